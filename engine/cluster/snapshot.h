@@ -22,6 +22,7 @@ struct snapshot {
     struct value_pool *pool;
     bool live;        /* it came from an API server, and not from files */
     int64_t taken_at; /* when a saved snapshot was taken, else 0 */
+    int kubernetes;   /* the minor version of the API server, as 34 for 1.34; 0 if unknown */
     struct {
         LIST_OF(struct snapshot_kind *);
     } kinds;
