@@ -225,6 +225,8 @@ struct snapshot *cut_out(struct cluster *cluster, const struct cut_request *requ
     struct snapshot *part = snapshot_new(whole->pool);
     part->live = whole->live;
     part->taken_at = whole->taken_at;
+    part->kubernetes = whole->kubernetes;
+    part->by_kubelets = whole->by_kubelets;
     for (size_t i = 0; i < whole->kinds.count; i++)
         copy_kind(&cut, part, snapshot_kind_name(whole->kinds.items[i]));
     add_slim_pods(&cut, part);

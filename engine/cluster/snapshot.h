@@ -23,6 +23,7 @@ struct snapshot {
     bool live;        /* it came from an API server, and not from files */
     int64_t taken_at; /* when a saved snapshot was taken, else 0 */
     int kubernetes;   /* the minor version of the API server, as 34 for 1.34; 0 if unknown */
+    bool by_kubelets; /* no file stated `kubernetes`, so it is that of the newest kubelet */
     struct {
         LIST_OF(struct snapshot_kind *);
     } kinds;

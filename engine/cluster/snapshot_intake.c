@@ -110,9 +110,41 @@ static bool add_typed_list(struct snapshot_intake *intake, const char *version, 
     return added;
 }
 
+/* 34 for "1.34" and for "v1.34.2-gke.100", or 0. */
+static int minor_version(const struct value *version) {
+    const char *text = value_text_or(version, "");
+    text += *text == 'v';
+    size_t digits = text_starts_with(text, "1.") ? strspn(text + 2, "0123456789") : 0;
+    return digits > 0 && digits <= 3 ? (int)strtol(text + 2, NULL, 10) : 0;
+}
+
+static bool read_version(struct snapshot *snapshot, const struct value *version, struct error *error) {
+    int minor = minor_version(version);
+    if (!minor)
+        return error_set(error, ERROR_INPUT,
+                         "ebbtide.kubernetes must be a version in quotes, such as \"1.34\"");
+    if (snapshot->by_kubelets || minor > snapshot->kubernetes)
+        snapshot->kubernetes = minor;
+    snapshot->by_kubelets = false;
+    return true;
+}
+
+void snapshot_intake_infer_version(struct snapshot *snapshot) {
+    if (snapshot->kubernetes && !snapshot->by_kubelets)
+        return;
+    struct value_list nodes = snapshot_list(snapshot, "v1/Node");
+    for (size_t i = 0; i < nodes.count; i++) {
+        int minor = minor_version(VALUE_PATH(nodes.items[i], "status", "nodeInfo", "kubeletVersion"));
+        if (minor > snapshot->kubernetes)
+            snapshot->kubernetes = minor;
+    }
+    snapshot->by_kubelets = snapshot->kubernetes > 0;
+    free(nodes.items);
+}
+
 static bool read_header(struct snapshot *snapshot, const struct value *header, struct error *error) {
     double format = value_number(value_get(header, "format"), 0);
-    const struct value *taken = value_get(header, "taken");
+    const struct value *taken = value_get(header, "taken"), *version = value_get(header, "kubernetes");
     int64_t taken_at = 0;
     if (format > SNAPSHOT_FILE_FORMAT)
         return error_set(error, ERROR_INPUT,
@@ -124,6 +156,8 @@ static bool read_header(struct snapshot *snapshot, const struct value *header, s
             "the key `ebbtide` needs a format number and a list of kinds; save the snapshot again");
     if (taken && !timestamp_parse(value_text_or(taken, ""), &taken_at, error))
         return error_prefix(error, "ebbtide.taken: ");
+    if (version && !read_version(snapshot, version, error))
+        return false;
     if (taken_at > snapshot->taken_at)
         snapshot->taken_at = taken_at;
     VALUE_EACH (kind, value_get(header, "kinds")) {

@@ -24,4 +24,8 @@ struct snapshot_intake {
 struct stream_sink snapshot_intake_sink(struct snapshot_intake *intake);
 void snapshot_intake_clear(struct snapshot_intake *intake);
 
+/* Unless a file stated the cluster's version, takes the newest kubelet's, which no API server is older than.
+ */
+void snapshot_intake_infer_version(struct snapshot *snapshot);
+
 #endif

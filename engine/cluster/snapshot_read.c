@@ -150,6 +150,7 @@ bool snapshot_file_read(struct snapshot *snapshot, const char *path, struct log 
     struct snapshot_folder folder = {0};
     bool fine = is_folder ? read_folder(&intake, path, &folder, error) : read_file(&intake, path, error);
     log_progress_end(log);
+    snapshot_intake_infer_version(snapshot);
     if (fine && !folder.has_every_namespace)
         warn_of_partial_dump(&intake, is_folder ? path : intake.name);
     snapshot_intake_clear(&intake);

@@ -68,6 +68,8 @@ static void write_header(const struct snapshot *snapshot, const char *const *kin
     json_print(out, "{'apiVersion':'v1','kind':'List','ebbtide':{'format':%d,", SNAPSHOT_FILE_FORMAT);
     if (snapshot->taken_at)
         json_print(out, "'taken':%s,", timestamp_format(snapshot->taken_at).text);
+    if (snapshot->kubernetes && !snapshot->by_kubelets)
+        json_print(out, "'kubernetes':'1.%d',", snapshot->kubernetes);
     json_print(out, "'kinds':[");
     for (size_t i = 0; i < snapshot->kinds.count; i++)
         json_print(out, i ? ",%s" : "%s", kinds[i]);

@@ -128,6 +128,35 @@ static void empty_kinds_and_the_latest_time_are_kept(void **state) {
         assert_saved(row->text, snapshot_of(*state, row->text), row->expected);
 }
 
+#define VERSION(text) HEADER "'kubernetes':'" text "','kinds':[]},'items':[]}"
+#define KUBELET(text)                                                                                        \
+    "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" text                                             \
+    "'},'status':{'nodeInfo':{'kubeletVersion':'" text "'}}}"
+
+static void the_version_is_the_stated_one_or_else_the_newest_kubelets(void **state) {
+    static const struct {
+        const char *first, *second;
+        int minor;
+    } rows[] = {
+        {NODE, POD, 0},
+        {VERSION("1.34"), VERSION("1.9"), 34},
+        {KUBELET("v1.31.2-gke.7") KUBELET("unknown"), KUBELET("v1.33.0+k3s1") KUBELET("v1.9.0"), 33},
+        {KUBELET("v1.35.0"), VERSION("1.34"), 34},
+        {VERSION("1.34"), KUBELET("v1.35.0"), 34},
+    };
+    EACH_ROW (row, rows) {
+        struct error error;
+        struct snapshot *snapshot = snapshot_of(*state, row->first);
+        assert_accepted(row->second, read_text(snapshot, row->second, &error), &error);
+        assert_int_equal(snapshot->kubernetes, row->minor);
+        char *saved = save(snapshot, false);
+        snapshot = snapshot_of(*state, saved);
+        assert_int_equal(snapshot->kubernetes, row->minor);
+        snapshot_free(snapshot);
+        free(saved);
+    }
+}
+
 static void a_custom_resource_keeps_its_own_items(void **state) {
     static const struct row rows[] = {
         {"{'apiVersion':'a.io/v1','items':[{'b':1}],'kind':'Basket','metadata':{'name':'c'}}",
@@ -168,6 +197,7 @@ static void a_wrong_file_is_refused_with_its_line_and_cause(void **state) {
         {"{'kind':'List','ebbtide':{'format':2},'items':[]}", "1: *use a newer ebbtide"},
         {"{'kind':'List','ebbtide':{},'items':[]}", "1: *needs a format number*"},
         {HEADER "'kinds':['Pod']},'items':[]}", "1: ebbtide.kinds must hold*"},
+        {HEADER "'kinds':[],'kubernetes':1.3},'items':[]}", "1: ebbtide.kubernetes must be*"},
         {HEADER "'kinds':[],'taken':7},'items':[]}", "1: ebbtide.taken: *"},
     };
     EACH_ROW (row, rows)
@@ -239,6 +269,7 @@ int main(void) {
         POOL_TEST(utf16_from_powershell_is_read),
         POOL_TEST(a_dash_is_standard_input),
         POOL_TEST(empty_kinds_and_the_latest_time_are_kept),
+        POOL_TEST(the_version_is_the_stated_one_or_else_the_newest_kubelets),
         POOL_TEST(a_custom_resource_keeps_its_own_items),
         POOL_TEST(a_wrong_file_is_refused_with_its_line_and_cause),
         POOL_TEST(an_unreadable_path_is_named),
