@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "kube/source.h"
+#include "kube/version.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,8 +20,9 @@ struct kube_mirror {
     struct kube_client *client;
     struct snapshot *snapshot;
     struct source *sources;
-    struct transfer **transfers; /* each source's */
+    struct transfer **transfers; /* each source's, and then the version's */
     size_t count;
+    struct version_inquiry version;
     const struct value *needs;
     bool whole;
     double proven_at;
@@ -29,6 +31,7 @@ struct kube_mirror {
 struct kube_mirror *kube_mirror_new(struct kube_client *client, struct snapshot *snapshot) {
     struct kube_mirror *mirror = memory_zeroed(1, sizeof *mirror);
     *mirror = (struct kube_mirror){.client = client, .snapshot = snapshot};
+    mirror->transfers = memory_zeroed(1, sizeof(struct transfer *));
     snapshot->live = true;
     return mirror;
 }
@@ -82,7 +85,7 @@ void kube_mirror_set_needs(struct kube_mirror *mirror, const struct value *needs
         return;
     struct kube_mirror old = *mirror;
     mirror->sources = memory_zeroed(value_count(needs), sizeof(struct source));
-    mirror->transfers = memory_zeroed(value_count(needs), sizeof(struct transfer *));
+    mirror->transfers = memory_zeroed(value_count(needs) + 1, sizeof(struct transfer *));
     mirror->needs = value_retain(needs);
     mirror->count = 0;
     mirror->whole = false;
@@ -94,8 +97,14 @@ void kube_mirror_set_needs(struct kube_mirror *mirror, const struct value *needs
     free_sources(&old);
 }
 
+/* The version is never asked for alone, which would cost a round trip. */
 static bool run_transfers(struct kube_mirror *mirror, struct error *error) {
-    bool ran = transfers_run(mirror->client, mirror->transfers, mirror->count, error);
+    mirror->transfers[mirror->count] = &mirror->version.transfer;
+    for (size_t i = 0; i < mirror->count; i++)
+        if (mirror->transfers[i]->queued)
+            version_queue(&mirror->version);
+    bool ran = transfers_run(mirror->client, mirror->transfers, mirror->count + 1, error);
+    version_settle(&mirror->version, mirror->client, mirror->snapshot, ran);
     for (size_t i = 0; i < mirror->count; i++)
         source_settle(&mirror->sources[i]);
     return ran;

@@ -1,4 +1,4 @@
-/* Fills a snapshot from the API server, and keeps it current.
+/* Fills a snapshot from the API server, and keeps it current, the server's version included.
  *
  * Every failure is ERROR_FAILED. After one, the snapshot must not be planned on until a later call
  * has succeeded. */

@@ -397,7 +397,7 @@ class RouteTest(ConnectingTest):
         gateway, prefix = self.serve(Gateway), "/k8s/clusters/c-1"
         gateway.meddle = lambda request: gateway.ask(request, request.path.removeprefix(prefix))
         self.connects(config(None, {"server": f"{gateway.url}{prefix}/"}))
-        self.assertEqual([r.path for r in gateway.requests if not r.path.startswith(f"{prefix}/api")], [])
+        self.assertEqual([r.path for r in gateway.requests if not r.path.startswith(f"{prefix}/")], [])
 
     def test_proxy_url_overrides_the_variables(self):
         env = {"NO_PROXY": "*", "HTTPS_PROXY": f"http://127.0.0.1:{self.closed_port()}"}
