@@ -14,7 +14,9 @@ from support.moving import EVEN, MovingTest, crowded, shunned
 from support.program import ROOT, ProgramTest
 
 KINDS = ("Deployment", "CronJob")
-STAGES = {"dry": {}, "evict": {"dryRun": False}, "steering": {"dryRun": False, "steering": True}}
+DEFAULT = "apiVersion: ebbtide/v1\nkind: Policy\nprofiles: [default]\n"
+EVICTING = {"dryRun": False, "policy": DEFAULT}
+STAGES = {"dry": {}, "evict": EVICTING, "steering": EVICTING | {"steering": True}}
 COMPONENTS = {"dry": [], "evict": ["evict"], "steering": ["evict", "steering"]}
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 RULE = """-- Neither {{ .Release.Name }} nor "quotes" are expanded: é
@@ -51,6 +53,9 @@ def kustomize(test, kind, stage, namespace="ops", **more):
         "components": [f"ebbtide/{name}" for name in COMPONENTS[stage]],
         "images": [{"name": "EBBTIDE_IMAGE", "newName": IMAGE}],
     }
+    if stage != "dry":
+        test.write("policy.yaml", DEFAULT)
+        overlay["configMapGenerator"] = [{"name": "ebbtide", "behavior": "replace", "files": ["policy.yaml"]}]
     test.write("kustomization.yaml", overlay | more)
     return parse_yaml(tool("kustomize", "build", test.dir))
 
@@ -164,6 +169,8 @@ class RenderingTest(ProgramTest):
             ({"dryrun": False}, "dryrun"),
             ({"dryRun": "false"}, "dryRun"),
             ({"dryRun": None}, "dryRun"),
+            ({"dryRun": False}, "needs a policy; add --reuse-values"),
+            ({"dryRun": False, "rules": {"a": RULE}}, "needs a policy"),
             ({"kind": "Job"}, "kind"),
             ({"interval": "0s"}, "interval"),
             ({"rules": {"a.lua": ""}}, "a.lua"),
@@ -203,13 +210,33 @@ class RenderingTest(ProgramTest):
         plain = kustomize(self, "Deployment", "steering")
         renamed = kustomize(self, "Deployment", "steering", namePrefix="a-", nameSuffix="-b")
         self.assertEqual((grants(renamed), arguments_of(renamed)), (grants(plain), arguments_of(plain)))
-        self.assertEqual(only(renamed, "ClusterRoleBinding")["metadata"]["name"], "a-ebbtide-b")
+        self.assertRegex(self.cluster_role_of(renamed), "^a-ebbtide-b-")
+
+    def cluster_role_of(self, items):
+        """The name that the role and its binding share."""
+        role, binding = only(items, "ClusterRole"), only(items, "ClusterRoleBinding")
+        (name,) = {role["metadata"]["name"], binding["metadata"]["name"], binding["roleRef"]["name"]}
+        return name
+
+    def test_each_namespace_has_a_cluster_role_of_its_own_that_keeps_its_name(self):
+        first = self.cluster_role_of(kustomize(self, "Deployment", "dry", "one"))
+        self.assertNotEqual(self.cluster_role_of(kustomize(self, "Deployment", "dry", "two")), first)
+        changed = kustomize(self, "CronJob", "steering", "one", labels=[{"pairs": {"team": "a"}}])
+        self.assertEqual(self.cluster_role_of(changed), first)
+        self.assertEqual(self.cluster_role_of(parse_yaml(tool("kubectl", "kustomize", self.dir))), first)
+        self.assertNotIn("Secret", [item["kind"] for item in changed])
+        self.assertNotEqual(*(self.cluster_role_of(render(namespace=name)) for name in ("one", "two")))
+
+    def test_the_policy_that_stands_in_for_a_missing_one_is_a_dry_run(self):
+        for items in (render(), kustomize(self, "Deployment", "evict", configMapGenerator=[])):
+            policy = self.write("built.yaml", only(items, "ConfigMap")["data"]["policy.yaml"])
+            self.assertIn("\ndry_run: true\n", self.ebbtide("convert", policy).stdout)
 
     def test_the_manuals_rbac_command_grants_the_lease_that_the_chart_takes(self):
         manual = (ROOT / "docs/operations.md").read_text()
         words = re.search(r"^ebbtide (rbac [^|]*)", manual, re.MULTILINE)[1].replace("\\", "").split()
         self.write("policy.yaml", objects.policy(EVEN))
-        printed, chart = grants(self.report(*words)["items"]), render(namespace="ebbtide", dryRun=False)
+        printed, chart = grants(self.report(*words)["items"]), render(namespace="ebbtide", **EVICTING)
         self.assertLessEqual(printed, grants(chart))
         self.assertEqual({grant[2] for grant in grants(chart) - printed} & {"leases", "configmaps"}, set())
 
@@ -299,7 +326,9 @@ class InstalledTest(MovingTest):
         del lax["spec"]["securityContext"]
         self.assertEqual(self.admit(lax)[0], 403)
 
-        daemon = self.first_cycle(self.helm(*files, rules=rules, dryRun=False))
+        with self.assertRaisesRegex(AssertionError, "needs a policy; add --reuse-values"):
+            self.helm(dryRun=False)
+        daemon = self.first_cycle(self.helm("--reuse-values", dryRun=False))
         self.assertEqual((self.lab.evictions() - before, self.holders()), (1, [True]))
         self.assertEqual((daemon.stop(), self.holders()), (0, [False]))
 
@@ -307,7 +336,7 @@ class InstalledTest(MovingTest):
         self.populate(shunned())
         self.enter("steering")
         policy = json.dumps(objects.policy(EVEN, steer=True))
-        items = self.helm(release="r" * 53, kind="CronJob", policy=policy, **STAGES["steering"])
+        items = self.helm(release="r" * 53, kind="CronJob", **STAGES["steering"] | {"policy": policy})
         done = self.ebbtide(*self.become_pod(items), env=self.env)
         self.assertNotIn("warning", done.stderr)
         self.assertEqual(self.layout()["n2"], 1)

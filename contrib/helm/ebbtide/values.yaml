@@ -9,10 +9,8 @@ dryRun: true
 steering: false
 
 # The text of policy.yaml, in any format that ebbtide reads: --set-file policy=policy.yaml
-policy: |
-  apiVersion: ebbtide/v1
-  kind: Policy
-  profiles: [default]
+# Required to evict. Without one, a dry run shows what the `default` profile would do.
+policy: ""
 # The text of each rule file, by its name without ".lua": --set-file rules.stale-debug=stale-debug.lua
 rules: {}
 # In place of `policy` and `rules`: a ConfigMap of your own, with the key policy.yaml and the rule files.

@@ -1,3 +1,5 @@
+# No policy was given. To evict, give one of your own.
 apiVersion: ebbtide/v1
 kind: Policy
+dry_run: true
 profiles: [default]

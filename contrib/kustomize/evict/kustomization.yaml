@@ -1,4 +1,4 @@
-# Ends the dry run, and grants what evicting needs.
+# Ends the dry run, and grants what evicting needs. The overlay must bring a policy: the base's never evicts.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

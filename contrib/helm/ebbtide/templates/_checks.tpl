@@ -4,9 +4,11 @@
 {{- $policy := fromYaml .Values.policy }}
 {{- if .Values.existingConfigMap }}
 {{- $default := dict "apiVersion" "ebbtide/v1" "kind" "Policy" "profiles" (list "default") }}
-{{- if or .Values.rules (not (deepEqual $policy $default)) }}
+{{- if or .Values.rules (and .Values.policy (not (deepEqual $policy $default))) }}
 {{- fail "existingConfigMap takes the place of policy and rules; set one or the other" }}
 {{- end }}
+{{- else if not (or .Values.policy .Values.dryRun) }}
+{{- fail "dryRun=false needs a policy; add --reuse-values to keep the release's own, or --set-file policy=policy.yaml" }}
 {{- else }}
 {{- include "ebbtide.checkText" (list "policy" .Values.policy) }}
 {{- range $name, $text := .Values.rules }}

@@ -37,3 +37,12 @@ namespace: {{ .Release.Namespace | quote }}
 labels:
   {{- include "ebbtide.labels" . | nindent 2 }}
 {{- end }}
+
+{{/* It is dry by itself, since a pod of the last revision, which may evict, reloads it before it is replaced. */}}
+{{- define "ebbtide.rehearsal" -}}
+# No policy was given. To evict, give one of your own.
+apiVersion: ebbtide/v1
+kind: Policy
+dry_run: true
+profiles: [default]
+{{ end }}

@@ -5,7 +5,7 @@ kind: ConfigMap
 metadata:
   {{- include "ebbtide.metadata" . | nindent 2 }}
 data:
-  policy.yaml: {{ toJson .Values.policy }}
+  policy.yaml: {{ .Values.policy | default (include "ebbtide.rehearsal" .) | toJson }}
   {{- range $name, $text := .Values.rules }}
   {{ $name }}.lua: {{ toJson $text }}
   {{- end }}
