@@ -1,7 +1,8 @@
 -- Where a value was written, so that a refusal can name the file and the line.
 local host = require("host")
 
----@alias ebbtide.Locator fun(path: (string|integer)[]): integer?
+---Gives the line, and the file if the value came from another.
+---@alias ebbtide.Locator fun(path: (string|integer)[]): integer?, string?
 
 ---@class ebbtide.Place
 ---@field file string
@@ -83,7 +84,7 @@ function Place:derived(label, locate)
   return setmetatable({ file = self.file, label = label, locate = locate, warnings = self.warnings }, Place)
 end
 
----@return integer?
+---@return integer? line, string? file # if the value came from another
 function Place:line()
   ---@type any[], ebbtide.Place
   local path, place = {}, self
@@ -91,13 +92,16 @@ function Place:line()
     table.insert(path, 1, place.key)
     place = place.parent
   end
-  return self.locate and self.locate(path)
+  if not self.locate then
+    return nil
+  end
+  return self.locate(path)
 end
 
 ---@return string # "FILE:LINE", or "FILE" where no line is known
 function Place:where()
-  local line = self:line()
-  return line and ("%s:%d"):format(self.file, line) or self.file
+  local line, file = self:line()
+  return line and ("%s:%d"):format(file or self.file, line) or self.file
 end
 
 ---Raises an input error.

@@ -1,6 +1,8 @@
--- Finds the one policy in a file, which may be bare, in a ConfigMap or a List, or among other manifests.
+-- Finds the one policy in a file: bare, in a ConfigMap, a List or Helm values, or among other manifests.
 local Place = require("place")
+local helm = require("policy.helm")
 local host = require("host")
+local releases = require("translate.releases")
 local tables = require("tables")
 local translate = require("translate")
 local wording = require("wording")
@@ -10,6 +12,7 @@ local wording = require("wording")
 ---@field place ebbtide.Place
 ---@field text string? of the policy alone
 ---@field texts table<string, string>? by path: the rule files that stand beside it in a ConfigMap
+---@field dry_run boolean? whether what surrounds it makes every run a dry run
 
 local container = {}
 
@@ -116,6 +119,29 @@ local function any_policies(object)
   return is_a(object.data, "ConfigMap") and policies_in(object) or bare_policy(object)
 end
 
+---@param objects ebbtide.Found[]
+---@param text string
+---@return ebbtide.Found?
+local function policy_in_values(objects, text)
+  return only_policy(objects, function(object)
+    return helm.policies(object, objects, text, container.open)
+  end)
+end
+
+---Flux keeps values in a ConfigMap.
+---@param object ebbtide.Found
+---@return ebbtide.Found[]
+local function values_in_config_map(object)
+  local entries, policies = is_a(object.data, "ConfigMap") and object.data.data, {}
+  for key, text in pairs(tables.is_map(entries) and entries or {}) do
+    if type(text) == "string" and text:find("deschedulerPolicy") then
+      local objects, problem = objects_in(("%s[%s]"):format(object.place.file, key), text)
+      policies[#policies + 1] = policy_in_values(objects or error({ input = problem }), text)
+    end
+  end
+  return policies
+end
+
 ---@param file string
 ---@param text string
 ---@return ebbtide.Found? # nil if the file is empty; if it holds no policy, what it holds first
@@ -123,7 +149,15 @@ function container.open(file, text)
   local objects, problem = objects_in(file, text)
   objects = objects or error({ input = problem })
   local found, first = only_policy(objects, any_policies), objects[1]
-  if not found and first and is_a(first.data, "ConfigMap") and first.data.binaryData then
+  found = found or policy_in_values(objects, text) or only_policy(objects, values_in_config_map)
+  local installer = first and #objects == 1 and releases.installer(first.data)
+  if not found and text:find("deschedulerPolicy[\"']?%s*[:=]") and first then
+    local mend = "give them in a file of their own, or the output of `helm get manifest`"
+    first.place:refuse("this file has Helm values in a form that is not read; %s", mend)
+  elseif not found and installer then
+    local mend = "give the file that has its values, or the manifests that it builds"
+    first.place:refuse("this %s does not name the descheduler's chart; %s", installer, mend)
+  elseif not found and first and is_a(first.data, "ConfigMap") and first.data.binaryData then
     first.place
       :at("binaryData")
       :refuse("a file that is not UTF-8, such as UTF-16, is stored here and not read; save it as UTF-8 text")
@@ -132,7 +166,10 @@ function container.open(file, text)
     local hint = "this ConfigMap holds no policy, which starts with an apiVersion; its keys are: %s"
     first.place:at("data"):refuse(hint, wording.series(keys, "and"))
   elseif not found and #objects > 1 and is_manifest(first) then
-    first.place:refuse("none of these %d objects is a policy, or a ConfigMap that holds one", #objects)
+    first.place:refuse(
+      "none of these %d objects is a policy, or a ConfigMap or a Helm release that holds one",
+      #objects
+    )
   end
   return found or first
 end

@@ -67,6 +67,9 @@ local function parse(file, text)
   local parsed = document.from_data(found.data, found.place)
   local printable = found.text and not found.text:find("\0", 1, true)
   parsed.texts, parsed.text = found.texts, not parsed.translated_from and printable and found.text or nil
+  if found.dry_run then
+    parsed.data.dry_run, parsed.source.dry_run, parsed.text = true, true, nil
+  end
   return parsed
 end
 
