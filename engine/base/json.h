@@ -1,6 +1,6 @@
-/* JSON to values and back. cJSON parses, so hand it one object at a time and never a whole list: see
- * base/stream.h. `\u0000` is read as U+FFFD, because strings are C strings throughout, and so is half
- * a surrogate pair. */
+/* JSON to values and back. A text is held whole, so hand over one object at a time and never a whole list:
+ * see base/stream.h. `\u0000` is read as U+FFFD, because strings are C strings throughout, and so is half a
+ * surrogate pair. */
 #ifndef EBBTIDE_BASE_JSON_H
 #define EBBTIDE_BASE_JSON_H
 

@@ -67,7 +67,7 @@ static bool is_half(long code, long first) {
 /* cJSON ends a string at \u0000 and at a \u without four hex digits, and refuses half a surrogate pair, which
  * the API server passes on. This returns a copy in which the second is a fault that cJSON sees and the others
  * are U+FFFD, or NULL if none occurs. */
-static char *mend_escapes(const char *text, size_t length) {
+char *json_tree_mend(const char *text, size_t length) {
     char *copy = NULL;
     for (size_t i = 0; i + ESCAPE_LENGTH <= length; i += 2) {
         const char *escape = memchr(text + i, '\\', length - ESCAPE_LENGTH + 1 - i);
@@ -92,23 +92,10 @@ static char *mend_escapes(const char *text, size_t length) {
     return copy;
 }
 
-cJSON *json_tree_parse(const char *text, size_t length, size_t *stop) {
-    const char *nul = memchr(text, '\0', length);
-    if (nul) {
-        *stop = (size_t)(nul - text);
-        return NULL;
-    }
-    char *copy = mend_escapes(text, length);
-    const char *start = copy ? copy : text, *end = start;
-    /* cJSON 1.7.15 reads one byte too far when the text ends in a comma. */
-    size_t safe_length = length;
-    while (safe_length > 0 && text[safe_length - 1] == ',')
-        safe_length--;
+cJSON *json_tree_parse(const char *text, size_t length, size_t *at) {
+    const char *end = text + *at;
     cJSON_InitHooks(&(cJSON_Hooks){take, give_back});
-    cJSON *tree = cJSON_ParseWithLengthOpts(start, safe_length, &end, false);
-    *stop = (size_t)(end - start);
-    free(copy);
-    while (tree && *stop < length && strchr(" \t\r\n", text[*stop]))
-        ++*stop;
+    cJSON *tree = cJSON_ParseWithLengthOpts(text + *at, length - *at, &end, false);
+    *at = (size_t)(end - text);
     return tree;
 }

@@ -128,6 +128,11 @@ static void begin_object(struct stream *stream, const char *at, enum role role) 
 }
 
 static bool step_between_documents(struct stream *stream, const char *at, struct error *error) {
+    if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
+        return fail(stream,
+                    "invalid JSON: the encoding changes here, as when gzip, UTF-16 and UTF-8 are joined; "
+                    "give each part as a file of its own",
+                    error);
     if (*at != '{')
         return fail(stream, "invalid JSON: expected the { that starts an object", error);
     stream->keeps_items = stream->kind_is_next = false;

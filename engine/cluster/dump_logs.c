@@ -6,6 +6,8 @@
 /* Neither JSON nor kubectl's YAML has a line of its own that starts so. */
 static const char opening[] = "\n==== START logs for ";
 
+static const char byte_order_mark[] = "\uFEFF";
+
 /* A mark may start before `stop`, and reach up to `end`. */
 struct pass {
     const char *at, *stop, *end;
@@ -17,12 +19,30 @@ static const char *find_mark(const struct pass *pass, const char *mark) {
     return found && found < pass->stop ? found : pass->stop;
 }
 
+/* Where files were joined, a byte order mark starts a line, or stands between two objects. Elsewhere it is
+ * text. */
+static void copy_byte_order_mark(struct dump_logs *logs, struct pass *pass) {
+    const char *after = pass->at + strlen(byte_order_mark);
+    if (logs->last && logs->last != '\n' && (logs->last != '}' || *after != '{'))
+        pass->out = mempcpy(pass->out, byte_order_mark, strlen(byte_order_mark));
+    pass->at = after;
+}
+
 static void copy_objects(struct dump_logs *logs, struct pass *pass) {
-    const char *mark = find_mark(pass, opening);
+    const char *joint = find_mark(pass, byte_order_mark);
+    const char *mark = find_mark(
+        &(struct pass){.at = pass->at, .stop = joint, .end = joint < pass->stop ? joint : pass->end},
+        opening);
     pass->out = mempcpy(pass->out, pass->at, (size_t)(mark - pass->at));
+    if (mark > pass->at)
+        logs->last = mark[-1];
     pass->at = mark;
     if (mark == pass->stop)
         return;
+    if (mark == joint) {
+        copy_byte_order_mark(logs, pass);
+        return;
+    }
     const char *container = mark + strlen(opening);
     snprintf(logs->closing, sizeof logs->closing, "==== END logs for %.*s", (int)strcspn(container, "\r\n"),
              container);

@@ -1,5 +1,6 @@
 /* Leaves out the containers' logs that `kubectl cluster-info dump` prints between its lists. Their line ends
- * stay, so that a fault's line is still the file's. Any other text passes unchanged. */
+ * stay, so that a fault's line is still the file's. It also drops the byte order mark of each file
+ * that was joined. Any other text passes unchanged. */
 #ifndef EBBTIDE_CLUSTER_DUMP_LOGS_H
 #define EBBTIDE_CLUSTER_DUMP_LOGS_H
 
@@ -16,6 +17,7 @@ struct dump_logs {
     char closing[DUMP_LOGS_LINE_LIMIT]; /* what ends the log that is going by, or "" */
     char unread[DUMP_LOGS_CHUNK_SIZE + 1];
     size_t unread_length;
+    char last; /* of the objects' text so far, or NUL */
 };
 
 /* Fills at most DUMP_LOGS_CHUNK_SIZE bytes of `out`, and returns how many, or 0 at the end. */

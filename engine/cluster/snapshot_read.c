@@ -89,13 +89,17 @@ static bool starts_json_object(const char *text) {
 }
 
 static bool read_text(struct reading *reading, struct error *error) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (next_chunk(reading) && text_starts_with(reading->chunk, byte_order_mark))
-        reading->chunk_used = strlen(byte_order_mark);
-    const char *start = after_spaces(reading->chunk + reading->chunk_used);
+    next_chunk(reading);
+    const char *start = after_spaces(reading->chunk);
     bool is_array = *start == '[', is_json = starts_json_object(after_spaces(start + is_array));
-    return (is_json ? read_json(reading, is_array, error) : read_yaml(reading, error)) &&
-           dump_logs_finish(&reading->text, error);
+    bool is_description = text_starts_with(start, "Name:  ");
+    if (is_json ? read_json(reading, is_array, error) : read_yaml(reading, error))
+        return dump_logs_finish(&reading->text, error);
+    return is_description &&
+           error_set(
+               error, ERROR_INPUT,
+               "%s:1: this is what `kubectl describe` prints, not the objects; use `kubectl get -o json`",
+               reading->intake->name);
 }
 
 static bool read_file(struct snapshot_intake *intake, const char *path, struct error *error) {

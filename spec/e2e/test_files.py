@@ -243,7 +243,7 @@ def archived(text):
 
 class SnapshotTest(FilesTest):
     def saved(self, content):
-        return self.ebbtide("snapshot", "--snapshot", self.write("saved", content)).stdout
+        return self.ebbtide("snapshot", "--with-secrets", "--snapshot", self.write("saved", content)).stdout
 
     def test_every_form_gives_the_same_objects(self):
         clean = self.saved(JSON)
@@ -257,6 +257,7 @@ class SnapshotTest(FilesTest):
         packed = {
             "gzip": gzipped,
             "gzip in two parts": lambda text: gzipped(text[:99]) + gzipped(text[99:]),
+            "gzip with padding": lambda text: gzipped(text) + b"\n" + bytes(512),
             "gzipped UTF-16": lambda text: gzip.compress(powershell(text)),
         }
         for source, (text, forms) in sources.items():
@@ -264,9 +265,31 @@ class SnapshotTest(FilesTest):
                 with self.subTest(source=source, form=form):
                     self.assertEqual(self.saved(save(text)), clean)
 
+    def test_joined_files_and_dumps_are_read_in_any_one_encoding(self):
+        # The long text has characters of four bytes across the end of every read.
+        items = [*CLUSTER, objects.node("n3", {"a": "🌊" * 70_000 + "x" + "🌊" * 70_000, "b": "}\ufeff"})]
+        clean = self.saved(objects.listing(items))
+        texts = [json.dumps(item, ensure_ascii=False) for item in items]
+        sources = {
+            "JSON lines": [json.dumps(item) + "\n" for item in items],
+            "JSON without line ends": texts,
+            "dump": [text + "\n" + log_of("shop/a", "é\n") for text in texts],
+            "YAML": [f"---\n{text}\n" for text in texts],
+        }
+        for source, parts in sources.items():
+            for form, content in {
+                "UTF-16": powershell("".join(parts)),
+                "a mark each": "".join("\ufeff" + part for part in parts),
+                "UTF-16 with a mark each": b"".join(map(powershell, parts)),
+            }.items():
+                with self.subTest(source=source, form=form):
+                    self.assertTrue(self.saved(content) == clean)
+
     def test_standard_input_may_be_gzipped(self):
         with self.write("saved", gzipped(YAML)).open("rb") as packed:
-            printed, _ = start("snapshot", "--snapshot", "-", stdin=packed).communicate(timeout=60)
+            printed, _ = start("snapshot", "--with-secrets", "--snapshot", "-", stdin=packed).communicate(
+                timeout=60
+            )
         self.assertEqual(printed, self.saved(JSON))
 
     def test_logs_between_lists_are_left_out_wherever_a_read_ends(self):
@@ -295,8 +318,15 @@ class SnapshotTest(FilesTest):
             (array + array, ":1: this array .* has text after it"),
             ('[\n{"metadata": {"name": "a"}}]', ":2: .*has no kind"),
             (f"{node}---\n{node}", ":2: .*remove any ---"),
-            (powershell(node + node), ":2: .*save JSON objects in a row as UTF-8"),
-            (powershell(json.dumps(objects.node("n1", {"a": "🌊"}))), ":1: .*save JSON as UTF-8"),
+            (packed + node.encode(), ": other text follows the gzipped data"),
+            (gzipped(YAML) + b"#", ": other text follows the gzipped data"),
+            (node.encode() + packed, ":2: .*the encoding changes here"),
+            (node.encode() + powershell(node), ":2: .*the encoding changes here"),
+            (powershell(node) + (node * 2).encode(), ":2: .*the encoding changes here"),
+            (powershell(node)[:-1], ": the UTF-16 is damaged, cut short"),
+            (powershell(node) + b"\x00\xdc" + powershell(node), ": the UTF-16 is damaged"),
+            ("Name:         a\nLabels:       a=b\n              c=d\n", ":1: .*`kubectl describe`"),
+            (powershell("Name:   a\nNode:   n1\n\nName:   b\n"), ":1: .*`kubectl describe`"),
             (node + log_of("shop/a", "x\n")[:-9], ' is cut short before the line "==== END logs .* shop/a'),
             (node + log_of("shop/a", "x\n") + '{"a": nope}', ":5: invalid JSON"),
         ]

@@ -53,11 +53,11 @@ def processor_seconds():
 
 
 class CappedTest(ProgramTest):
-    def capped(self, *argv, status=0):
+    def capped(self, *argv, status=0, memory=None):
         """The result has the processor time that it took as `seconds`."""
         before = processor_seconds()
         done = subprocess.run(
-            tied(*CAPS, PLAIN, *argv),
+            tied(*CAPS, *([f"--as={memory}"] if memory else []), PLAIN, *argv),
             env=environment(),
             cwd=self.dir,
             input="",
@@ -101,6 +101,18 @@ class InputTest(CappedTest):
                 for amount in beyond:
                     self.write("cluster", make(amount))
                     self.assert_refused(rf"cluster:\d+: .*{message}", "plan", "--snapshot", "cluster")
+
+    def test_an_object_of_tiny_values_takes_a_small_multiple_of_its_size(self):
+        cases = {
+            "zeros": "[" + "0," * (7 * MIB) + "0]",
+            "empty objects": "[" + "{}," * (5 * MIB) + "{}]",
+            "keys": "{" + ",".join(f'"{i:x}":0' for i in range(MIB)) + "}",
+        }
+        for name, spec in cases.items():
+            with self.subTest(name):
+                self.capped(
+                    "plan", "--snapshot", self.write("cluster", f"{JSON_HEAD}{spec}}}"), memory=256 * MIB
+                )
 
     def test_json_below_200_levels_is_read_as_absent(self):
         pod = json.dumps({**objects.pod("a"), "extra": "HERE"}).replace('"HERE"', nested(300))

@@ -76,6 +76,40 @@ static void text_that_is_cut_anywhere_is_refused(void **state) {
     }
 }
 
+static void a_long_text_is_read_as_a_short_one_is(void **state) {
+    static const char *const rows[] = {
+        "{'a':[1.5, true, [], {}],\n'b\\\\' : {'c':'\\u0000\\ud83c\\udf0a', 'd':null, 'd':-1e3}} ",
+        "[1,]",
+        "[,1]",
+        "[1 2]",
+        "[1}",
+        "{'a':1,}",
+        "{'a'}",
+        "{'a',1}",
+        "{1:2}",
+        "{'a':1]",
+        "{} x",
+        "[1e999]",
+        "['\\u12']",
+        "[\uFEFF1234]",
+    };
+    EACH_ROW (row, rows) {
+        for (int length = 0; length <= (int)strlen(*row); length++) {
+            struct error error;
+            size_t fault = 0;
+            char *text = text_format("%.*s", length, *row), *padded = repeated("", " ", 300000, text);
+            const struct value *whole = parse(*state, text, &fault, &error),
+                               *pieced = parse(*state, padded, &fault, &error);
+            if (whole != pieced)
+                fail_msg("%s is read differently after many spaces", text);
+            value_release(*state, whole);
+            value_release(*state, pieced);
+            free(text);
+            free(padded);
+        }
+    }
+}
+
 static void nesting_stops_at_the_limit(void **state) {
     static const size_t depths[] = {VALUE_DEPTH_LIMIT, VALUE_DEPTH_LIMIT + 1, 100000};
     EACH_ROW (depth, depths) {
@@ -130,6 +164,7 @@ int main(void) {
         POOL_TEST(text_is_read_and_written_back_in_one_spelling),
         POOL_TEST(a_fault_is_described_and_located),
         POOL_TEST(text_that_is_cut_anywhere_is_refused),
+        POOL_TEST(a_long_text_is_read_as_a_short_one_is),
         POOL_TEST(nesting_stops_at_the_limit),
         cmocka_unit_test(any_bytes_are_written_as_valid_json),
         POOL_TEST(a_pattern_takes_each_sort_of_argument),
