@@ -1,7 +1,9 @@
 #include "cli/pod_path.h"
 #include "cli/session.h"
+#include "cluster/redaction.h"
 #include "cluster/samples.h"
 #include "cluster/snapshot_file.h"
+#include "plan/comparison.h"
 #include "plan/fixture.h"
 #include "plan/policy.h"
 
@@ -26,9 +28,42 @@ static void warn_of_failed_queries(struct session *session) {
     }
 }
 
-static void write_snapshot(struct session *session, const struct snapshot *snapshot) {
-    snapshot_file_write(snapshot, session->printer->out,
-                        arguments_have(session->arguments, FLAG_WITH_SECRETS));
+/* A snapshot is wanted most when planning goes wrong, so nothing here keeps it from being saved. */
+static void check_plan(struct session *session, const struct snapshot *whole, const struct snapshot *saved) {
+    struct error error = {0};
+    struct plan before = {0}, after = {0};
+    bool planned = session->policy || session_load_policy(session, &error);
+    struct plan_input input = {.snapshot = whole,
+                               .policy = session->policy,
+                               .now = session->now,
+                               .explain = arguments_text(session->arguments, FLAG_POD)};
+    log_progress(session->log, "checking the plan");
+    planned = planned && plan_make(session->plan_pool, &input, &before, &error);
+    input.snapshot = saved;
+    planned = planned && plan_make(session->plan_pool, &input, &after, &error);
+    log_progress_end(session->log);
+    char *difference = planned ? comparison_describe(&before, &after) : NULL;
+    if (!planned)
+        log_warning(session->log, "cannot check that the saved snapshot plans the same: %s", error.message);
+    if (difference)
+        log_warning(session->log,
+                    "the saved snapshot plans differently: %s; fields that may hold secrets are left out, so "
+                    "name those that the rule reads with --keep",
+                    difference);
+    free(difference);
+    plan_abandon(&before);
+    plan_abandon(&after);
+}
+
+static void write_snapshot(struct session *session, const struct snapshot *whole) {
+    if (arguments_have(session->arguments, FLAG_WITH_SECRETS)) {
+        snapshot_file_write(whole, session->printer->out);
+        return;
+    }
+    struct snapshot *saved = redaction_apply(whole, session_values(session, FLAG_KEEP), session->log);
+    check_plan(session, whole, saved);
+    snapshot_file_write(saved, session->printer->out);
+    snapshot_abandon(saved);
 }
 
 static bool write_cut(struct session *session, const char *path, struct error *error) {
@@ -63,7 +98,7 @@ const struct command command_snapshot = {
     .summary = "Save the cluster for offline use",
     .description =
         "It writes to standard output every kind that a built-in rule or the given policy needs.\n"
-        "Containers' environment values and the last-applied annotation are left out.\n"
+        "Text that may hold a secret is left out, with a warning if that changes the plan.\n"
         "With --pod it cuts out one pod with all that bears on it, as a fixture for explain and for specs.",
     .examples = "ebbtide snapshot > cluster.json\n"
                 "ebbtide snapshot --pod shop/web-1 --policy policy.yaml > web-1.json\n"

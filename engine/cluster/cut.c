@@ -222,11 +222,7 @@ struct snapshot *cut_out(struct cluster *cluster, const struct cut_request *requ
     keep_what_pods_use(&cut);
 
     const struct snapshot *whole = cluster->snapshot;
-    struct snapshot *part = snapshot_new(whole->pool);
-    part->live = whole->live;
-    part->taken_at = whole->taken_at;
-    part->kubernetes = whole->kubernetes;
-    part->by_kubelets = whole->by_kubelets;
+    struct snapshot *part = snapshot_new_like(whole);
     for (size_t i = 0; i < whole->kinds.count; i++)
         copy_kind(&cut, part, snapshot_kind_name(whole->kinds.items[i]));
     add_slim_pods(&cut, part);

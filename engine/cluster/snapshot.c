@@ -29,6 +29,13 @@ struct snapshot *snapshot_new(struct value_pool *pool) {
     return snapshot;
 }
 
+struct snapshot *snapshot_new_like(const struct snapshot *other) {
+    struct snapshot *snapshot = snapshot_new(other->pool);
+    *snapshot = *other;
+    memset(&snapshot->kinds, 0, sizeof snapshot->kinds);
+    return snapshot;
+}
+
 static void free_kind(struct value_pool *pool, struct snapshot_kind *kind) {
     if (pool)
         value_list_clear(pool, &kind->objects);

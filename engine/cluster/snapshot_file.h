@@ -14,9 +14,8 @@ enum {
  * input. Fails with ERROR_INPUT, naming the file and line, and the snapshot must then not be planned on. */
 bool snapshot_file_read(struct snapshot *snapshot, const char *path, struct log *log, struct error *error);
 
-/* Writes a List that also records `taken_at` and the kinds that were read. Unless `with_secrets`, it
- * leaves out containers' environment values, the last-applied annotation and Secrets' data. Callers check
- * ferror(). */
-void snapshot_file_write(const struct snapshot *snapshot, FILE *out, bool with_secrets);
+/* Writes a List that also records the time, the version and the kinds that were read. It leaves out nothing:
+ * see cluster/redaction.h. Callers check ferror(). */
+void snapshot_file_write(const struct snapshot *snapshot, FILE *out);
 
 #endif

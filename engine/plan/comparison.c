@@ -66,3 +66,50 @@ struct change_list comparison_changes(const struct plan *old, const struct plan 
     map_clear(&new_fates, free);
     return changes;
 }
+
+/* A row that only one list has, or NULL. */
+static const struct value *odd_row(const struct value_list *old, const struct value_list *new) {
+    const struct value_list *lists[] = {old, new};
+    const struct value *odd = NULL;
+    for (size_t side = 0; side < COUNT_OF(lists) && !odd; side++) {
+        struct map others = {0};
+        for (size_t i = 0; i < lists[!side]->count; i++)
+            *map_place_address(&others, lists[!side]->items[i]) = &others;
+        for (size_t i = 0; i < lists[side]->count && !odd; i++)
+            odd = map_get_address(&others, lists[side]->items[i]) ? NULL : lists[side]->items[i];
+        map_clear(&others, NULL);
+    }
+    return odd;
+}
+
+static char *describe_change(const struct change *change, size_t count) {
+    const struct fate *stays = change->old.evicted ? &change->new : &change->old;
+    const struct fate *goes = change->old.evicted ? &change->old : &change->new;
+    return text_format("%s/%s is %s evicted, because of %s (pods that change: %zu)", change->namespace,
+                       change->name, change->old.evicted ? "no longer" : "now",
+                       stays->by ? stays->by : goes->rule, count);
+}
+
+static char *describe_rows(const struct plan *old, const struct plan *new) {
+    const struct value *row = odd_row(&old->errors, &new->errors);
+    if (row)
+        return text_format("%s does not fail alike in both", value_get_text(row, "rule"));
+    row = odd_row(&old->held, &new->held);
+    row = row ? row : odd_row(&old->evictions, &new->evictions);
+    row = row ? row : odd_row(&old->observed, &new->observed);
+    if (row)
+        return text_format("%s says something else of %s/%s",
+                           value_text_or(value_get(row, "by"), VALUE_TEXT(row, "rule")),
+                           VALUE_TEXT(row, "namespace"), VALUE_TEXT(row, "name"));
+    if ((row = odd_row(&old->verdicts, &new->verdicts)))
+        return text_format("%s gives another verdict", value_get_text(row, "rule"));
+    row = odd_row(&old->places, &new->places);
+    return row ? text_format("the node %s is another place for the pod", value_get_text(row, "node")) : NULL;
+}
+
+char *comparison_describe(const struct plan *old, const struct plan *new) {
+    struct change_list changes = comparison_changes(old, new);
+    char *text = changes.count > 0 ? describe_change(changes.items, changes.count) : describe_rows(old, new);
+    free(changes.items);
+    return text;
+}

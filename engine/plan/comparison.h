@@ -1,4 +1,4 @@
-/* The pods that one of two plans evicts and the other does not. */
+/* How two plans differ, above all in the pods that one evicts and the other does not. */
 #ifndef EBBTIDE_PLAN_COMPARISON_H
 #define EBBTIDE_PLAN_COMPARISON_H
 
@@ -23,5 +23,9 @@ struct change_list {
 
 /* By namespace and name. The caller frees `items`. */
 struct change_list comparison_changes(const struct plan *old, const struct plan *new);
+
+/* The first way in which `new` differs, as a clause that quotes no rule's reason, or NULL if there is none.
+ * The rows of both plans must be in one pool. The caller frees it. */
+char *comparison_describe(const struct plan *old, const struct plan *new);
 
 #endif

@@ -36,18 +36,18 @@ static struct snapshot *snapshot_of(struct value_pool *pool, const char *text) {
 }
 
 /* Frees the snapshot. */
-static char *save(struct snapshot *snapshot, bool with_secrets) {
+static char *save(struct snapshot *snapshot) {
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
-    snapshot_file_write(snapshot, out, with_secrets);
+    snapshot_file_write(snapshot, out);
     fclose(out);
     snapshot_free(snapshot);
     return text;
 }
 
 static void assert_saved(const char *input, struct snapshot *snapshot, const char *expected) {
-    char *text = save(snapshot, true);
+    char *text = save(snapshot);
     assert_quoted(input, text, expected);
     free(text);
 }
@@ -149,7 +149,7 @@ static void the_version_is_the_stated_one_or_else_the_newest_kubelets(void **sta
         struct snapshot *snapshot = snapshot_of(*state, row->first);
         assert_accepted(row->second, read_text(snapshot, row->second, &error), &error);
         assert_int_equal(snapshot->kubernetes, row->minor);
-        char *saved = save(snapshot, false);
+        char *saved = save(snapshot);
         snapshot = snapshot_of(*state, saved);
         assert_int_equal(snapshot->kubernetes, row->minor);
         snapshot_free(snapshot);
@@ -227,41 +227,6 @@ static void a_list_that_is_cut_anywhere_is_refused(void **state) {
     }
 }
 
-static void secrets_are_left_out_unless_asked_for(void **state) {
-    static const struct {
-        const char *kind, *members, *redacted;
-    } rows[] = {
-        {"Pod", "},'spec':{'containers':[{'env':[{'name':'A','value':'hush'},{'name':'B','valueFrom':{}}]}]}",
-         "'env':[{'name':'A'},{'name':'B','valueFrom':{}}]"},
-        {"Pod", "},'spec':{'initContainers':[{'env':[{'value':'hush'}]}],'tolerations':[{'value':'kept'}]}",
-         "[{'env':[{}]}],'tolerations':[{'value':'kept'}]"},
-        {"Pod", "},'spec':{'ephemeralContainers':[{'env':[{'value':'hush'}]}]}", "[{'env':[{}]}]"},
-        {"Custom", "},'spec':{'jobs':[{'template':{'containers':[{'env':[{'value':'hush'}]}]}}]}",
-         "'env':[{}]"},
-        {"Pod", ",'annotations':{'kubectl.kubernetes.io/last-applied-configuration':'hush','z':'kept'}}",
-         "'annotations':{'z':'kept'}"},
-        {"Secret", "},'data':{'a':'hush'},'stringData':{'b':'hush'},'type':'Opaque'",
-         "'p'},'type':'Opaque'}"},
-        {"ConfigMap",
-         ",'annotations':{'kubectl.kubernetes.io/last-applied-configuration':'hush'}},'data':{'a':'b'}",
-         "'data':{'a':'b'}"},
-    };
-    EACH_ROW (row, rows) {
-        char *text =
-            text_format("{'apiVersion':'v1','kind':'%s','metadata':{'name':'p'%s}", row->kind, row->members);
-        char *whole = save(snapshot_of(*state, text), true),
-             *redacted = save(snapshot_of(*state, text), false);
-        char *kept = double_quoted(row->redacted);
-        if (!strstr(whole, "hush") || strstr(redacted, "hush") || !strstr(redacted, kept))
-            fail_msg("%s\n was saved as %s", text, redacted);
-        assert_saved(text, snapshot_of(*state, redacted), redacted);
-        free(text);
-        free(whole);
-        free(redacted);
-        free(kept);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         POOL_TEST(every_form_of_a_cluster_gives_the_same_snapshot),
@@ -274,7 +239,6 @@ int main(void) {
         POOL_TEST(a_wrong_file_is_refused_with_its_line_and_cause),
         POOL_TEST(an_unreadable_path_is_named),
         POOL_TEST(a_list_that_is_cut_anywhere_is_refused),
-        POOL_TEST(secrets_are_left_out_unless_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
