@@ -1,7 +1,8 @@
 # Migrates KubeVirt virtual machines away from nodes that are busier than the rest, as Prometheus sees them.
 #
 # KubeVirt answers the eviction of a machine with `evictionStrategy: LiveMigrate` by moving it while it runs.
-# A migration counts against the limits until it ends.
+# The default guard virtual-machines keeps those that would not migrate. A migration counts against the limits
+# until it ends.
 apiVersion: ebbtide/v1
 kind: Policy
 

@@ -40,6 +40,7 @@ local known_plurals = {
   ["/Endpoints"] = "endpoints",
   ["metrics.k8s.io/NodeMetrics"] = "nodes",
   ["metrics.k8s.io/PodMetrics"] = "pods",
+  ["kubevirt.io/KubeVirt"] = "kubevirts",
   ["kubevirt.io/VirtualMachineInstance"] = "virtualmachineinstances",
   ["kubevirt.io/VirtualMachineInstanceMigration"] = "virtualmachineinstancemigrations",
 }

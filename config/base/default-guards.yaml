@@ -13,7 +13,14 @@ rules:
   - use: ownerless
   - use: local-storage
   - use: opt-out
+  - use: virtual-machines
+  - use: run-once
   - use: unhealthy-cluster
+  # The replacement would not come, or would be something else.
+  - use: no-replacement
+  - use: resource-quota
+  - use: ordered-start
+  - use: staged-update
   # A better balance is not worth an outage, or a start that is cut short.
   - use: lone-replica
     match: {rule_kind: balance}

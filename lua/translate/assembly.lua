@@ -9,10 +9,19 @@ local tables = require("tables")
 local assembly = {}
 
 -- The default guards that the other formats have a counterpart of, and those that they lack. Left out are the
--- two for HyperShift, and `terminating`, which no annotation lifts here.
+-- two for HyperShift, `virtual-machines` and `terminating`, which no annotation lifts here.
 local shared_guards =
   { "system-critical", "static-pods", "daemon-sets", "ownerless", "local-storage", "opt-out" }
-local native_guards = { "unhealthy-cluster", "lone-replica", "unready" }
+local native_guards = {
+  "run-once",
+  "unhealthy-cluster",
+  "no-replacement",
+  "resource-quota",
+  "ordered-start",
+  "staged-update",
+  "lone-replica",
+  "unready",
+}
 
 ---@class ebbtide.Assembly
 ---@field policy table
@@ -140,7 +149,7 @@ function assembly.write(intent, place)
     apiVersion = schema.api_version,
     kind = "Policy",
     rules = tables.list(),
-    override = {},
+    override = { ["cluster-priority"] = { with = { any_namespace = false } } },
     disable = { not intent.protects_openshift and "system-namespaces" or nil },
     pacing = false,
   })
@@ -159,7 +168,6 @@ function assembly.write(intent, place)
       { name = "openshift-protected", use = "system-namespaces", with = { namespaces = { "hypershift" } } }
     )
   end
-  policy.override = foreign.filled(policy.override)
   return policy, place_of(work, place)
 end
 

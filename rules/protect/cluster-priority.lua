@@ -3,19 +3,29 @@ local priority_class = "scheduling.k8s.io/v1/PriorityClass"
 ---@type ebbtide.Rule
 return {
   name = "cluster-priority",
-  summary = "Keeps pods of control-plane priority in HyperShift guest namespaces that carry no label.",
+  summary = "Keeps pods of HyperShift's priority classes, and in a guest's namespace those as high.",
   params = {
     namespaces = {
       type = "list",
       of = "namespace",
       default = { "cluster-*", "clusters-*" },
-      doc = "The namespaces that may hold a guest's control plane.",
+      doc = "The namespaces in which a priority as high as the classes' is enough.",
     },
     class_names = {
       type = "list",
       of = "string",
-      default = { "hypershift-control-plane", "hypershift-api-critical", "hypershift-etcd" },
+      default = {
+        "hypershift-control-plane",
+        "hypershift-api-critical",
+        "hypershift-etcd",
+        "hypershift-operator",
+      },
       doc = "The priority classes of a control plane. The lowest that exists is the threshold.",
+    },
+    any_namespace = {
+      type = "boolean",
+      default = true,
+      doc = "Whether a pod that names one of the classes is kept outside those namespaces too.",
     },
   },
   needs = { priority_class },
@@ -30,11 +40,10 @@ return {
     return lowest
   end,
   protect = function(pod, params, _, lowest)
-    if not ebbtide.glob(params.namespaces, pod.namespace) then
+    local class_name, is_guest = pod.spec.priorityClassName, ebbtide.glob(params.namespaces, pod.namespace)
+    if not is_guest and not params.any_namespace then
       return nil
-    end
-    local class_name = pod.spec.priorityClassName
-    if lowest and pod.priority >= lowest.value then
+    elseif is_guest and lowest and pod.priority >= lowest.value then
       return ("priority %d is at or above %s (%d)"):format(pod.priority, lowest.name, lowest.value)
     elseif class_name and ebbtide.contains(params.class_names, class_name) then
       return "has the control-plane priority class " .. class_name

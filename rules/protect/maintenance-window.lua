@@ -2,14 +2,15 @@ local day, quarter_hour = ebbtide.duration("1d"), ebbtide.duration("15m")
 local day_before =
   { Mon = "Sun", Tue = "Mon", Wed = "Tue", Thu = "Wed", Fri = "Thu", Sat = "Fri", Sun = "Sat" }
 
+local function length_of(params)
+  return params.to - params.from + (params.to < params.from and day or 0)
+end
+
 ---@param moment integer
 ---@param params table
 ---@return integer # the first moment from this one on at which the window is open
 local function next_open(moment, params)
-  local length = params.to - params.from + (params.to < params.from and day or 0)
-  if length == 0 then
-    error('from and to are the same time; for whole days, write "00:00" and "24:00"')
-  end
+  local length = length_of(params)
   while true do
     local clock = ebbtide.local_time(moment, params.time_zone)
     local since_from = (clock.time_of_day - params.from) % day
@@ -37,6 +38,11 @@ return {
     to = { type = "time_of_day", default = "24:00", doc = "When it closes; the next day, if before from." },
     time_zone = { type = "time_zone", default = "UTC", doc = "Whose clock counts, such as Europe/Berlin." },
   },
+  check = function(params)
+    if length_of(params) == 0 then
+      return 'from and to are the same time; for whole days, write "00:00" and "24:00"'
+    end
+  end,
   prepare = function(cluster, params)
     local opens = next_open(cluster.now, params)
     if opens > cluster.now then

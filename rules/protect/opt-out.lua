@@ -1,16 +1,71 @@
--- `unless` is the one value with which the annotation does not ask to stay.
+local controllers = require("ebbtide.internal.controllers")
+
+local prefer_no_eviction = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+
+local function always()
+  return true
+end
+
+local function is_false(value)
+  return value:lower() == "false"
+end
+
+local function unless(allowing)
+  return function(value)
+    return value ~= allowing
+  end
+end
+
+---A duration counts from the pod's start. Any other text but "false" asks to stay for good.
+local function for_a_while(value, pod, now)
+  local is_duration, length = pcall(ebbtide.duration, value)
+  if is_duration and length > 0 and pod.status.startTime then
+    return now - ebbtide.time(pod.status.startTime) < length
+  end
+  return value ~= "false"
+end
+
 local annotations = {
-  { tool = "descheduler", key = "descheduler.alpha.kubernetes.io/prefer-no-eviction" },
-  { tool = "karpenter", key = "karpenter.sh/do-not-disrupt", unless = "false" },
-  { tool = "karpenter", key = "karpenter.sh/do-not-evict", unless = "false" },
-  { tool = "cluster-autoscaler", key = "cluster-autoscaler.kubernetes.io/safe-to-evict", unless = "true" },
+  { tool = "descheduler", key = prefer_no_eviction, keeps = always },
+  { tool = "descheduler", key = "descheduler.alpha.kubernetes.io/evict", keeps = is_false },
+  { tool = "karpenter", key = "karpenter.sh/do-not-disrupt", keeps = for_a_while },
+  { tool = "karpenter", key = "karpenter.sh/do-not-evict", keeps = unless("false") },
+  {
+    tool = "cluster-autoscaler",
+    key = "cluster-autoscaler.kubernetes.io/safe-to-evict",
+    keeps = unless("true"),
+  },
 }
 local tools = { "descheduler", "karpenter", "cluster-autoscaler" }
+
+---@return string? # the annotation with which the object asks that the pod stay
+local function request_of(object, pod, params, now)
+  local given = object.annotations
+  for _, annotation in ipairs(annotations) do
+    local value = given[annotation.key]
+    if value and ebbtide.contains(params.tools, annotation.tool) and annotation.keeps(value, pod, now) then
+      return annotation.key
+    end
+  end
+end
+
+local function request_from_above(pod, params, cluster)
+  local above = controllers.chain(pod, cluster)
+  -- The top controller may be a custom resource that another rule has had read.
+  above[#above + 1] = pod.workload
+  above[#above + 1] = cluster.namespaces[pod.namespace]
+  for _, object in ipairs(above) do
+    local key = request_of(object, pod, params, cluster.now)
+    if key then
+      return ("%s %s asks that it stay, with the annotation %s"):format(object.kind, object.name, key)
+    end
+  end
+end
 
 ---@type ebbtide.Rule
 return {
   name = "opt-out",
-  summary = "Keeps pods that ask the descheduler, Karpenter or cluster-autoscaler not to evict them.",
+  summary = "Keeps pods that ask not to be evicted, or whose controller or namespace does.",
   params = {
     tools = {
       type = "list",
@@ -19,13 +74,21 @@ return {
       default = tools,
       doc = "Whose annotations count.",
     },
+    like_descheduler = {
+      type = "boolean",
+      default = false,
+      doc = "Counts only the pod's own prefer-no-eviction, whatever the tools.",
+    },
   },
-  protect = function(pod, params)
-    for _, annotation in ipairs(annotations) do
-      local value = pod.annotations[annotation.key]
-      if value and value ~= annotation.unless and ebbtide.contains(params.tools, annotation.tool) then
-        return "asks to stay with the annotation " .. annotation.key
-      end
+  needs = function(params)
+    return params.like_descheduler and {} or controllers.needs
+  end,
+  protect = function(pod, params, cluster)
+    local own = "asks to stay with the annotation "
+    if params.like_descheduler then
+      return pod.annotations[prefer_no_eviction] and own .. prefer_no_eviction
     end
+    local key = request_of(pod, pod, params, cluster.now)
+    return key and own .. key or request_from_above(pod, params, cluster)
   end,
 }

@@ -18,7 +18,8 @@ POLICY = """\
 apiVersion: ebbtide/v1
 kind: Policy
 disable: [hypershift-namespaces, cluster-priority, system-critical, static-pods, daemon-sets, ownerless,
-  local-storage, unhealthy-cluster, terminating, system-namespaces, lone-replica, unready]
+  local-storage, unhealthy-cluster, terminating, system-namespaces, lone-replica, unready, virtual-machines,
+  run-once, no-replacement, resource-quota, ordered-start, staged-update]
 rules:
   - use: ./old.lua
   - use: maintenance-window

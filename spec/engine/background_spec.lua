@@ -85,7 +85,7 @@ describe("a budget that allows nothing", function()
     local fields = { labels = { vm = "a" }, annotations = annotations, metadata = owned_by("machine") }
     local own =
       budget({ name = "own", selector = "vm=a", min_available = 1, metadata = owned_by(budget_owner) })
-    return run({}, old("vm", fields), own)
+    return run({ disable = { "virtual-machines" } }, old("vm", fields), own)
   end
 
   it("does not hold a machine's pod if it is that machine's own", function()

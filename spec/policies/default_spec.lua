@@ -43,10 +43,12 @@ describe("the default profile", function()
     ["ownerless"] = { owner = false },
     ["local-storage"] = { spec = { volumes = { { name = "data", emptyDir = {} } } } },
     ["opt-out"] = { annotations = { ["karpenter.sh/do-not-disrupt"] = "true" } },
+    ["virtual-machines"] = { owner = "VirtualMachineInstance/vm" },
+    ["run-once"] = { owner = "Job/batch" },
     ["unhealthy-cluster"] = {},
   }
   for guard, fields in pairs(guarded) do
-    local waivable = guard == "ownerless" or guard == "local-storage"
+    local waivable = guard == "ownerless" or guard == "local-storage" or guard == "run-once"
     it(
       ("has %s, which the evict annotation %s"):format(guard, waivable and "lifts" or "does not lift"),
       function()

@@ -11,7 +11,8 @@ describe("the kubevirt-relieve-and-migrate profile", function()
         kind = "VirtualMachineInstance",
         namespace = "vms",
         name = name,
-        status = { migrationState = state },
+        spec = { evictionStrategy = "LiveMigrate" },
+        status = { migrationState = state, conditions = { { type = "LiveMigratable", status = "True" } } },
       }),
       volume({ name = name, namespace = "vms", spec = { accessModes = { "ReadWriteMany" } } }),
       pod({

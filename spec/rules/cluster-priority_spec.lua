@@ -34,7 +34,17 @@ describe("cluster-priority", function()
     assert.held(result, "app", { reason = "priority class hypershift-etcd" })
   end)
 
-  it("has no opinion on other namespaces", function()
+  it("keeps a pod that names a class in any namespace", function()
+    for _, name in ipairs({ "hypershift-etcd", "hypershift-operator" }) do
+      assert.held(
+        judge(all, { namespace = "shop", spec = { priorityClassName = name } }),
+        "app",
+        { reason = name }
+      )
+    end
+  end)
+
+  it("does not go by priority alone in other namespaces", function()
     assert.evicted(judge(all, { namespace = "shop", priority = 100002000 }), "app")
   end)
 

@@ -13,6 +13,17 @@ describe("daemon-sets", function()
     assert.held(judge({ metadata = { ownerReferences = owners } }), "app", { by = "daemon-sets" })
   end)
 
+  it("keeps the per-node pods of other controllers", function()
+    local key = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+    assert.held(
+      judge({ owner = "AgentSet/a", annotations = { [key] = "true" } }),
+      "app",
+      { reason = "each node" }
+    )
+    assert.held(judge({ owner = "ExtendedDaemonSetReplicaSet/a" }), "app")
+    assert.evicted(judge({ owner = "AgentSet/a", annotations = { [key] = "false" } }), "app")
+  end)
+
   it("lets other pods go", function()
     assert.evicted(judge({ owner = "StatefulSet/db" }), "app")
     assert.evicted(judge({ owner = false }), "app")

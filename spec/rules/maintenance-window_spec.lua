@@ -69,11 +69,11 @@ describe("maintenance-window", function()
     { "2026-01-15T03:22:00Z" },
   })
 
-  it("keeps every pod if the window could be empty or a whole day", function()
+  it("refuses a window that could be empty or a whole day", function()
     for _, with in ipairs({ berlin("03:00", "03:00"), berlin("24:00", "00:00") }) do
-      local result = at(nil, with)
-      assert.raised(result, { message = "from and to are the same time" })
-      assert.kept(result, "app")
+      assert.refused(function()
+        at(nil, with)
+      end, "from and to are the same time")
     end
   end)
 

@@ -6,7 +6,11 @@ describe("opt-out", function()
 
   local cases = {
     { "descheduler.alpha.kubernetes.io/prefer-no-eviction", keeps = { "true", "", "false" }, lets_go = {} },
-    { "karpenter.sh/do-not-disrupt", keeps = { "true", "30m" }, lets_go = { "false" } },
+    {
+      "karpenter.sh/do-not-disrupt",
+      keeps = { "true", "1h1s", "soon", "0s", "-5m", "" },
+      lets_go = { "false", "1h" },
+    },
     { "karpenter.sh/do-not-evict", keeps = { "true" }, lets_go = { "false" } },
     { "cluster-autoscaler.kubernetes.io/safe-to-evict", keeps = { "false", "False" }, lets_go = { "true" } },
   }
@@ -24,6 +28,58 @@ describe("opt-out", function()
 
   it("lets a pod go that asks nothing", function()
     assert.evicted(judge({}), "app")
+  end)
+
+  it("counts a duration from the pod's start, not its creation", function()
+    local annotations = { ["karpenter.sh/do-not-disrupt"] = "30m" }
+    local late = { startTime = "2026-01-15T11:45:00Z" }
+    assert.held(judge({ annotations = annotations, age = "3d", status = late }), "app")
+  end)
+
+  it('takes evict: "false" for a request to stay', function()
+    local key = "descheduler.alpha.kubernetes.io/evict"
+    assert.held(judge({ annotations = { [key] = "false" } }), "app", { reason = key })
+    assert.held(judge({ annotations = { [key] = "False" } }), "app")
+    assert.evicted(judge({ annotations = { [key] = "true" } }), "app")
+  end)
+
+  for _, case in ipairs(cases) do
+    it("honours " .. case[1] .. " on every controller, and on the namespace", function()
+      local keep, cluster = { [case[1]] = case.keeps[1] }, {}
+      for _, kind in ipairs({
+        "Deployment",
+        "ReplicaSet",
+        "StatefulSet",
+        "DaemonSet",
+        "Job",
+        "ReplicationController",
+      }) do
+        table.insert(cluster, workload({ kind = kind, name = kind:lower(), annotations = keep }))
+      end
+      table.insert(cluster, {
+        object({
+          apiVersion = "batch/v1",
+          kind = "CronJob",
+          namespace = "default",
+          name = "cron",
+          annotations = keep,
+        }),
+        workload({ kind = "Job", name = "nightly", owner = "CronJob/cron" }),
+        workload({ name = "operated", owner = "Database/db", annotations = keep }),
+        namespace({ name = "team", annotations = keep }),
+        pod({ name = "theirs", namespace = "team" }),
+        workload({ name = "plain" }),
+      })
+      local result = plan({ rule = "opt-out", cluster = cluster })
+      assert.evicts_exactly(result, { "plain-1" })
+      assert.held(result, "nightly-1", { reason = "CronJob cron asks that it stay" })
+      assert.held(result, "theirs", { reason = "Namespace team asks that it stay" })
+    end)
+  end
+
+  it("ends a loop of owners", function()
+    local loop = workload({ kind = "ReplicaSet", name = "loop", owner = "ReplicaSet/loop" })
+    assert.evicted(plan({ rule = "opt-out", cluster = { loop } }), "loop-1")
   end)
 
   local function heeding(tools)

@@ -443,6 +443,7 @@ describe("KubeDescheduler", function()
   local machines = measured(combined, uneven, crowd(8))
   local function migrated(ended, ...)
     local state = { migrationState = { startTimestamp = "2026-01-15T11:39:00Z", endTimestamp = ended } }
+    state.conditions = { { type = "LiveMigratable", status = "True" } }
     local function virt(kind, name, more)
       return object({
         apiVersion = "kubevirt.io/v1",
@@ -454,7 +455,7 @@ describe("KubeDescheduler", function()
       })
     end
     local cluster = {
-      virt("VirtualMachineInstance", "vm"),
+      virt("VirtualMachineInstance", "vm", { evictionStrategy = "LiveMigrate" }),
       pod({ name = "p", annotations = { ["kubevirt.io/domain"] = "vm" } }),
     }
     for _, name in ipairs({ ... }) do

@@ -9,18 +9,20 @@ metadata: {name: ebbtide}
 rules:
   - apiGroups: [""]
     resources:
+      - limitranges
       - namespaces
       - nodes
       - persistentvolumeclaims
       - persistentvolumes
       - pods
       - replicationcontrollers
+      - resourcequotas
       - services
     verbs: [list, watch]
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list, watch]}
   - apiGroups: [kubevirt.io]
-    resources: [virtualmachineinstancemigrations, virtualmachineinstances]
+    resources: [kubevirts, virtualmachineinstancemigrations, virtualmachineinstances]
     verbs: [list, watch]
   - {apiGroups: [metrics.k8s.io], resources: [nodes, pods], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}

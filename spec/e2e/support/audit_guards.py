@@ -4,7 +4,7 @@ from .audit import has_labels, is_among, is_ready
 from .random_cluster import ALPHA, PRIORITIES
 from .random_policy import is_balancing
 
-WAIVABLE = ("ownerless", "local-storage")
+WAIVABLE = ("ownerless", "local-storage", "run-once")
 ASKS_TO_STAY_UNLESS = {
     f"{ALPHA}prefer-no-eviction": None,
     "karpenter.sh/do-not-disrupt": "false",
@@ -14,11 +14,25 @@ ASKS_TO_STAY_UNLESS = {
 
 
 def opts_out(pod, _):
-    return any(pod.annotations.get(key, value) != value for key, value in ASKS_TO_STAY_UNLESS.items())
+    return pod.annotations.get(f"{ALPHA}evict") == "false" or any(
+        pod.annotations.get(key, value) != value for key, value in ASKS_TO_STAY_UNLESS.items()
+    )
+
+
+def has_local_data(pod, _):
+    is_safe = pod.annotations.get("cluster-autoscaler.kubernetes.io/safe-to-evict") == "true"
+    return pod.mounts("emptyDir", "hostPath") and not pod.finished and not is_safe
+
+
+def is_running_job(pod, _):
+    has_started = pod.item["status"]["phase"] == "Running"
+    return has_started and pod.owner and pod.owner[0] == "Job"
 
 
 def is_control_plane(pod, _):
-    return pod.namespace.startswith("clusters-") and pod.priority >= PRIORITIES["hypershift-control-plane"]
+    name = "hypershift-control-plane"
+    is_high = pod.namespace.startswith("clusters-") and pod.priority >= PRIORITIES[name]
+    return is_high or pod.spec.get("priorityClassName") == name
 
 
 def is_in_unhealthy_cluster(pod, _):
@@ -73,7 +87,8 @@ KEEPS = {
     "terminating": lambda pod, _: pod.terminating,
     "daemon-sets": lambda pod, _: pod.owner and pod.owner[0] == "DaemonSet",
     "ownerless": lambda pod, _: not pod.owner,
-    "local-storage": lambda pod, _: pod.mounts("emptyDir", "hostPath"),
+    "local-storage": has_local_data,
+    "run-once": is_running_job,
     "opt-out": opts_out,
     "unhealthy-cluster": is_in_unhealthy_cluster,
     "lone-replica": is_lone_replica,

@@ -1,0 +1,97 @@
+local controllers = require("ebbtide.internal.controllers")
+
+local stuck_after, default_backoff_limit = ebbtide.duration("10m"), 6
+
+-- What an eviction leaves on a pod: these conditions, and the exit code of SIGKILL or SIGTERM.
+local conditions_after = {
+  DisruptionTarget = "True",
+  Ready = "False",
+  ContainersReady = "False",
+  PodReadyToStartContainers = "False",
+}
+local exit_codes_after = { 137, 143 }
+
+local function runs_once(pod)
+  local policy, kind = pod.spec.restartPolicy, pod.owner and pod.owner.kind or ""
+  return policy == "Never" or policy == "OnFailure" or ebbtide.ends_with(kind, "Job")
+end
+
+local function status_after(pod, condition_type)
+  for _, condition in ipairs(pod.status.conditions or {}) do
+    if condition.type == condition_type then
+      return conditions_after[condition_type] or condition.status
+    end
+  end
+  return conditions_after[condition_type]
+end
+
+local function matches_conditions(rule, pod)
+  for _, pattern in ipairs(rule.onPodConditions or {}) do
+    if status_after(pod, pattern.type) == (pattern.status or "True") then
+      return true
+    end
+  end
+end
+
+local function may_match_exit_code(rule)
+  local wanted = rule.onExitCodes
+  for _, code in ipairs(wanted and exit_codes_after or {}) do
+    if ebbtide.contains(wanted.values or {}, code) == (wanted.operator == "In") then
+      return true
+    end
+  end
+end
+
+---The first rule that matches decides. A container chooses its exit code, so no such rule is sure to.
+---@return string # the action of the Job's podFailurePolicy
+local function action_on_eviction(job, pod)
+  for _, rule in ipairs((job.spec.podFailurePolicy or {}).rules or {}) do
+    if matches_conditions(rule, pod) or rule.action ~= "Ignore" and may_match_exit_code(rule) then
+      return rule.action
+    end
+  end
+  return "Count"
+end
+
+local function has_retry(job, pod)
+  if job.spec.backoffLimitPerIndex then
+    local failures = tonumber(pod.annotations["batch.kubernetes.io/job-index-failure-count"]) or 0
+    return failures < job.spec.backoffLimitPerIndex
+  end
+  return ((job.status or {}).failed or 0) < (job.spec.backoffLimit or default_backoff_limit)
+end
+
+---A pod is Pending also while its init containers work.
+local function is_stuck(pod)
+  for _, container in ipairs(pod.status.initContainerStatuses or {}) do
+    if container.state and container.state.running then
+      return false
+    end
+  end
+  return pod.phase == "Pending" and pod.age >= stuck_after
+end
+
+---@type ebbtide.Rule
+return {
+  name = "run-once",
+  summary = "Keeps running work that nothing would resume, such as a Job's pods and workflow steps.",
+  waivable = true,
+  needs = { { kind = "batch/v1/Job", optional = true } },
+  protect = function(pod, _, cluster)
+    if pod.finished or not runs_once(pod) or controllers.machine_of(pod) then
+      return nil
+    end
+    local owner = pod.owner
+    local job = owner and owner.kind == "Job" and controllers.find(owner, pod.namespace, cluster)
+    local action = job and job.spec and action_on_eviction(job, pod)
+    if action == "Ignore" then
+      return nil
+    elseif not is_stuck(pod) then
+      return ("it runs once%s, and its work would be lost"):format(
+        owner and (" for %s %s"):format(owner.kind, owner.name) or ""
+      )
+    elseif job and action and not (action == "Count" and has_retry(job, pod)) then
+      return ("the Job %s would not try it again"):format(job.name)
+    end
+  end,
+}
