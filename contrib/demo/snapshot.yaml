@@ -151,6 +151,7 @@ items:
 - apiVersion: batch/v1
   kind: Job
   metadata: {name: debug-shell, namespace: shop, uid: uid-debug-job, creationTimestamp: "2026-01-14T16:00:00Z"}
+  spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}
 - apiVersion: v1
   kind: Pod
   metadata: {name: debug-shell, namespace: shop, uid: uid-debug-pod,

@@ -344,7 +344,7 @@ class ExplainTest(CommandTest):
 
 class OfflineTest(CommandTest):
     def test_check_lists_the_entries(self):
-        self.assertIn("policy.json is valid: 1 rule and 11 guards.", self.ebbtide("check", *FILES[:2]).stdout)
+        self.assertIn("policy.json is valid: 1 rule and 17 guards.", self.ebbtide("check", *FILES[:2]).stdout)
         last = self.report("check", *FILES[:2])["entries"][-1]
         self.assertEqual(
             last, {"name": "pod-lifetime", "kind": "evict", "use": "pod-lifetime", "observe": False}

@@ -90,3 +90,58 @@ class RolloutTest(ProgramTest):
             lab.age_pods(objects.DAY)
             outcomes = [eviction["outcome"] for eviction in self.report("run", *flags)["evictions"]]
             self.assertEqual(outcomes, ["evicted"] * 4, "an eviction was taken for a rollout")
+
+
+class ReplacementTest(ProgramTest):
+    def held(self, lab):
+        policy = self.write("policy.json", objects.policy({"use": "pod-lifetime", "with": {"max_age": "1h"}}))
+        flags = ("--policy", policy, "--kubeconfig", lab.kubeconfig, "--now", objects.ago(-objects.DAY))
+        return {held["name"]: held["by"] for held in self.report("plan", *flags)["held"]}
+
+    def test_a_quota_keeps_a_pod_exactly_if_the_server_would_refuse_its_replacement(self):
+        best_effort, long_lived = {"scopes": ["BestEffort"]}, {"scopes": ["NotTerminating"]}
+        # The key, its limit, what is used with the pod and without it, the scope, and whether it refuses.
+        cases = [
+            ("requests.cpu", "1", "1", "900m", {}, False),
+            ("requests.cpu", "1", "1001m", "901m", {}, True),
+            ("limits.memory", "1Gi", "0", "0", {}, True),
+            ("limits.ephemeral-storage", "1Gi", "2Gi", "2Gi", {}, False),
+            ("pods", "1", "2", "1", best_effort, False),
+            ("pods", "1", "2", "1", long_lived, True),
+        ]
+        web, pod = objects.with_pods(objects.replica_set("web"))
+        replacement = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "next"}, "spec": pod["spec"]}
+
+        def quota(key, hard, used, scope):
+            spec, status = {"hard": {key: hard}, **scope}, {"hard": {key: hard}, "used": {key: used}}
+            return objects.resource("v1", "ResourceQuota", "q", "default", spec=spec, status=status)
+
+        with Lab([objects.node("n1"), web, pod]) as lab:
+
+            def is_refused():
+                return lab.api("POST", "/api/v1/namespaces/default/pods?dryRun=All", replacement)[0] == 403
+
+            for key, hard, before, after, scope, refuses in cases:
+                with self.subTest(key=key, used=before, scope=scope):
+                    # Admission lags behind etcd, so each case starts from the opposite answer.
+                    lab.seed([quota("pods", "9" if refuses else "0", "0", {})])
+                    wait_for("the opposite answer", lambda refuses=refuses: is_refused() != refuses)
+                    lab.seed([quota(key, hard, after, scope)])
+                    wait_for("the server's answer", lambda refuses=refuses: is_refused() == refuses)
+                    lab.seed([quota(key, hard, before, scope)])
+                    lab.await_cache("/api/v1/resourcequotas")
+                    self.assertEqual(self.held(lab), {"web-0": "resource-quota"} if refuses else {})
+
+    def test_under_on_delete_only_the_pods_of_the_old_template_are_kept(self):
+        with Lab([objects.node("n1")], controllers=True) as lab:
+            lab.create(objects.stateful_set("db", replicas=2))
+            lab.settle()
+            self.assertEqual(self.held(lab), {})
+
+            patch = json.dumps({"spec": {"template": {"metadata": {"labels": {"release": "next"}}}}})
+            lab.kubectl("patch", "statefulset/db", "--patch", patch)
+            lab.kubectl("wait", "statefulset/db", "--for=jsonpath={.status.observedGeneration}=2")
+            lab.kubectl("delete", "pod/db-1")
+            wait_for("the new pod", lambda: lab.kubectl("get", "pods", "-l", "release", "-o", "name"))
+            lab.settle()
+            self.assertEqual(self.held(lab), {"db-0": "staged-update"})

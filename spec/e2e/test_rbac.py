@@ -141,7 +141,9 @@ class ServerTest(MovingTest):
             if "list" in entry["verbs"]
         }
         done = self.ebbtide("rbac", "--dry-run", "--policy", needing(self, served))
-        self.assertEqual({grant[1:3] for grant in grants(parse_yaml(done.stdout))}, set(served.values()))
+        granted = {grant[1:3] for grant in grants(parse_yaml(done.stdout))}
+        of_kubevirt = {("kubevirt.io", "kubevirts"), ("kubevirt.io", "virtualmachineinstances")}
+        self.assertEqual(granted, {*served.values(), *of_kubevirt})
         self.assertEqual(done.stderr, "")
 
     def test_every_shipped_profile_runs_and_is_forbidden_nothing(self):
@@ -169,6 +171,8 @@ class ServerTest(MovingTest):
         self.populate(shunned())
         # A helpful move only reads the state, so the last rule, which creates it, is left to the next test.
         cases = [(role, rule) for role in roles for rule in role.get("rules", [])][:-1]
+        # This server has no KubeVirt, so nothing asks for its kinds.
+        cases = [(role, rule) for role, rule in cases if rule["apiGroups"] != ["kubevirt.io"]]
         for role, rule in cases:
             with self.subTest(rule):
                 if self.layout()["n2"]:

@@ -35,17 +35,7 @@ ADDED_GUARDS = {
     "maintenance-window": [{"from": "09:00", "to": "12:00"}, {"from": "12:00", "to": "03:00"}],
     "rollout-in-progress": [{}],
 }
-SWITCHED = [
-    "ownerless",
-    "local-storage",
-    "lone-replica",
-    "unready",
-    "daemon-sets",
-    "opt-out",
-    "terminating",
-    "run-once",
-    "ordered-start",
-]
+SWITCHED = ["ownerless", "local-storage", "lone-replica", "unready", "daemon-sets", "opt-out", "terminating"]
 
 
 def is_balancing(rule):
