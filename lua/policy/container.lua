@@ -151,7 +151,12 @@ function container.open(file, text)
   local found, first = only_policy(objects, any_policies), objects[1]
   found = found or policy_in_values(objects, text) or only_policy(objects, values_in_config_map)
   local installer = first and #objects == 1 and releases.installer(first.data)
-  if not found and text:find("deschedulerPolicy[\"']?%s*[:=]") and first then
+  local is_values = first and tables.is_map(first.data) and not (first.data.apiVersion or first.data.kind)
+  if not found and first and is_values and text:find("kind: [\"']?DeschedulerPolicy") then
+    first.place:refuse(
+      "these look like the values of another chart; save the DeschedulerPolicy in them as a file"
+    )
+  elseif not found and text:find("deschedulerPolicy[\"']?%s*[:=]") and first then
     local mend = "give them in a file of their own, or the output of `helm get manifest`"
     first.place:refuse("this file has Helm values in a form that is not read; %s", mend)
   elseif not found and installer then

@@ -146,9 +146,11 @@ local function with_defaults(policy, format, version)
   end
   local fields = values.fields(policy)
   if is_filled(fields[other]) and not is_filled(fields[key]) then
-    local problem = "this release's policy is of %s, which ignores %s; write %s, or set %s to %s"
-    local needed = format == v1alpha1 and v1alpha2 or v1alpha1
-    fields[other].place:refuse(problem, format, other, key, "deschedulerPolicyAPIVersion", needed)
+    local reads_both = not version or version.minor >= 27 and version.minor <= 30
+    local mend = reads_both and "change deschedulerPolicyAPIVersion"
+      or "pin a version of the chart that reads them"
+    local problem = "this release's policy is of %s, which ignores %s; write %s, or %s"
+    fields[other].place:refuse(problem, format, other, key, mend)
   elseif is_filled(fields[other]) then
     fields[other].place:warn("%s is ignored, since this release's policy is of %s", other, format)
   end
@@ -224,6 +226,9 @@ function chart.policy(tree, written_version, root)
 
   local format = format_of(given, version)
   policy = with_defaults(policy, format, version)
+  if format == v1alpha1 and version and version.minor > 30 then
+    policy.place:warn("the descheduler reads no %s since 0.31, so this release has not been evicting", format)
+  end
   for flag, key in pairs(policy_flags) do
     values.check_filled_in(flags[flag])
     policy.members[key] = policy.members[key] or flags[flag]

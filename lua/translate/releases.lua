@@ -40,6 +40,19 @@ local function list_at(data, key, place)
     or place:at(key):refuse("%s must be a list, not %s", key, wording.show(list))
 end
 
+---Values in the wrong place are dropped, and the chart's default policy would stand in for them.
+---@param data any
+---@param keys string[]
+---@param place ebbtide.Place of `data`
+---@param home string
+local function refuse_misplaced(data, keys, place, home)
+  for _, key in ipairs(keys) do
+    if dig(data, key) then
+      place:at(key):refuse("%s has no effect here; it belongs under %s", key, home)
+    end
+  end
+end
+
 ---Releases of other charts are passed over unread, so that their faults do not count.
 ---@param data any
 ---@return boolean
@@ -177,7 +190,11 @@ function readers.HelmRelease(object, objects, source)
   if not is_of_interest(object.data) then
     return {}
   end
-  local release = flux_chart(spec, place, objects)
+  local release, keys = flux_chart(spec, place, objects), { "values", "valuesFrom" }
+  refuse_misplaced(object.data, keys, object.place, "spec")
+  refuse_misplaced(dig(spec, "chart"), keys, place:at("chart"), "the release's spec")
+  refuse_misplaced(dig(spec, "chart", "spec"), keys, place:at("chart"):at("spec"), "the release's spec")
+  refuse_misplaced(spec, { "deschedulerPolicy", "cmdOptions" }, place, "values")
   for index, reference in ipairs(list_at(spec, "valuesFrom", place)) do
     local holder, key = referred_to(objects, reference), dig(reference, "valuesKey") or "values.yaml"
     local field = dig(reference, "kind") == "Secret" and "stringData" or "data"
@@ -201,6 +218,9 @@ local function argo_release(given, place, source)
   local helm, at, address = dig(given, "helm"), place:at("helm"), tostring(dig(given, "repoURL"))
   local chart = dig(given, "chart") or ebbtide.starts_with(address, "oci://") and address
   local release = new_release(place, chart or dig(given, "path"), chart and dig(given, "targetRevision"))
+  refuse_misplaced(given, { "values", "valuesObject", "valueFiles", "parameters" }, place, "helm")
+  refuse_misplaced(helm, { "deschedulerPolicy", "cmdOptions", "valuesInline" }, at, "valuesObject")
+  refuse_misplaced(helm, { "valuesFiles", "valuesFile" }, at, "valueFiles")
   if not chart then
     note_unread(release, place:at("path"), "the folder %s", dig(given, "path"))
   end
@@ -256,6 +276,7 @@ end
 local function kustomize_release(chart, place)
   local release = new_release(place, dig(chart, "name"), dig(chart, "version"))
   local file, inline, way = dig(chart, "valuesFile"), dig(chart, "valuesInline"), dig(chart, "valuesMerge")
+  refuse_misplaced(chart, { "values", "deschedulerPolicy", "cmdOptions" }, place, "valuesInline")
   if way == "merge" and inline and not file then
     local problem = "with valuesMerge: merge and no valuesFile, the chart's defaults win over valuesInline"
     place:at("valuesMerge"):refuse("%s; remove valuesMerge", problem)

@@ -7,7 +7,7 @@ local wording = require("wording")
 ---@class ebbtide.Values
 ---@field place ebbtide.Place
 ---@field scalar any unless it has members
----@field members table<string|integer, ebbtide.Values>?
+---@field members table<any, ebbtide.Values>? by key, or by index
 ---@field is_list boolean?
 
 local values = {}
@@ -27,7 +27,7 @@ function values.new(data, place)
 end
 
 ---@param tree ebbtide.Values?
----@return table<string, ebbtide.Values> # empty unless it is a map
+---@return table<any, ebbtide.Values> # empty unless it is a map
 function values.fields(tree)
   return tree and not tree.is_list and tree.members or {}
 end

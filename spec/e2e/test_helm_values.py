@@ -171,6 +171,7 @@ class HelmValues(ProgramTest):
             (VALUES + "command: [/bin/descheduler, --dry-run]\n", True, ""),
             (VALUES + "suspend: true\n", False, ""),
             (flux("suspend: true\n"), True, "suspended"),
+            (flux("deschedulerPolicyAPIVersion: descheduler/v1alpha1\n"), False, "has not been evicting"),
             (flux("cmdOptions: {dry-run: false}\n", "0.29.0"), True, "even for false"),
             (argo(inline + "parameters: [{name: cmdOptions.dry-run, value: 'true'}]\n"), True, ""),
             (under("descheduler:", VALUES + "enabled: false\n"), True, "not enabled"),
@@ -200,8 +201,8 @@ class HelmValues(ProgramTest):
             (flux(version=">=0.29.0"), "none is pinned"),
             (flux(version="0.99.0"), "known only up to"),
             (flux(version="0.30.0"), "does not load"),
-            (flux(old), "ignores strategies"),
-            (flux(VALUES, "0.29.0"), "ignores profiles"),
+            (flux(old), "ignores strategies; write profiles, or pin"),
+            (flux(VALUES, "0.29.0"), "ignores profiles; write strategies, or change"),
             (VALUES + "  strategies: {RemoveDuplicates: {}}\n", "set deschedulerPolicyAPIVersion"),
             (flux("deschedulerPolicy: null\n"), "give the ConfigMap"),
             (flux(VALUES.replace("deschedulerPolicy", "deschedulerPolcy")), 'mean "deschedulerPolicy"?'),
@@ -219,6 +220,13 @@ class HelmValues(ProgramTest):
             (flux(chart="other"), "does not name the descheduler's chart"),
             (under("releases:\n-", VALUES), "in a form that is not read"),
             ("image: a\ndryRun: false\n", "--set-file policy"),
+            (under("files:", under("a: |", "kind: DeschedulerPolicy\n" + POLICY)), "values of another chart"),
+            (
+                manifest("Application", "source: {chart: descheduler, valueFiles: [a]}\n"),
+                "belongs under helm",
+            ),
+            (flux(more="cmdOptions: {dry-run: true}\n"), "belongs under values"),
+            (kustomization(under("values:", VALUES)), "belongs under valuesInline"),
             ("existingConfigMap: own\n", "in this ConfigMap"),
         ]:
             with self.subTest(text):
