@@ -162,12 +162,26 @@ static struct amounts container_requests(const struct value *container, const st
     return amounts;
 }
 
-static void take_pod_level(struct amounts *total, const struct value *requests) {
+static void read_pod_level(struct amounts *total, const struct value *requests,
+                           void (*how)(int64_t *, int64_t)) {
     for (size_t i = 0; value_key_at(requests, i); i++) {
         const char *name = value_key_at(requests, i);
         if (text_equal(name, "cpu") || text_equal(name, "memory") || text_starts_with(name, "hugepages-"))
-            *place(total, name) = count_at(requests, i);
+            how(place(total, name), count_at(requests, i));
     }
+}
+
+/* While a pod is resized it holds the most of what it wants, was allotted and has. The last two include the
+ * overhead. */
+static void add_pod_level(struct amounts *total, const struct value *spec, const struct value *status) {
+    const struct value *wanted = VALUE_PATH(spec, "resources", "requests");
+    read_pod_level(total, wanted, replace);
+    read_with(total, value_get(spec, "overhead"), add);
+    if (value_count(wanted) == 0)
+        return;
+    read_pod_level(total, VALUE_PATH(status, "resources", "requests"),
+                   resize_is_infeasible(status) ? replace : raise_to);
+    read_pod_level(total, value_get(status, "allocatedResources"), raise_to);
 }
 
 /* The sidecars so far run beside an init container. What it does not ask for itself is in the total anyway.
@@ -206,8 +220,7 @@ struct amounts amounts_requested(const struct value *spec, const struct value *s
     map_clear(&index, NULL);
     combine(&running, &starting, raise_to);
     amounts_clear(&starting);
-    take_pod_level(&running, VALUE_PATH(spec, "resources", "requests"));
-    read_with(&running, value_get(spec, "overhead"), add);
+    add_pod_level(&running, spec, status);
     running.pods = 1;
     return running;
 }

@@ -21,7 +21,7 @@ const struct value *slim_mask(struct value_pool *pool) {
         "'metadata':{'name':1,'namespace':1,'uid':1,'labels':1,'creationTimestamp':1,'deletionTimestamp':1,"
         "'ownerReferences':{'apiVersion':1,'kind':1,'name':1,'uid':1,'controller':1}},"
         "'spec':{'nodeName':1,'priority':1,'priorityClassName':1,'hostNetwork':1,'overhead':1,'resources':1,"
-        "'resourceClaims':1,'affinity':{'podAffinity':1,'podAntiAffinity':1},'volumes':1,"
+        "'restartPolicy':1,'resourceClaims':1,'affinity':{'podAffinity':1,'podAntiAffinity':1},'volumes':1,"
         "'containers':%v,'initContainers':%v},"
         "'status':{'phase':1,'qosClass':1,'nominatedNodeName':1,'resources':1,'allocatedResources':1,"
         "'conditions':{'type':1,'status':1,'reason':1},'containerStatuses':%v,'initContainerStatuses':%v}}",

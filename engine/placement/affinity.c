@@ -42,9 +42,9 @@ static void shelve(struct placement *model, struct placed_term *placed) {
 
 static void index_term(struct placement *model, struct pod *owner, const struct value *given,
                        int64_t weight) {
-    struct term term = term_read(model, given, owner);
-    void **place = model_cached(&model->placed_terms, "%p %p %p %d", (const void *)given,
-                                (const void *)term.selector, (const void *)term.home, (int)weight);
+    struct term term = term_read(given, owner);
+    void **place = model_cached(&model->placed_terms, "%p %p %d", (const void *)given,
+                                (const void *)term.home, (int)weight);
     if (!*place) {
         struct placed_term *placed = *place = memory_zeroed(1, sizeof *placed);
         *placed = (struct placed_term){.term = term, .weight = weight};
@@ -83,7 +83,7 @@ static bool any_has_domain(const struct pod_list *pods, const char *key) {
 static void index_repulsions(struct placement *model, const struct pod_list *owners) {
     struct pod *first = owners->items[0];
     for (size_t i = 0; i < value_count(repulsions_of(first)); i++) {
-        struct term term = term_read(model, value_at(repulsions_of(first), i), first);
+        struct term term = term_read(value_at(repulsions_of(first), i), first);
         if (!any_has_domain(owners, term.key))
             continue;
         void **tally = model_cached(&model->tallies_by_key, "repels %p %s", (void *)first, term.key);
@@ -158,10 +158,9 @@ static void add_placed_terms(struct placement *model, const struct pod *pod, boo
     }
 }
 
-static bool matches_all(struct placement *model, const struct value *terms, const struct pod *owner,
-                        const struct pod *pod) {
+static bool matches_all(const struct value *terms, const struct pod *owner, const struct pod *pod) {
     VALUE_EACH (given, terms) {
-        struct term term = term_read(model, given, owner);
+        struct term term = term_read(given, owner);
         if (!term_matches(&term, pod))
             return false;
     }
@@ -170,10 +169,10 @@ static bool matches_all(struct placement *model, const struct value *terms, cons
 
 static struct pod_list pods_of_all(struct placement *model, const struct value *terms,
                                    const struct pod *owner) {
-    struct term first = term_read(model, value_at(terms, 0), owner);
+    struct term first = term_read(value_at(terms, 0), owner);
     struct pod_list pods = term_pods(model, &first);
     for (size_t next = 1; next < value_count(terms); next++) {
-        struct term term = term_read(model, value_at(terms, next), owner);
+        struct term term = term_read(value_at(terms, next), owner);
         size_t kept = 0;
         for (size_t i = 0; i < pods.count; i++)
             if (term_matches(&term, pods.items[i]))
@@ -186,16 +185,15 @@ static struct pod_list pods_of_all(struct placement *model, const struct value *
 /* The pods that match the term, and all of `together`, by the term's key. */
 static const struct tally *tally_of(struct placement *model, const struct value *given,
                                     const struct value *together, const struct pod *owner) {
-    struct term term = term_read(model, given, owner);
+    struct term term = term_read(given, owner);
     together = value_count(together) > 1 ? together : NULL;
     const struct value *leading = value_at(together, 0);
     const struct tally *first =
         leading && leading != given ? tally_of(model, leading, together, owner) : NULL;
-    /* Other terms may draw on the owner's labels and namespace. */
+    /* Other terms may draw on the owner's namespace. */
     void **place =
-        model_cached(&model->tallies_by_key, "term %p %p %p %p %p", (const void *)given,
-                     (const void *)term.selector, (const void *)(together ? owner->namespace : term.home),
-                     (const void *)together, (const void *)(together ? owner->labels : NULL));
+        model_cached(&model->tallies_by_key, "term %p %p %p", (const void *)given,
+                     (const void *)(together ? owner->namespace : term.home), (const void *)together);
     if (*place)
         return *place;
     struct pod_list pods = first      ? copy_of(&first->pods)
@@ -205,11 +203,11 @@ static const struct tally *tally_of(struct placement *model, const struct value 
 }
 
 void affinity_prepare(struct placement *model, struct candidate *candidate) {
-    const struct pod *pod = candidate->pod;
+    const struct pod *pod = &candidate->successor;
     const struct value *attracting = VALUE_PATH(candidate->affinity, "podAffinity", required_key);
     VALUE_EACH (term, attracting)
         LIST_PUSH(&candidate->attracting, (struct pull){tally_of(model, term, attracting, pod), 0});
-    candidate->attracts_itself = matches_all(model, attracting, pod, pod);
+    candidate->attracts_itself = matches_all(attracting, pod, pod);
     VALUE_EACH (term, VALUE_PATH(candidate->affinity, "podAntiAffinity", required_key))
         LIST_PUSH(&candidate->repelling, (struct pull){tally_of(model, term, NULL, pod), 0});
     add_placed_terms(model, pod, false, &candidate->repelled_by);
@@ -223,7 +221,7 @@ struct pull_list affinity_preferences(struct placement *model, const struct cand
             LIST_PUSH(&pulls,
                       (struct pull){tally_of(model, value_get(wish, "podAffinityTerm"), NULL, candidate->pod),
                                     sign * weight_of(wish)});
-    add_placed_terms(model, candidate->pod, true, &pulls);
+    add_placed_terms(model, &candidate->successor, true, &pulls);
     return pulls;
 }
 
@@ -279,7 +277,7 @@ bool placement_affinity_holds(struct placement *model, const struct pod *pod) {
     const struct node *node = placement_spot(model, pod).node;
     if (!terms || !node)
         return true;
-    bool itself = matches_all(model, terms, pod, pod), alone = itself, met = true;
+    bool itself = matches_all(terms, pod, pod), alone = itself, met = true;
     VALUE_EACH (term, terms) {
         const struct tally *tally = tally_of(model, term, terms, pod);
         if (!tally->topology->domains[node->index])
@@ -306,7 +304,7 @@ static void find_conflicts(struct placement *model, const struct pod *pod, const
     const struct tally *tally = tally_of(model, given, NULL, pod);
     const struct node *node = placement_spot(model, pod).node;
     const uint32_t *domains = tally->topology->domains;
-    struct term term = term_read(model, given, pod);
+    struct term term = term_read(given, pod);
     if (tally_standing(tally, node) <= term_matches(&term, pod))
         return;
     const struct node_list *nodes = &tally->topology->nodes[domains[node->index]];

@@ -1,92 +1,125 @@
-/* What the scheduler will be given in place of an evicted pod.
- *
- * It is made from the owner's template and passed through admission, which no snapshot shows. So the old pod
- * stands in for it, except where the template has since changed. */
+/* What the scheduler will be given in place of an evicted pod. */
 #include "base/text.h"
 #include "placement/model.h"
 
 #include <string.h>
 
-/* Whether `whole` has all of `part`, as it has after admission added to it. */
-static bool contains(const struct value *whole, const struct value *part) {
-    if (whole == part || !part || value_type(part) == VALUE_NULL)
-        return true;
-    if (value_type(part) != VALUE_OBJECT && value_type(part) != VALUE_ARRAY)
+bool candidate_has_device(struct placement *model, const struct candidate *candidate, const char *resource) {
+    const struct value *mappings =
+        VALUE_PATH(candidate->pod->object, "status", "extendedResourceClaimStatus", "requestMappings");
+    if (!strchr(resource, '/'))
         return false;
-    for (size_t i = 0; i < value_count(part); i++) {
-        const char *key = value_key_at(part, i);
-        bool found = key && contains(value_get(whole, key), value_at(part, i));
-        for (size_t at = 0; !key && !found && at < value_count(whole); at++)
-            found = contains(value_at(whole, at), value_at(part, i));
-        if (!found)
-            return false;
-    }
-    return true;
+    if (text_starts_with(resource, "deviceclass.resource.kubernetes.io/") ||
+        value_find(mappings, "resourceName", resource))
+        return true;
+    const struct value_list *classes = cluster_list(model->cluster, "resource.k8s.io/v1/DeviceClass", NULL);
+    for (size_t i = 0; i < classes->count; i++)
+        if (value_is_text(VALUE_PATH(classes->items[i], "spec", "extendedResourceName"), resource))
+            return true;
+    return false;
 }
 
-static bool is_below_partition(const struct pod *pod) {
-    const char *dash = strrchr(pod->name, '-');
-    const struct value *partition =
-        VALUE_PATH(pod->controller->object, "spec", "updateStrategy", "rollingUpdate", "partition");
-    return partition && dash && strtoll(dash + 1, NULL, 10) < value_integer(partition, 0);
-}
-
-static const struct value *template_of(const struct pod *pod) {
-    if (!pod->node || !pod->controller || is_below_partition(pod))
-        return NULL;
-    return VALUE_PATH(pod->controller->object, "spec", "template", "spec");
-}
-
-static const struct value *field(const struct pod *pod, const struct value *template, const char *key) {
-    const struct value *own = value_get(pod->spec, key), *wanted = value_get(template, key);
-    return contains(own, wanted) ? own : wanted;
-}
-
-static const char *why_unknown(struct placement *model, const struct pod *pod, const struct value *template) {
-    const char *scheduler = value_text_or(field(pod, template, "schedulerName"), "");
-    if (*scheduler && !text_equal(scheduler, "default-scheduler"))
-        return model_text(model, "it is placed by the scheduler %s", scheduler);
-    if (value_count(field(pod, template, "resourceClaims")) > 0)
-        return "it has resource claims";
-    if (value_count(field(pod, template, "schedulingGates")) > 0)
-        return "it has scheduling gates";
-    return NULL;
-}
-
-static void read_spec(struct placement *model, struct candidate *candidate) {
+static void read_unknowns(struct placement *model, struct candidate *candidate,
+                          const struct value *template) {
     const struct pod *pod = candidate->pod;
-    const struct value *template = template_of(pod);
-    const char *kind = pod->controller ? pod->controller->kind : NULL;
+    const char *scheduler = value_text_or(template_field(pod, template, "schedulerName"), ""), *device = NULL;
+    for (size_t i = 0; i < candidate->requests.other_count && !device; i++) {
+        struct amount wanted = candidate->requests.others[i];
+        device = wanted.count > 0 && candidate_has_device(model, candidate, wanted.name) ? wanted.name : NULL;
+    }
+    candidate->has_devices = device != NULL;
+    candidate->foreign = *scheduler && !text_equal(scheduler, "default-scheduler");
+    if (candidate->foreign)
+        candidate->unknown = model_text(model, "it is placed by the scheduler %s", scheduler);
+    else if (value_count(template_field(pod, template, "resourceClaims")) > 0)
+        candidate->unknown = "it has resource claims";
+    else if (device)
+        candidate->unknown = model_text(model, "its %s may come from a resource claim", device);
+    else if (value_count(template_field(pod, template, "schedulingGates")) > 0)
+        candidate->unknown = "it has scheduling gates";
+}
+
+/* A pod failure policy implies the replacement policy Failed. */
+static bool is_replaced_at_once(const struct controller *controller) {
+    const struct value *spec = value_get(controller->object, "spec");
+    if (text_equal(controller->kind, "Job"))
+        return !value_is_text(value_get(spec, "podReplacementPolicy"), "Failed") &&
+               !value_get(spec, "podFailurePolicy");
+    return text_equal(controller->kind, "ReplicaSet") ||
+           text_equal(controller->kind, "ReplicationController");
+}
+
+/* KubeVirt answers an eviction with a migration, unless the machine is known not to migrate. */
+static bool migrates(const struct pod *pod) {
+    if (!pod->node || pod->finished || !text_equal(pod->controller->kind, "VirtualMachineInstance"))
+        return false;
+    const struct value *machine = pod->controller->object;
+    const struct value *able =
+        value_find(VALUE_PATH(machine, "status", "conditions"), "type", "LiveMigratable");
+    return !value_is_text(VALUE_PATH(machine, "spec", "evictionStrategy"), "None") &&
+           !value_is_text(value_get(able, "status"), "False");
+}
+
+/* Admission copies the class's policy to the pod, so only a hand-written pod has the class alone. */
+static bool may_preempt(struct placement *model, const struct pod *pod, const struct value *template) {
+    const struct value *policy = template_field(pod, template, "preemptionPolicy");
+    const char *class = value_text(template_field(pod, template, "priorityClassName"));
+    if (!policy && class)
+        policy = value_get(
+            snapshot_get(model->cluster->snapshot, "scheduling.k8s.io/v1/PriorityClass", NULL, class),
+            "preemptionPolicy");
+    return !value_is_text(policy, "Never");
+}
+
+static void read_rules(struct placement *model, struct candidate *candidate, const struct value *template) {
+    const struct pod *pod = candidate->pod;
+    const struct value *labels = candidate->successor.labels = template_labels(model, pod, template);
     /* A DaemonSet replaces the template's required terms with one that names the pod's node. */
-    candidate->affinity = field(pod, text_equal(kind, "DaemonSet") ? NULL : template, "affinity");
-    candidate->constraints = field(pod, template, "topologySpreadConstraints");
+    bool daemon = pod->controller && text_equal(pod->controller->kind, "DaemonSet");
+    const struct value *affinity = template_field(pod, daemon ? NULL : template, "affinity");
+    /* The API server merges an affinity's keys when it creates the pod. The scheduler merges a spread's too.
+     */
+    candidate->affinity = template ? term_merge_keys(model, affinity, labels, true) : affinity;
+    candidate->constraints = term_merge_keys(
+        model, template_field(pod, template, "topologySpreadConstraints"), labels, template != NULL);
     candidate->terms = (struct node_terms){
-        field(pod, template, "nodeSelector"),
-        VALUE_PATH(candidate->affinity, "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"),
-        field(pod, template, "tolerations")};
-    candidate->unknown = why_unknown(model, pod, template);
-    candidate->pinned_node =
-        pod->node && text_equal(kind, "Node") ? pod->node->name : VALUE_TEXT(template, "nodeName");
-    candidate->meets_old_pod = text_equal(kind, "ReplicaSet") || text_equal(kind, "ReplicationController") ||
-                               text_equal(kind, "Job");
+        template_field(pod, template, "nodeSelector"),
+        VALUE_PATH(affinity, "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"),
+        template_tolerations(model, pod, template)};
+}
+
+static void read_spec(struct placement *model, struct candidate *candidate, const struct value *template) {
+    const struct pod *pod = candidate->pod;
+    read_rules(model, candidate, template);
+    bool is_static = pod->node && pod->controller && text_equal(pod->controller->kind, "Node");
+    const char *pinned = is_static ? pod->node->name : VALUE_TEXT(template, "spec", "nodeName");
+    candidate->pinned_node = pinned && *pinned ? pinned : NULL;
+    candidate->meets_old_pod = pod->controller && is_replaced_at_once(pod->controller);
+    candidate->migrates = pod->controller && migrates(pod);
     candidate->requests = amounts_requested(pod->spec, NULL, &(struct amounts){0});
     if (template) {
-        struct amounts wanted = amounts_requested(template, NULL, &(struct amounts){0});
+        struct amounts wanted = amounts_requested(value_get(template, "spec"), NULL, &(struct amounts){0});
         amounts_raise(&candidate->requests, &wanted);
         amounts_clear(&wanted);
     }
+    read_unknowns(model, candidate, template);
+    candidate->may_preempt = pod->node && !candidate->pinned_node && may_preempt(model, pod, template);
 }
 
 struct candidate *candidate_new(struct placement *model, const struct pod *pod, bool lenient) {
     struct candidate *candidate = memory_zeroed(1, sizeof *candidate);
-    *candidate = (struct candidate){.pod = pod, .lenient = lenient, .footprint = footprint_of(model, pod)};
-    candidate->everywhere = intricacy_refusal(candidate, template_of(pod));
+    const struct value *template = template_of(pod);
+    *candidate = (struct candidate){
+        .pod = pod, .successor = *pod, .lenient = lenient, .footprint = footprint_of(model, pod)};
+    candidate->everywhere = intricacy_refusal(candidate, value_get(template, "spec"));
     if (!candidate->everywhere.plugin)
-        read_spec(model, candidate);
+        read_spec(model, candidate, template);
     candidate->class = nodes_class(model, candidate->terms);
     if (candidate->everywhere.plugin)
         return candidate;
     volumes_prepare(model, candidate);
+    if (candidate->foreign && !lenient)
+        return candidate;
     spread_prepare(model, candidate);
     affinity_prepare(model, candidate);
     return candidate;
@@ -102,6 +135,7 @@ void candidate_free(struct candidate *candidate) {
     free(candidate->repelled_by.items);
     free(candidate->claims.items);
     free(candidate->exclusive_users.items);
+    free(candidate->holders.items);
     free(candidate);
 }
 
@@ -111,4 +145,8 @@ const char *candidate_unknown(const struct candidate *candidate) {
 
 bool candidate_meets_old_pod(const struct candidate *candidate) {
     return candidate->meets_old_pod;
+}
+
+struct placement_spot candidate_vacated(const struct candidate *candidate) {
+    return (struct placement_spot){.node = candidate->migrates ? candidate->pod->node : NULL};
 }

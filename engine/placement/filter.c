@@ -34,6 +34,10 @@ static bool lacks_resources(struct placement *model, const struct candidate *can
         ((live || has->memory > 0) && lacks("memory", wanted->memory, has->memory, held->memory, refusal));
     for (size_t i = 0; i < wanted->other_count && !lacking; i++) {
         const char *name = wanted->others[i].name;
+        /* No device is counted, so only the one that the old pod gives back is known to be there. */
+        if (candidate->has_devices && node == candidate->pod->node && amounts_get(has, name) == 0 &&
+            candidate_has_device(model, candidate, name))
+            continue;
         lacking =
             lacks(name, wanted->others[i].count, amounts_get(has, name), amounts_get(held, name), refusal);
     }
@@ -64,14 +68,26 @@ static bool refuses(struct placement *model, const struct candidate *candidate, 
            (pulls && is_refusal(affinity_filter(candidate, node), refusal));
 }
 
-struct placement_refusal placement_filter(struct placement *model, const struct candidate *candidate,
-                                          struct node *node) {
-    if (candidate->pinned_node && *candidate->pinned_node) {
-        if (text_equal(candidate->pinned_node, node->name))
-            return (struct placement_refusal){0};
+/* No scheduler sees a pod that names its node. The kubelet admits it despite a cordon or a NoSchedule taint.
+ */
+static struct placement_refusal filter_pinned(struct placement *model, const struct candidate *candidate,
+                                              const struct node *node) {
+    if (!text_equal(candidate->pinned_node, node->name))
         return (struct placement_refusal){"NodeName", "is not the node that the pod's template names,",
                                           candidate->pinned_node, .lasting = true};
-    }
+    struct placement_refusal refusal = nodes_admit(candidate, node);
+    if (refusal.plugin || lacks_resources(model, candidate, node, &refusal))
+        return refusal;
+    return footprint_filter_clashes(model, candidate, node);
+}
+
+struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
+                                                struct node *node) {
+    if (candidate->pinned_node)
+        return filter_pinned(model, candidate, node);
+    if (candidate->migrates && node == candidate->pod->node)
+        return (struct placement_refusal){"InterPodAffinity", "is the one that the machine migrates from",
+                                          .lasting = true};
     struct placement_refusal refusal = {0};
     const struct pod_list *nominated = &model->nodes[node->index].nominated;
     if (refuses(model, candidate, node, &refusal) || nominated->count == 0)

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "placement/model.h"
 
+#include <string.h>
+
 /* An inline disk is shared with a namesake only if `shareable` and both are read-only. */
 static const struct {
     const char *source, *name;
@@ -10,6 +12,17 @@ static const struct {
              {"gcePersistentDisk", "pdName", true},
              {"iscsi", "iqn", true},
              {"rbd", "image", true}};
+
+/* The in-tree plugins whose volumes the scheduler counts against a CSI driver's limit. */
+static const struct {
+    const char *source, *name, *provisioner, *driver;
+} migrated[] = {
+    {"awsElasticBlockStore", "volumeID", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"},
+    {"gcePersistentDisk", "pdName", "kubernetes.io/gce-pd", "pd.csi.storage.gke.io"},
+    {"azureDisk", "diskURI", "kubernetes.io/azure-disk", "disk.csi.azure.com"},
+    {"cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"},
+    {"portworxVolume", "volumeID", "kubernetes.io/portworx-volume", "pxd.portworx.com"},
+};
 
 static const struct footprint nothing;
 
@@ -31,6 +44,24 @@ static struct attachment attachment_of_volume(const struct value *volume) {
                                VALUE_TEXT(volume, "spec", "csi", "volumeHandle")};
 }
 
+/* Of a pod's volume or a PersistentVolume's spec. An EBS volume may be written aws://ZONE/ID. */
+static struct attachment attachment_in_tree(const struct value *sources) {
+    for (size_t i = 0; i < COUNT_OF(migrated); i++) {
+        const char *handle = VALUE_TEXT(sources, migrated[i].source, migrated[i].name);
+        if (handle)
+            return (struct attachment){
+                migrated[i].driver, text_starts_with(handle, "aws://") ? strrchr(handle, '/') + 1 : handle};
+    }
+    return (struct attachment){0};
+}
+
+static const char *driver_of(const char *provisioner) {
+    for (size_t i = 0; i < COUNT_OF(migrated); i++)
+        if (text_equal(provisioner, migrated[i].provisioner))
+            return migrated[i].driver;
+    return provisioner;
+}
+
 static void add_volume(struct placement *model, struct footprint *footprint, const struct pod *pod,
                        const struct value *volume) {
     for (size_t i = 0; i < COUNT_OF(disks); i++)
@@ -38,8 +69,10 @@ static void add_volume(struct placement *model, struct footprint *footprint, con
             LIST_PUSH(&footprint->disks, volume);
     struct claim claim = volumes_claim(model, pod, volume);
     struct attachment attachment = attachment_of_volume(claim.volume);
+    if (!attachment.driver)
+        attachment = attachment_in_tree(claim.volume ? value_get(claim.volume, "spec") : volume);
     if (!claim.volume && claim.class)
-        attachment = (struct attachment){VALUE_TEXT(claim.class, "provisioner"),
+        attachment = (struct attachment){driver_of(VALUE_TEXT(claim.class, "provisioner")),
                                          model_text(model, "%s/%s", pod->namespace->name, claim.name)};
     if (attachment.driver && attachment.handle)
         LIST_PUSH(&footprint->attachments, attachment);

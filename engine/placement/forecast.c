@@ -13,6 +13,10 @@ enum {
     AFFINITY_WEIGHT = 2,
     LEAST_IMAGE_BYTES = 23 << 20,
     MOST_IMAGE_BYTES = 1000 << 20,
+    /* Minor versions of Kubernetes. */
+    BALANCE_SKIPS_BEST_EFFORT = 33,
+    BALANCE_SCORES_THE_CHANGE = 36,
+    ASSUMED_VERSION = 34,
 };
 
 const char *const score_plugin_names[SCORE_COUNT] = {"TaintToleration",   "NodeAffinity",
@@ -141,14 +145,29 @@ static int fit_score(struct placement *model, const struct node *node, const str
     return has->cpu > 0 && has->memory > 0 ? sum / 2 : sum;
 }
 
-static int balance_score(const struct placement *model, const struct node *node,
-                         const struct amounts *wanted) {
+static int version_of(const struct placement *model) {
+    int known = model->cluster->snapshot->kubernetes;
+    return known ? known : ASSUMED_VERSION;
+}
+
+static int balance_with(const struct placement *model, const struct node *node,
+                        const struct amounts *wanted) {
     const struct amounts *held = &model->nodes[node->index].held, *has = &node->allocatable;
     if (has->cpu <= 0 || has->memory <= 0)
         return FULL;
     double cpu = fmin(1, ((double)held->cpu + (double)wanted->cpu) / (double)has->cpu);
     double memory = fmin(1, ((double)held->memory + (double)wanted->memory) / (double)has->memory);
     return (int)((1 - fabs((cpu - memory) / 2)) * FULL);
+}
+
+static int balance_score(const struct placement *model, const struct node *node,
+                         const struct amounts *wanted) {
+    if (wanted->cpu == 0 && wanted->memory == 0 && version_of(model) >= BALANCE_SKIPS_BEST_EFFORT)
+        return 0;
+    int after = balance_with(model, node, wanted);
+    if (version_of(model) < BALANCE_SCORES_THE_CHANGE)
+        return after;
+    return FULL / 2 + (FULL / 2 + after - balance_with(model, node, &(struct amounts){0})) / 2;
 }
 
 static void score_resources(struct scoring *scoring) {
@@ -164,8 +183,7 @@ static void score_resources(struct scoring *scoring) {
                                  : (struct amounts){.cpu = plain->cpu, .memory = plain->memory};
     for (struct chance *chance = scoring->chances; chance < scoring->chances + scoring->count; chance++) {
         chance->scores[SCORE_FIT] = fit_score(scoring->model, chance->node, &scored);
-        if (plain->cpu > 0 || plain->memory > 0)
-            chance->scores[SCORE_BALANCE] = balance_score(scoring->model, chance->node, plain);
+        chance->scores[SCORE_BALANCE] = balance_score(scoring->model, chance->node, plain);
     }
     amounts_clear(&scored);
 }
@@ -252,7 +270,7 @@ struct forecast forecast_make(struct placement *model, const struct candidate *c
     forecast.items = memory_resize(NULL, forecast.capacity, sizeof *forecast.items);
     for (size_t i = 0; i < model->cluster->nodes.count; i++) {
         struct node *node = model->cluster->nodes.items[i];
-        if (!placement_filter(model, candidate, node).plugin)
+        if (!placement_filter_as_is(model, candidate, node).plugin)
             forecast.items[forecast.count++] = (struct chance){.node = node};
     }
     forecast_score(model, candidate, &forecast);

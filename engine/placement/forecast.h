@@ -29,10 +29,16 @@ struct chance {
 /* The caller frees `items`. */
 struct forecast {
     LIST_OF(struct chance);
+    bool preempts; /* the nodes are those of forecast_preempt(), and have no scores */
 };
 
 /* Filters and scores every node, in the order of their names. */
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate);
+/* For a candidate that no node takes as it is: the nodes, all as likely, on which the scheduler would make
+ * room. There are none if that could cost any pod but a placeholder. */
+struct forecast forecast_preempt(struct placement *model, const struct candidate *candidate);
+/* False if that is sure to find none. */
+bool forecast_may_preempt(const struct placement *model, const struct candidate *candidate);
 /* Scores the nodes that the caller has found feasible and listed. */
 void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast);
 /* Scores again, after `steered` has changed. */

@@ -32,9 +32,9 @@ const char *intricacy_of_spec(const struct value *spec) {
     return left < 0 ? "5,000 values in its rules of placement" : NULL;
 }
 
-struct placement_refusal intricacy_refusal(const struct candidate *candidate, const struct value *template) {
+struct placement_refusal intricacy_refusal(const struct candidate *candidate, const struct value *spec) {
     const char *limit = intricacy_of_spec(candidate->pod->spec);
-    limit = limit ? limit : intricacy_of_spec(template);
+    limit = limit ? limit : intricacy_of_spec(spec);
     if (!limit && candidate->footprint->ports.count > MOST_HOST_PORTS)
         limit = "1,000 host ports";
     if (!limit)

@@ -116,6 +116,10 @@ static void change(struct placement *model, const struct pod *pod, const struct 
         count_anew(model, state);
     else
         count(model, state, (struct resident){pod, ghost}, sign);
+    if (pod->priority < 0 && !ghost) {
+        state->expendable += sign;
+        model->expendable += sign;
+    }
     const struct membership *all = model->memberships.items;
     for (uint32_t at = all ? model->pods[pod->index].memberships : 0; at; at = all[at - 1].next)
         tally_change(all[at - 1].tally, node, ghost, sign);
@@ -220,6 +224,7 @@ void placement_free(struct placement *model) {
     map_clear(&model->node_classes, nodes_free_class);
     map_clear(&model->label_indexes, term_free_index);
     map_clear(&model->images, free_image);
+    map_clear(&model->merged_rules, NULL);
     for (size_t i = 0; i < COUNT_OF(model->walks); i++)
         free(model->walks[i].items);
     amounts_clear(&model->weight);

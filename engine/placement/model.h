@@ -15,6 +15,7 @@ struct node_state {
     } residents;
     struct amounts standing, held; /* `held` includes ghosts */
     struct pod_list nominated;
+    int expendable; /* how many standing pods have a negative priority */
     bool alive;
     bool weighed; /* `scored` is known */
     struct amounts scored;
@@ -47,6 +48,7 @@ struct placement {
     struct value_pool *pool; /* for selectors and texts that the model makes */
     struct node_state *nodes;
     struct pod_state *pods;
+    int expendable; /* on all nodes */
     struct {
         LIST_OF(struct change);
     } journal;
@@ -59,7 +61,7 @@ struct placement {
 
     /* Caches, each filled on first use. */
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
-    struct map placed_terms, placed_terms_by_label, term_homes, images, attachments;
+    struct map placed_terms, placed_terms_by_label, term_homes, images, attachments, merged_rules;
     bool terms_indexed, images_indexed, attachments_indexed;
     struct node_list walks[2];
     const struct pod *weighed_pod; /* the last, since one pod is tried on many nodes */
@@ -81,14 +83,23 @@ struct pull_list {
     LIST_OF(struct pull);
 };
 
+/* Another pod on the old pod's node, which keeps a claim's volume attached there. */
+struct holder {
+    const struct pod *pod;
+    const char *claim;
+};
+
 struct candidate {
     const struct pod *pod;
+    struct pod successor; /* the pod, with the labels that its replacement will have */
     const struct value *affinity, *constraints;
     struct node_terms terms;
     struct node_class *class;
     struct amounts requests;
     const char *unknown, *pinned_node;
-    bool lenient, meets_old_pod;
+    bool lenient, meets_old_pod, migrates, may_preempt;
+    bool foreign;     /* another scheduler places it, which may know nothing of spread and affinity */
+    bool has_devices; /* DRA may provide one of its extended resources */
 
     struct spread_list spreads;
     uint64_t counts_itself; /* a bit for each spread */
@@ -102,6 +113,9 @@ struct candidate {
     } claims;
     struct pod_list exclusive_users;
     const char *exclusive_claim;
+    struct {
+        LIST_OF(struct holder);
+    } holders;
 };
 
 /* The place in a cache for a key made of addresses and short texts. */
@@ -115,17 +129,32 @@ const struct amounts *model_weigh(struct placement *model, const struct node *no
 /* With the scheduler's stand-ins for the requests that a container omits. */
 struct amounts model_scored_requests(const struct value *spec, const struct value *status);
 
+/* template.c: what a replacement takes from its owner's template, and what it keeps of the old pod. */
+/* NULL if it is unknown, or if the pod has no node and so is judged as it is. */
+const struct value *template_of(const struct pod *pod);
+const struct value *template_field(const struct pod *pod, const struct value *template, const char *key);
+const struct value *template_labels(struct placement *model, const struct pod *pod,
+                                    const struct value *template);
+const struct value *template_tolerations(struct placement *model, const struct pod *pod,
+                                         const struct value *template);
+
+/* candidate.c */
+/* Whether a node that does not list this extended resource may still provide it, through DRA. */
+bool candidate_has_device(struct placement *model, const struct candidate *candidate, const char *resource);
+
 /* intricacy.c */
 /* The limit that a pod's spec is over, or NULL. Of such a pod's terms, only those count that keep others
  * away. */
 const char *intricacy_of_spec(const struct value *spec);
-struct placement_refusal intricacy_refusal(const struct candidate *candidate, const struct value *template);
+struct placement_refusal intricacy_refusal(const struct candidate *candidate, const struct value *spec);
 
 /* nodes.c */
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);
 void nodes_free_class(void *data);
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node);
+/* What the kubelet asks of a pod that no scheduler has seen. */
+struct placement_refusal nodes_admit(const struct candidate *candidate, const struct node *node);
 bool nodes_match(struct node_terms terms, const struct node *node);
 bool nodes_match_any_term(const struct value *node_selector, const struct node *node);
 int64_t nodes_preference(const struct value *affinity, const struct node *node);
@@ -140,7 +169,11 @@ struct term {
     const char *key;
 };
 /* From a pod affinity term or a spread constraint of this pod. */
-struct term term_read(struct placement *model, const struct value *given, const struct pod *owner);
+struct term term_read(const struct value *given, const struct pod *owner);
+/* An affinity or spread constraints, with `matchLabelKeys` and `mismatchLabelKeys` merged into the selectors.
+ * What was merged before stays, unless `anew`. */
+const struct value *term_merge_keys(struct placement *model, const struct value *rules,
+                                    const struct value *labels, bool anew);
 bool term_matches(const struct term *term, const struct pod *pod);
 /* The caller frees `items`. */
 struct pod_list term_pods(struct placement *model, const struct term *term);

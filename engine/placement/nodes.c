@@ -160,12 +160,24 @@ static uint8_t verdict_on(struct node_class *class, const struct node *node) {
     return class->verdicts[node->index];
 }
 
+static const struct placement_refusal refusals[] = {
+    [CORDONED] = {"NodeUnschedulable", "is unschedulable", .lasting = true},
+    [TAINTED] = {"TaintToleration", "has the untolerated taint", .lasting = true},
+    [UNMATCHED] = {"NodeAffinity", "doesn't match the pod's node affinity/selector", .lasting = true},
+};
+
+struct placement_refusal nodes_admit(const struct candidate *candidate, const struct node *node) {
+    struct placement_refusal refusal = refusals[TAINTED];
+    VALUE_EACH (taint, node->taints) {
+        refusal.subject = value_get_text(taint, "key");
+        if (value_is_text(value_get(taint, "effect"), "NoExecute") &&
+            is_against(taint, candidate->terms.tolerations, false))
+            return refusal;
+    }
+    return refusals[nodes_match(candidate->terms, node) ? ALLOWED : UNMATCHED];
+}
+
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node) {
-    static const struct placement_refusal refusals[] = {
-        [CORDONED] = {"NodeUnschedulable", "is unschedulable", .lasting = true},
-        [TAINTED] = {"TaintToleration", "has the untolerated taint", .lasting = true},
-        [UNMATCHED] = {"NodeAffinity", "doesn't match the pod's node affinity/selector", .lasting = true},
-    };
     uint8_t verdict = verdict_on(candidate->class, node);
     if (verdict < TAINTED)
         return refusals[verdict];

@@ -45,6 +45,12 @@ void candidate_free(struct candidate *candidate);
 const char *candidate_unknown(const struct candidate *candidate);
 /* Whether the replacement is scheduled while the old pod still terminates. */
 bool candidate_meets_old_pod(const struct candidate *candidate);
+/* The old pod's spot once the replacement has waited for it: none, unless it is a machine that migrates. */
+struct placement_spot candidate_vacated(const struct candidate *candidate);
+/* A claim that this node cannot attach, since another pod keeps it on the old pod's node; or NULL. The
+ * scheduler ignores that, and the replacement would never start. A NULL node stands for any other. */
+const char *candidate_held_claim(const struct placement *model, const struct candidate *candidate,
+                                 const struct node *node);
 
 /* The node passes if `plugin` is NULL. */
 struct placement_refusal {
@@ -54,8 +60,12 @@ struct placement_refusal {
     bool lasting;         /* no move of other pods would change it */
 };
 
+/* For a replacement, the room that placeholders hold counts as free. */
 struct placement_refusal placement_filter(struct placement *model, const struct candidate *candidate,
                                           struct node *node);
+/* With every pod left where it stands, as the scheduler first tries. */
+struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
+                                                struct node *node);
 
 /* Refusals, counted by reason. All zeroes is none. */
 struct placement_refusals {

@@ -106,7 +106,7 @@ static struct spread *spread_of(struct placement *model, const struct term *term
 
 static struct spread *declared(struct placement *model, const struct candidate *candidate,
                                const struct value *constraint, const struct spread_scope *scope) {
-    struct term term = term_read(model, constraint, candidate->pod);
+    struct term term = term_read(constraint, candidate->pod);
     struct survey survey = {.topology = topology_of(model, term.key),
                             .keys = keys_of_its_kind(model, candidate->constraints, is_hard(constraint)),
                             .terms = candidate->terms,
@@ -130,6 +130,7 @@ void spread_add_declared(struct placement *model, const struct pod *pod, const s
     struct candidate itself = {.pod = pod, .constraints = value_get(pod->spec, "topologySpreadConstraints")};
     if (!itself.constraints || intricacy_of_spec(pod->spec))
         return;
+    itself.constraints = term_merge_keys(model, itself.constraints, pod->labels, false);
     VALUE_EACH (constraint, itself.constraints) {
         itself.terms = nodes_terms(pod->spec);
         LIST_PUSH(list, declared(model, &itself, constraint, scope));
@@ -142,8 +143,9 @@ void spread_prepare(struct placement *model, struct candidate *candidate) {
             candidate->unknown = "it has too many topology spread constraints";
             return;
         }
-        struct term term = term_read(model, constraint, candidate->pod);
-        candidate->counts_itself |= (uint64_t)term_matches(&term, candidate->pod) << candidate->spreads.count;
+        struct term term = term_read(constraint, candidate->pod);
+        candidate->counts_itself |= (uint64_t)term_matches(&term, &candidate->successor)
+                                    << candidate->spreads.count;
         LIST_PUSH(&candidate->spreads, declared(model, candidate, constraint, NULL));
     }
 }
@@ -195,7 +197,7 @@ void spread_add_defaults(struct placement *model, const struct candidate *candid
         const char *key;
         int64_t max_skew;
     } defaults[] = {{"kubernetes.io/hostname", 3}, {"topology.kubernetes.io/zone", 5}};
-    struct term term = {.selector = default_selector(model, candidate->pod),
+    struct term term = {.selector = default_selector(model, &candidate->successor),
                         .home = candidate->pod->namespace};
     for (size_t i = 0; i < COUNT_OF(defaults) && term.selector; i++) {
         struct survey survey = {.topology = topology_of(model, defaults[i].key),

@@ -8,36 +8,91 @@ enum {
     FEW_PODS = 64
 };
 
-static void require_own_labels(struct value_pool *pool, struct value_list *expressions,
-                               const struct value *keys, const char *relation, const struct pod *owner) {
+/* The position of the last requirement that a merge of this key could have left, or the count. */
+static size_t merged_position(const struct value_list *expressions, const struct value *key,
+                              const char *relation) {
+    for (size_t i = expressions->count; i-- > 0;) {
+        const struct value *expression = expressions->items[i];
+        if (value_is_text(value_get(expression, "key"), value_text(key)) &&
+            value_is_text(value_get(expression, "operator"), relation) &&
+            value_count(value_get(expression, "values")) == 1)
+            return i;
+    }
+    return expressions->count;
+}
+
+struct merge {
+    struct value_pool *pool;
+    const struct value *labels;
+    bool anew;
+};
+
+static void require_labels(const struct merge *merge, struct value_list *expressions,
+                           const struct value *keys, const char *relation) {
     VALUE_EACH (key, keys) {
-        const struct value *own = value_get(owner->labels, value_text(key));
+        const struct value *own = value_get(merge->labels, value_text(key));
+        size_t at = merged_position(expressions, key, relation);
+        if (at < expressions->count && !merge->anew)
+            continue;
+        if (at < expressions->count)
+            expressions->items[at] = expressions->items[--expressions->count];
         if (own)
             LIST_PUSH(expressions,
-                      json_build(pool, "{'key':%v,'operator':%s,'values':[%v]}", key, relation, own));
+                      json_build(merge->pool, "{'key':%v,'operator':%s,'values':[%v]}", key, relation, own));
     }
 }
 
-/* The API server does this to a pod but not to a template. Doing it twice is harmless. */
-static const struct value *with_label_keys(struct value_pool *pool, const struct value *given,
-                                           const struct pod *owner) {
-    const struct value *selector = value_get(given, "labelSelector");
-    const struct value *same = value_get(given, "matchLabelKeys"),
-                       *other = value_get(given, "mismatchLabelKeys");
-    if (!selector || value_count(same) + value_count(other) == 0)
-        return selector;
+static const struct value *merged_selector(const struct merge *merge, const struct value *term) {
+    const struct value *selector = value_copy(merge->pool, value_get(term, "labelSelector"));
     struct value_list expressions = {0};
     VALUE_EACH (expression, value_get(selector, "matchExpressions"))
-        LIST_PUSH(&expressions, value_copy(pool, expression));
-    require_own_labels(pool, &expressions, same, "In", owner);
-    require_own_labels(pool, &expressions, other, "NotIn", owner);
-    const struct value *all = value_new_array(pool, expressions.items, expressions.count);
+        LIST_PUSH(&expressions, value_retain(expression));
+    require_labels(merge, &expressions, value_get(term, "matchLabelKeys"), "In");
+    require_labels(merge, &expressions, value_get(term, "mismatchLabelKeys"), "NotIn");
+    const struct value *all = value_new_array(merge->pool, expressions.items, expressions.count);
     free(expressions.items);
-    return value_with(pool, value_copy(pool, selector), "matchExpressions", all);
+    return value_with(merge->pool, selector, "matchExpressions", all);
 }
 
-struct term term_read(struct placement *model, const struct value *given, const struct pod *owner) {
-    struct term term = {.selector = with_label_keys(model->pool, given, owner),
+static bool has_keys(const struct value *rules) {
+    if (value_get(rules, "labelSelector"))
+        return value_get(rules, "matchLabelKeys") || value_get(rules, "mismatchLabelKeys");
+    VALUE_EACH (part, rules)
+        if (has_keys(part))
+            return true;
+    return false;
+}
+
+static const struct value *merged(const struct merge *merge, const struct value *rules) {
+    const struct value *copy = value_copy(merge->pool, rules);
+    if (!has_keys(rules))
+        return copy;
+    if (value_get(rules, "labelSelector"))
+        return value_with(merge->pool, copy, "labelSelector", merged_selector(merge, rules));
+    struct value_list items = {0};
+    for (size_t i = 0; i < value_count(rules); i++) {
+        const struct value *part = merged(merge, value_at(rules, i));
+        if (value_key_at(rules, i))
+            copy = value_with(merge->pool, copy, value_key_at(rules, i), part);
+        else
+            LIST_PUSH(&items, part);
+    }
+    copy = items.count ? value_new_array(merge->pool, items.items, items.count) : copy;
+    free(items.items);
+    return copy;
+}
+
+const struct value *term_merge_keys(struct placement *model, const struct value *rules,
+                                    const struct value *labels, bool anew) {
+    if (!has_keys(rules))
+        return rules;
+    void **place =
+        model_cached(&model->merged_rules, "%p %p %d", (const void *)rules, (const void *)labels, anew);
+    return *place = *place ? *place : (void *)merged(&(struct merge){model->pool, labels, anew}, rules);
+}
+
+struct term term_read(const struct value *given, const struct pod *owner) {
+    struct term term = {.selector = value_get(given, "labelSelector"),
                         .namespaces = value_get(given, "namespaces"),
                         .namespace_selector = value_get(given, "namespaceSelector"),
                         .key = value_text_or(value_get(given, "topologyKey"), "")};

@@ -84,13 +84,55 @@ static const char *flaw_of(struct placement *model, struct candidate *candidate,
     return NULL;
 }
 
+static bool uses(const struct pod *pod, const struct claim *claim) {
+    VALUE_EACH (volume, value_get(pod->spec, "volumes"))
+        if (text_equal(VALUE_TEXT(volume, "persistentVolumeClaim", "claimName"), claim->name))
+            return true;
+    return false;
+}
+
 static void add_exclusive_users(struct candidate *candidate, const struct claim *claim) {
     const struct pod_list *neighbours = &candidate->pod->namespace->pods;
     for (size_t i = 0; i < neighbours->count; i++)
-        VALUE_EACH (volume, value_get(neighbours->items[i]->spec, "volumes"))
-            if (text_equal(VALUE_TEXT(volume, "persistentVolumeClaim", "claimName"), claim->name))
-                LIST_PUSH(&candidate->exclusive_users, neighbours->items[i]);
+        if (uses(neighbours->items[i], claim))
+            LIST_PUSH(&candidate->exclusive_users, neighbours->items[i]);
     candidate->exclusive_claim = claim->name;
+}
+
+/* The controller that attaches volumes goes by the volume's modes, and not by the claim's. */
+static bool attaches_to_one_node(struct placement *model, const struct claim *claim) {
+    static const char *const unattached[] = {"nfs", "cephfs", "glusterfs", "azureFile", "hostPath"};
+    const struct value *spec = value_get(claim->volume, "spec"), *modes = value_get(spec, "accessModes");
+    modes = modes ? modes : VALUE_PATH(claim->object, "spec", "accessModes");
+    if (!value_contains_text(modes, "ReadWriteOnce") || value_contains_text(modes, "ReadWriteMany") ||
+        value_contains_text(modes, "ReadOnlyMany"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(unattached); i++)
+        if (value_get(spec, unattached[i]))
+            return false;
+    const struct value *driver = snapshot_get(model->cluster->snapshot, "storage.k8s.io/v1/CSIDriver", NULL,
+                                              VALUE_TEXT(spec, "csi", "driver"));
+    const struct value *required = VALUE_PATH(driver, "spec", "attachRequired");
+    return !required || value_is_true(required);
+}
+
+static void add_holders(struct candidate *candidate, const struct claim *claim) {
+    const struct pod *pod = candidate->pod;
+    for (size_t i = 0; i < pod->node->pods.count; i++) {
+        const struct pod *other = pod->node->pods.items[i];
+        if (other != pod && other->namespace == pod->namespace && !other->terminating && uses(other, claim))
+            LIST_PUSH(&candidate->holders, (struct holder){other, claim->name});
+    }
+}
+
+const char *candidate_held_claim(const struct placement *model, const struct candidate *candidate,
+                                 const struct node *node) {
+    for (size_t i = 0; i < candidate->holders.count && node != candidate->pod->node; i++) {
+        struct placement_spot spot = placement_spot(model, candidate->holders.items[i].pod);
+        if (spot.node == candidate->pod->node || spot.ghost == candidate->pod->node)
+            return candidate->holders.items[i].claim;
+    }
+    return NULL;
 }
 
 static int64_t bytes_wanted(const struct claim *claim) {
@@ -129,6 +171,8 @@ void volumes_prepare(struct placement *model, struct candidate *candidate) {
             add_claim(candidate, claim);
         if (value_contains_text(VALUE_PATH(claim.object, "spec", "accessModes"), "ReadWriteOncePod"))
             add_exclusive_users(candidate, &claim);
+        if (candidate->pod->node && attaches_to_one_node(model, &claim))
+            add_holders(candidate, &claim);
     }
 }
 

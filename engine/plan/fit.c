@@ -93,7 +93,7 @@ static const struct pod *seat_rivals(struct planner *planner, const struct pod *
     for (size_t i = 0; i < planner->rivals.count; i++) {
         const struct rival *rival = &planner->rivals.items[i];
         for (size_t at = 0; at < rival->pods.count && rival->pods.items[at]->priority >= leaving->priority &&
-                            !placement_filter(planner->model, rival->candidate, leaving->node).plugin;
+                            !placement_filter_as_is(planner->model, rival->candidate, leaving->node).plugin;
              at++)
             placement_put(planner->model, seated = rival->pods.items[at],
                           (struct placement_spot){.node = leaving->node});
@@ -101,18 +101,47 @@ static const struct pod *seat_rivals(struct planner *planner, const struct pod *
     return seated;
 }
 
+static struct node *first_by_preemption(struct planner *planner, const struct candidate *candidate) {
+    struct forecast forecast = forecast_preempt(planner->model, candidate);
+    struct node *node = NULL;
+    for (size_t i = 0; i < forecast.count && !node; i++)
+        if (!move_filter_start(planner, candidate, forecast.items[i].node).plugin)
+            node = forecast.items[i].node;
+    free(forecast.items);
+    return node;
+}
+
+/* The scheduler does not know that only the old node can attach the claim, so it must choose that anyway. */
+static struct refusal check_return(struct planner *planner, const struct pod *pod,
+                                   const struct candidate *candidate, const char *claim) {
+    struct forecast forecast = move_forecast(planner, pod, candidate);
+    for (size_t i = 0; i < forecast.count; i++)
+        forecast.items[i].helpful = forecast.items[i].node == pod->node;
+    struct landing landing = landing_judge(planner->model, &forecast);
+    free(forecast.items);
+    if (!landing.rival || (landing.odds >= 1 && !candidate_unknown(candidate)))
+        return (struct refusal){0};
+    return (struct refusal){
+        "fit", planner_text(planner,
+                            "its replacement might land on %s, and not start while another pod holds the "
+                            "ReadWriteOnce claim %s on %s",
+                            landing.rival->name, claim, pod->node->name)};
+}
+
 static struct refusal find_any_place(struct planner *planner, struct decision *decision,
                                      const struct candidate *candidate) {
     const struct pod *pod = decision->pod;
     struct placement_refusals refusals = {0};
-    placement_put(planner->model, pod, (struct placement_spot){0});
+    placement_put(planner->model, pod, candidate_vacated(candidate));
     const struct pod *rival = seat_rivals(planner, pod);
     bool stays = pod->node->object && !move_filter(planner, candidate, pod->node).plugin;
     struct node *node = stays ? pod->node : first_feasible(planner, candidate, &refusals);
-    decision->move.spot = (struct placement_spot){node, stays ? NULL : pod->node};
+    node = node ? node : first_by_preemption(planner, candidate);
+    decision->move.spot = (struct placement_spot){node, node == pod->node ? NULL : pod->node};
     if (node) {
+        const char *claim = candidate_held_claim(planner->model, candidate, NULL);
         free(refusals.items);
-        return (struct refusal){0};
+        return claim ? check_return(planner, pod, candidate, claim) : (struct refusal){0};
     }
     const char *lead =
         rival ? planner_text(
@@ -123,7 +152,7 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
     return move_refuse_fit(planner, lead, &refusals);
 }
 
-/* A pod that the model cannot judge runs where it is, so that place is believed. */
+/* A pod whose landing is unknown still needs a node that passes the filters that are known. */
 static struct refusal check_any(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
     if (!planner->rivals_found)
@@ -132,7 +161,7 @@ static struct refusal check_any(struct planner *planner, struct decision *decisi
     struct refusal refusal = {0};
     size_t mark = placement_mark(planner->model);
     decision->move.spot = placement_spot(planner->model, pod);
-    if (!candidate_unknown(candidate) && (pod->node->object || planner->input->snapshot->live))
+    if (pod->node->object || planner->input->snapshot->live)
         refusal = find_any_place(planner, decision, candidate);
     placement_undo(planner->model, mark);
     candidate_free(candidate);

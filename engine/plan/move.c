@@ -20,12 +20,22 @@ struct search {
     bool cut_short; /* the refusals are not all */
 };
 
+struct placement_refusal move_filter_start(const struct planner *planner, const struct candidate *candidate,
+                                           const struct node *node) {
+    if (!placement_is_alive(planner->model, node))
+        return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
+    const char *claim = candidate_held_claim(planner->model, candidate, node);
+    if (claim)
+        return (struct placement_refusal){
+            "kubelet", "cannot attach, while another pod holds it, the ReadWriteOnce claim",
+            .subject = claim};
+    return (struct placement_refusal){0};
+}
+
 struct placement_refusal move_filter(struct planner *planner, const struct candidate *candidate,
                                      struct node *node) {
-    struct placement_refusal refusal = placement_filter(planner->model, candidate, node);
-    if (refusal.plugin || placement_is_alive(planner->model, node))
-        return refusal;
-    return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
+    struct placement_refusal refusal = placement_filter_as_is(planner->model, candidate, node);
+    return refusal.plugin ? refusal : move_filter_start(planner, candidate, node);
 }
 
 struct refusal move_refuse_fit(struct planner *planner, const char *lead,
@@ -123,7 +133,7 @@ static void gather_places(struct search *search, size_t enough, struct forecast 
     const struct decision *decision = search->decision;
     bool from_first = decision->entry->balances && target->count <= COMPARED_NODES;
     size_t start = from_first ? 0 : planner->next_node, mark = placement_mark(planner->model);
-    placement_put(planner->model, decision->pod, (struct placement_spot){0});
+    placement_put(planner->model, decision->pod, candidate_vacated(search->candidate));
     for (size_t i = 0; i < target->count && places->count < enough; i++) {
         size_t position = (start + i) % target->count;
         struct node *node = target->node_at(target, position);
@@ -140,12 +150,70 @@ static void gather_places(struct search *search, size_t enough, struct forecast 
     placement_undo(planner->model, mark);
 }
 
+/* Where the old pod is when the scheduler first sees the replacement. */
+static struct placement_spot spot_at_first(const struct pod *pod, const struct candidate *candidate) {
+    bool meets = !pod->finished && candidate_meets_old_pod(candidate);
+    return meets ? (struct placement_spot){.ghost = pod->node} : candidate_vacated(candidate);
+}
+
+static struct forecast forecast_now(struct placement *model, const struct candidate *candidate) {
+    struct forecast forecast = forecast_make(model, candidate);
+    if (forecast.count > 0)
+        return forecast;
+    free(forecast.items);
+    return forecast_preempt(model, candidate);
+}
+
+struct forecast move_forecast(struct planner *planner, const struct pod *pod,
+                              const struct candidate *candidate) {
+    size_t mark = placement_mark(planner->model);
+    struct placement_spot first = spot_at_first(pod, candidate);
+    placement_put(planner->model, pod, first);
+    struct forecast forecast = forecast_now(planner->model, candidate);
+    /* It then waits until the old pod has gone. */
+    if (forecast.count == 0 && first.ghost) {
+        placement_put(planner->model, pod, (struct placement_spot){0});
+        free(forecast.items);
+        forecast = forecast_now(planner->model, candidate);
+    }
+    placement_undo(planner->model, mark);
+    return forecast;
+}
+
+static bool mark_helpful(struct search *search, struct forecast *forecast) {
+    bool *wanted = memory_zeroed(search->planner->cluster->node_map.count, sizeof *wanted), any = false;
+    for (size_t i = 0; i < search->target->count; i++) {
+        const struct node *node = search->target->node_at(search->target, i);
+        if (node)
+            wanted[node->index] = !move_filter_start(search->planner, search->candidate, node).plugin;
+    }
+    for (struct chance *chance = forecast->items; chance && chance < forecast->items + forecast->count;
+         chance++)
+        any |= chance->helpful = wanted[chance->node->index] && is_allowed(search, chance->node) &&
+                                 is_wanted(search, chance->node);
+    free(wanted);
+    return any;
+}
+
+/* A placeholder gives way only if no node at all takes the pod, be it one that the search leaves out. */
+static struct node *place_of_placeholder(struct search *search) {
+    struct placement *model = search->planner->model;
+    if (!forecast_may_preempt(model, search->candidate))
+        return NULL;
+    struct forecast forecast = move_forecast(search->planner, search->decision->pod, search->candidate);
+    struct node *best =
+        forecast.preempts && mark_helpful(search, &forecast) ? landing_judge(model, &forecast).best : NULL;
+    free(forecast.items);
+    return best;
+}
+
 /* Asks only whether it can land. The old pod keeps its room, since its eviction may yet be refused. */
 static struct refusal reserve(struct search *search) {
     struct decision *decision = search->decision;
     struct forecast places = {0};
     gather_places(search, decision->entry->predicts ? COMPARED_NODES : 1, &places);
-    struct node *best = places.count ? landing_judge(search->planner->model, &places).best : NULL;
+    struct node *best =
+        places.count ? landing_judge(search->planner->model, &places).best : place_of_placeholder(search);
     free(places.items);
     if (!best)
         return reserve_refused(search);
@@ -156,51 +224,20 @@ static struct refusal reserve(struct search *search) {
     return (struct refusal){0};
 }
 
-struct forecast move_forecast(struct planner *planner, const struct pod *pod,
-                              const struct candidate *candidate) {
-    size_t mark = placement_mark(planner->model);
-    bool meets = pod->node && !pod->finished && candidate_meets_old_pod(candidate);
-    placement_put(planner->model, pod, (struct placement_spot){.ghost = meets ? pod->node : NULL});
-    struct forecast forecast = forecast_make(planner->model, candidate);
-    /* It then waits until the old pod has gone. */
-    if (forecast.count == 0 && meets) {
-        placement_put(planner->model, pod, (struct placement_spot){0});
-        free(forecast.items);
-        forecast = forecast_make(planner->model, candidate);
-    }
-    placement_undo(planner->model, mark);
-    return forecast;
-}
-
-static bool mark_helpful(struct search *search, struct forecast *forecast) {
-    const struct placement *model = search->planner->model;
-    bool *wanted = memory_zeroed(search->planner->cluster->node_map.count, sizeof *wanted), any = false;
-    for (size_t i = 0; i < search->target->count; i++) {
-        const struct node *node = search->target->node_at(search->target, i);
-        if (node)
-            wanted[node->index] = placement_is_alive(model, node);
-    }
-    for (struct chance *chance = forecast->items; chance && chance < forecast->items + forecast->count;
-         chance++)
-        any |= chance->helpful = wanted[chance->node->index] && is_allowed(search, chance->node) &&
-                                 is_wanted(search, chance->node);
-    free(wanted);
-    return any;
-}
-
 static struct refusal explain_lack_of_places(struct search *search) {
     struct placement *model = search->planner->model;
     const struct pod *pod = search->decision->pod;
     size_t mark = placement_mark(model);
-    placement_put(
-        model, pod,
-        (struct placement_spot){.ghost = candidate_meets_old_pod(search->candidate) ? pod->node : NULL});
+    placement_put(model, pod, spot_at_first(pod, search->candidate));
     gather_refusals(search);
     placement_undo(model, mark);
     return refuse_for_lack_of_places(search);
 }
 
-static const char *what_would_help(struct search *search, struct landing steered, size_t feasible) {
+static const char *what_would_help(struct search *search, struct landing steered,
+                                   const struct forecast *forecast) {
+    if (forecast->preempts)
+        return "it would preempt a placeholder, which steering does not sway";
     if (!landing_can_steer(search->candidate))
         return "it tolerates every taint, so it cannot be steered";
     if (steered.odds >= LANDING_LIKELY)
@@ -215,7 +252,7 @@ static const char *what_would_help(struct search *search, struct landing steered
         return planner_text(search->planner,
                             "the scheduler looks at only %zu of the %zu nodes that would take it; raise its "
                             "percentageOfNodesToScore, and say so under scheduler",
-                            steered.sample, feasible);
+                            steered.sample, forecast->count);
     return "its own preferences outweigh steering";
 }
 
@@ -248,11 +285,12 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     struct planner *planner = search->planner;
     struct decision *decision = search->decision;
     struct landing alone = landing_judge(planner->model, forecast), steered = {0};
-    if (alone.odds < (planner->steers ? 1 : LANDING_LIKELY) && landing_can_steer(search->candidate))
+    if (alone.odds < (planner->steers ? 1 : LANDING_LIKELY) && !forecast->preempts &&
+        landing_can_steer(search->candidate))
         steered = landing_steer(planner->model, forecast);
     bool steers = planner->steers && steered.odds >= LANDING_LIKELY && steered.odds > alone.odds;
     if (!steers && alone.odds < LANDING_LIKELY && decision->entry->balances)
-        return refuse_landing(search, alone, what_would_help(search, steered, forecast->count));
+        return refuse_landing(search, alone, what_would_help(search, steered, forecast));
     struct move *move = &decision->move;
     move->expected = move->spot.node = steers ? steered.best : alone.best;
     move->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;

@@ -13,7 +13,10 @@ struct refusal move_find(struct planner *planner, struct decision *decision, str
 struct forecast move_forecast(struct planner *planner, const struct pod *pod,
                               const struct candidate *candidate);
 
-/* The scheduler's filters, and whether a pod would start there. */
+/* Whether a pod that the scheduler put there would start. */
+struct placement_refusal move_filter_start(const struct planner *planner, const struct candidate *candidate,
+                                           const struct node *node);
+/* The scheduler's filters, and then that. */
 struct placement_refusal move_filter(struct planner *planner, const struct candidate *candidate,
                                      struct node *node);
 /* Leaves the refusals empty. */

@@ -21,7 +21,7 @@ static const struct value *refused_row(struct planner *planner, const struct can
     for (int ghost = 0; ghost <= 1 && !refusal.plugin; ghost++) {
         placement_put(planner->model, planner->focus,
                       (struct placement_spot){.ghost = ghost ? planner->focus->node : NULL});
-        refusal = placement_filter(planner->model, candidate, node);
+        refusal = placement_filter_as_is(planner->model, candidate, node);
         if (refusal.plugin && ghost) {
             char *text = placement_refusal_text(refusal);
             refusal = (struct placement_refusal){
