@@ -8,7 +8,9 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 63
+    LONGEST_NAME = 63,
+    SHORTEST_WORD = 3,
+    MOST_SLIPS = 3,
 };
 
 char *text_copy(const char *text) {
@@ -143,14 +145,45 @@ static size_t edit_distance(const char *left, size_t rows, const char *right, si
     return cost[rows][columns];
 }
 
+/* One slip in four letters. In a name of one or two, any slip makes another name. */
+static size_t slips_allowed(size_t left, size_t right) {
+    size_t shorter = smaller(left, right), longer = left + right - shorter;
+    if (shorter < SHORTEST_WORD)
+        return 0;
+    return longer < 8 ? 1 : smaller(longer / 4, MOST_SLIPS);
+}
+
+static bool is_word_edge(const char *name, size_t at) {
+    const unsigned char *bytes = (const unsigned char *)name;
+    return at == 0 || !isalnum(bytes[at]) || !isalnum(bytes[at - 1]) ||
+           (isupper(bytes[at]) && !isupper(bytes[at - 1]));
+}
+
+/* As "age" is in "max_age", but not in "image". */
+static bool has_words(const char *name, const char *words) {
+    for (const char *found = strcasestr(name, words); found; found = strcasestr(found + 1, words))
+        if (is_word_edge(name, (size_t)(found - name)) &&
+            is_word_edge(name, (size_t)(found - name) + strlen(words)))
+            return true;
+    return false;
+}
+
+/* Whether a name was cut short, or a word was left out or added, and what is shared is much of the whole. */
+static bool is_part(const char *misspelt, size_t typed, const char *candidate, size_t length) {
+    if (smaller(typed, length) < SHORTEST_WORD)
+        return false;
+    if (typed > length)
+        return 2 * length >= typed && has_words(misspelt, candidate);
+    return (2 * typed >= length && strncasecmp(candidate, misspelt, typed) == 0) ||
+           (3 * typed >= length && has_words(candidate, misspelt));
+}
+
 void text_suggest(struct text_suggestion *suggestion, const char *candidate) {
     size_t typed = strlen(suggestion->misspelt), length = strlen(candidate);
     if (typed > LONGEST_NAME || length > LONGEST_NAME)
         return;
     size_t distance = edit_distance(suggestion->misspelt, typed, candidate, length);
-    bool contained = smaller(typed, length) >= 3 && (strcasestr(candidate, suggestion->misspelt) ||
-                                                     strcasestr(suggestion->misspelt, candidate));
-    if (distance > (length + 2) / 3 && !contained)
+    if (distance > slips_allowed(typed, length) && !is_part(suggestion->misspelt, typed, candidate, length))
         return;
     if (!suggestion->nearest || distance < suggestion->distance) {
         suggestion->nearest = candidate;

@@ -77,7 +77,17 @@ static void printable_text_cannot_steer_a_terminal(void **state) {
 
 static void the_nearest_name_is_suggested_only_if_close(void **state) {
     (void)state;
-    static const char *const names[] = {"max_age", "min_age", "namespaces", "name", "selector"};
+    static const char *const names[] = {"max_age",
+                                        "min_age",
+                                        "namespaces",
+                                        "name",
+                                        "selector",
+                                        "run",
+                                        "In",
+                                        "age",
+                                        "profiles",
+                                        "leader-elect-resource-lock",
+                                        "web-7d9f8c-abcde"};
     static const struct {
         const char *misspelt, *nearest;
     } rows[] = {
@@ -85,6 +95,14 @@ static void the_nearest_name_is_suggested_only_if_close(void **state) {
         {"min_aeg", "min_age"}, {"namespace", "namespaces"},
         {"nmae", "name"},       {"labelSelector", "selector"},
         {"threshold", NULL},    {"", NULL},
+        {"in", "In"},           {"max", "max_age"},
+        {"prof", "profiles"},   {"rnu", "run"},
+        {"pod_name", "name"},   {"n", NULL},
+        {"on", NULL},           {"prune", NULL},
+        {"image", NULL},        {"file", NULL},
+        {"time", NULL},         {"lock", NULL},
+        {"max_pods", NULL},     {"policies", NULL},
+        {"run_as_user", NULL},  {"api-7d9f8c-abxyz", NULL},
     };
     EACH_ROW (row, rows) {
         struct text_suggestion suggestion = {.misspelt = row->misspelt};
