@@ -111,6 +111,21 @@ static int set_metatable(lua_State *state) {
     return call_stock(state);
 }
 
+/* A metatable can gain __mode after it was set, and weak tables would let the collector decide a plan, empty
+ * a table that C is reading, and reach Lua's own faults with them. Lua has no switch for them. But it
+ * looks the field up by the address of the one string "__mode" that a new state holds, so that string is
+ * respelt, and a rule's "__mode" is another. A spelling will do if Lua does not find it again, which is so
+ * unless it hashes to the same place. */
+static void disable_weak_tables(lua_State *state) {
+    char *own = (char *)lua_pushliteral(state, "__mode");
+    size_t length = strlen(own);
+    for (bool found = true; found; lua_pop(state, 1)) {
+        own[0]++;
+        found = lua_pushlstring(state, own, length) == own;
+    }
+    lua_pop(state, 1);
+}
+
 static int protected_call(lua_State *state) {
     luaL_checkany(state, 1);
     int status = lua_pcall(state, lua_gettop(state) - 1, LUA_MULTRET, 0);
@@ -191,6 +206,7 @@ int globals_open(lua_State *state) {
         {"next", order_next}, {"pairs", order_pairs},      {"pcall", protected_call},
         {"print", print},     {"require", module_require}, {"tostring", to_text},
         {NULL, NULL}};
+    disable_weak_tables(state);
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         open_library(state, &libraries[i]);
     hide_string_metatable(state);

@@ -11,6 +11,10 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+    BYTES_PER_SELECTOR_CHARACTER = 16 /* a short key alone becomes a whole requirement */
+};
+
 static int push_truth(lua_State *state, bool truth) {
     lua_pushboolean(state, truth);
     return 1;
@@ -47,10 +51,13 @@ static int glob(lua_State *state) {
     return push_no_match(state, text, any && !starred);
 }
 
-const struct value *helpers_take_selector(lua_State *state, int index, struct error *error) {
-    if (lua_type(state, index) == LUA_TSTRING)
-        return selector_parse(sandbox_of(state)->pool, lua_tostring(state, index), error);
-    const struct value *selector = convert_take(state, index);
+const struct value *helpers_take_selector(lua_State *state, int index, struct sandbox_store *store,
+                                          struct error *error) {
+    if (lua_type(state, index) == LUA_TSTRING) {
+        convert_charge(state, store, lua_rawlen(state, index) * BYTES_PER_SELECTOR_CHARACTER);
+        return selector_parse(store->pool, lua_tostring(state, index), error);
+    }
+    const struct value *selector = convert_take_into(state, index, store);
     return selector_check(selector, error) ? selector : NULL;
 }
 
@@ -68,15 +75,15 @@ static int matches(lua_State *state) {
     if (lua_isnil(state, 1))
         return push_truth(state, false);
     struct error error = {0};
+    struct sandbox_store *store = sandbox_passing_store(state);
     const struct value *own_selector = NULL,
-                       *own_labels = lua_istable(state, 2) ? convert_take(state, 2) : NULL;
+                       *own_labels = lua_istable(state, 2) ? convert_take_into(state, 2, store) : NULL;
     bool valid = selector.kind == VIEW_VALUE
                      ? check_once(sandbox_of(state), selector.target, &error)
-                     : (own_selector = helpers_take_selector(state, 1, &error)) != NULL;
+                     : (own_selector = helpers_take_selector(state, 1, store, &error)) != NULL;
     bool matched = valid && selector_matches(own_selector ? own_selector : selector.target,
                                              own_labels ? own_labels : labels.target);
-    value_release(sandbox_of(state)->pool, own_selector);
-    value_release(sandbox_of(state)->pool, own_labels);
+    sandbox_passing_store(state); /* so that large arguments stop counting */
     return valid ? push_truth(state, matched) : sandbox_raise(state, &error);
 }
 

@@ -10,7 +10,8 @@ extern const struct view_field helpers[];
 /* Can raise. */
 void helpers_push(lua_State *state);
 
-/* The selector that a string spells, or a table gives, as a reference in the sandbox's pool. Can raise. */
-const struct value *helpers_take_selector(lua_State *state, int index, struct error *error);
+/* The selector that a string spells, or a table gives, in the store. Can raise. */
+const struct value *helpers_take_selector(lua_State *state, int index, struct sandbox_store *store,
+                                          struct error *error);
 
 #endif

@@ -32,24 +32,14 @@ static int read_file(lua_State *state) {
     return 1;
 }
 
-static int push_bytes(lua_State *state) {
-    lua_pushlstring(state, lua_touserdata(state, 1), (size_t)lua_tointeger(state, 2));
-    return 1;
-}
-
-/* The push is protected, so that the bytes are freed even if Lua has no room for them. */
 static int read_bytes(lua_State *state) {
     struct error error = {0};
     size_t length = 0;
     char *bytes = file_read(luaL_checkstring(state, 1), &length, &error);
     if (!bytes)
         return answer(state, NULL, &error);
-    lua_pushcfunction(state, push_bytes);
-    lua_pushlightuserdata(state, bytes);
-    lua_pushinteger(state, (lua_Integer)length);
-    int status = lua_pcall(state, 2, 1, 0);
-    free(bytes);
-    return status == LUA_OK ? 1 : lua_error(state);
+    convert_push_owned_bytes(state, bytes, length);
+    return 1;
 }
 
 static int beside(lua_State *state) {
@@ -92,7 +82,11 @@ static int to_json(lua_State *state) {
 
 static int selector(lua_State *state) {
     struct error error = {0};
-    return answer(state, helpers_take_selector(state, 1, &error), &error);
+    const struct value *taken = helpers_take_selector(state, 1, sandbox_passing_store(state), &error);
+    if (!taken)
+        return answer(state, NULL, &error);
+    convert_push(state, taken);
+    return 1;
 }
 
 static int suggest(lua_State *state) {
@@ -145,8 +139,7 @@ static int dump(lua_State *state) {
     FILE *out = text_writer_open(&writer);
     lua_dump(state, write_dump, out, false);
     char *bytes = text_writer_close(&writer);
-    lua_pushlstring(state, bytes, writer.length);
-    free(bytes);
+    convert_push_owned_bytes(state, bytes, writer.length);
     return 1;
 }
 

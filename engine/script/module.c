@@ -30,7 +30,25 @@ static void add_syntax_mend(lua_State *state) {
     }
 }
 
+/* The first line that is not UTF-8, or 0. Lua ends a line with a lone CR too. */
+static int first_foreign_line(const char *text) {
+    int line = 1;
+    for (size_t length = 0; *text; text += length) {
+        length = text_character_length(text);
+        if (length == 0)
+            return line;
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    }
+    return 0;
+}
+
 int module_compile(lua_State *state, const char *name, const char *text) {
+    /* Lua would take the bytes as they are, and such a string equals nothing in a cluster. */
+    int foreign_line = first_foreign_line(text);
+    if (foreign_line) {
+        lua_pushfstring(state, "%s:%d: this line is not UTF-8 text; save it as UTF-8", name, foreign_line);
+        return LUA_ERRSYNTAX;
+    }
     text += text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
     text += text_starts_with(text, "#!") ? strcspn(text, "\n") : 0;
     const char *chunk_name = lua_pushfstring(state, "@%s", name);
@@ -43,11 +61,13 @@ int module_compile(lua_State *state, const char *name, const char *text) {
 
 static bool read_into_texts(struct sandbox *sandbox, const char *path, struct error *error) {
     char *text = file_read_text(path, error);
-    if (text)
-        sandbox->texts =
-            value_with(sandbox->pool, sandbox->texts, path, value_new_string(sandbox->pool, text));
+    if (!text)
+        return false;
+    size_t length = strlen(text);
+    sandbox->texts = value_with(sandbox->pool, sandbox->texts, path, value_new_string(sandbox->pool, text));
     free(text);
-    return text != NULL;
+    sandbox_charge(sandbox->state, length);
+    return true;
 }
 
 static const char *text_of(lua_State *state, const char *path) {

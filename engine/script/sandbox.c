@@ -12,6 +12,7 @@
 enum {
     /* More than Lua's own stack can take, during whose growth the state must not be asked for a line. */
     BEYOND_ANY_STACK = 32 << 20,
+    PASSING_BYTES = 256 << 10,
     COLLECTOR_PAUSE = 150, /* per cent of what lives, at which garbage is collected; Lua's own is 200 */
     EVERY_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT,
 };
@@ -51,6 +52,17 @@ void sandbox_charge(lua_State *state, size_t bytes) {
         lua_gc(state, LUA_GCCOLLECT);
     sandbox_check_budget(state, sandbox->memory_used + bytes > sandbox->memory_limit ? LUA_ERRMEM : LUA_OK);
     sandbox->memory_used += bytes;
+}
+
+/* A pool keeps its largest size, so only a new one gives memory back. */
+struct sandbox_store *sandbox_passing_store(lua_State *state) {
+    struct sandbox *sandbox = sandbox_of(state);
+    if (!sandbox->passing.pool || sandbox->passing.charged > PASSING_BYTES) {
+        value_pool_free(sandbox->passing.pool);
+        sandbox->memory_used -= sandbox->passing.charged;
+        sandbox->passing = (struct sandbox_store){.pool = value_pool_new()};
+    }
+    return &sandbox->passing;
 }
 
 static void count_line(lua_State *state, lua_Debug *event) {
@@ -125,6 +137,7 @@ struct sandbox *sandbox_new(const struct script_setting *setting, double seconds
 void sandbox_free(struct sandbox *sandbox) {
     lua_close(sandbox->state);
     value_pool_free(sandbox->pool);
+    value_pool_free(sandbox->passing.pool);
     candidate_free(sandbox->candidate);
     map_clear(&sandbox->sound_selectors, NULL);
     free(sandbox->scratch);

@@ -24,11 +24,18 @@ enum sandbox_overrun {
     SANDBOX_OUT_OF_MEMORY,
 };
 
+/* Values made from Lua's, and what they count against the sandbox's memory. */
+struct sandbox_store {
+    struct value_pool *pool;
+    size_t charged;
+};
+
 struct sandbox {
     struct watch watch; /* first, so that the watchdog's callbacks find the sandbox */
     lua_State *state;
     struct script_setting setting;
-    struct value_pool *pool; /* for values made from Lua's; whatever a raise strands goes with it */
+    struct value_pool *pool;      /* for values made from Lua's; whatever a raise strands goes with it */
+    struct sandbox_store passing; /* see sandbox_passing_store() */
     size_t memory_used, memory_limit;
     volatile sig_atomic_t overrun;
     char place[WATCHDOG_PLACE_SIZE]; /* where it overran */
@@ -66,6 +73,10 @@ void sandbox_check_budget(lua_State *state, int status);
 
 /* Counts memory that the host keeps for the Lua code, and raises if that is too much. */
 void sandbox_charge(lua_State *state, size_t bytes);
+
+/* The store for values that one call needs. They are never released, so a raise strands nothing: asking for
+ * the store again may empty it. */
+struct sandbox_store *sandbox_passing_store(lua_State *state);
 
 /* Raises the message of an error. */
 int sandbox_raise(lua_State *state, const struct error *error);

@@ -99,6 +99,30 @@ describe("the sandbox", function()
       "246813579",
     },
     {
+      "keeps the items of a table whose metatable gains __mode later",
+      "local meta = {} local t = setmetatable({}, meta) meta.__mode = 'kv' t[1] = {} "
+        .. "for i = 1, 20 do local _ = ('x'):rep(1 << 10):rep(1 << 10) end return type(t[1]) .. meta.__mode",
+      "tablekv",
+    },
+    {
+      "keeps the globals when their metatable gains __mode",
+      "rawset(getmetatable(_ENV), '__' .. 'mode', 'v') kept = {} "
+        .. "for i = 1, 20 do local _ = ('x'):rep(1 << 10):rep(1 << 10) end return type(kept)",
+      "table",
+    },
+    {
+      "runs no finalizer that a metatable gains later",
+      "local meta, ran = {}, false setmetatable({}, meta) meta.__gc = function() ran = true end "
+        .. "for i = 1, 20 do local _ = ('x'):rep(1 << 10):rep(1 << 10) end return tostring(ran)",
+      "false",
+    },
+    {
+      "does not count the arguments of calls that failed",
+      "local big = ('x'):rep(1 << 10):rep(1 << 10) "
+        .. "for i = 1, 80 do pcall(ebbtide.matches, 'a=b', { big .. i, 1 / 0 }) end return 'done'",
+      "done",
+    },
+    {
       "does not count garbage as memory",
       "for i = 1, 30 do local _ = ('x'):rep(1 << 10):rep(10 << 10) end return 'done'",
       "done",
@@ -111,6 +135,12 @@ describe("the sandbox", function()
 
   for _, case in ipairs({
     { "a growing table", "local t, s = {}, ('x'):rep(1 << 16) while true do t[#t + 1] = s .. #t end" },
+    {
+      "a small table whose copy is huge",
+      "local t, key = {}, ('x'):rep(1 << 20) for i = 1, 200 do t[i] = { [key] = 1, ['k' .. i] = 1 } end "
+        .. "pcall(ebbtide.matches, 'a=b', t)",
+    },
+    { "a huge selector", "pcall(ebbtide.matches, ('key,'):rep(2 << 20), {})" },
     { "one huge string", "return ('x'):rep(1 << 30)" },
     {
       "a doubling string under pcall",
@@ -164,6 +194,19 @@ describe("the sandbox", function()
     local result = plan({ rule = "mine.lua", files = files, cluster = { pod({ name = "a" }) } })
     assert.evicted(result, "a", { reason = "from the module" })
   end)
+
+  for name, case in pairs({
+    ["a string in cp1252"] = { "mine.lua:2:", "\nreturn { protect = function() return 'K\246ln' end }" },
+    ["a comment in cp1252, after CRLF"] = { "mine.lua:3:", "\r\n\r\n-- \147why\148\r\nreturn {}" },
+    ["half a character, after CR"] = { "mine.lua:2:", "return {}\r-- \195" },
+    ["a module in cp1252"] = { "util.lua:1:", "require('util')", "return 'K\246ln'" },
+  }) do
+    it("refuses " .. name, function()
+      assert.refused(function()
+        plan({ rule = "mine.lua", files = { ["mine.lua"] = case[2], ["util.lua"] = case[3] }, cluster = {} })
+      end, case[1] .. " this line is not UTF-8")
+    end)
+  end
 
   it("loads no bytecode", function()
     assert.refused(function()
