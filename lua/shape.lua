@@ -21,6 +21,7 @@ local wording = require("wording")
 ---@field noun string? of a record: what messages call a field
 ---@field choices ebbtide.Shape[]? of an either: the first that fits the value's type is used
 ---@field pattern string? of a string
+---@field accepts (fun(text: string): boolean)? of a string that fits the pattern
 ---@field expected string? what messages say that the value must be
 ---@field secret boolean? messages do not quote the value, which may hold a password
 ---@field as_written boolean? it is checked, but not converted
@@ -199,7 +200,8 @@ types.string = {
   expected = "a string",
   fits = is("string"),
   convert = function(value, declared, place)
-    if declared.pattern and not value:find(declared.pattern) then
+    local fits = not declared.pattern or value:find(declared.pattern)
+    if not fits or declared.accepts and not declared.accepts(value) then
       mismatch(value, declared, place)
     end
     return value

@@ -21,7 +21,11 @@ static bool configure_from_pod(struct kube_client *client, const char *host, con
                          "automountServiceAccountToken: true, or pass --kubeconfig FILE or --snapshot FILE",
                          error->message);
     client->namespace.path = text_copy(CONNECTION_ACCOUNT_FOLDER "namespace");
-    material_reread(&client->namespace);
+    const char *namespace = getenv("POD_NAMESPACE");
+    if (namespace && *namespace)
+        material_set(&client->namespace, namespace);
+    else
+        material_reread(&client->namespace);
     return endpoint_from_service(&client->endpoint, host, port, CONNECTION_ACCOUNT_FOLDER "ca.crt", error);
 }
 

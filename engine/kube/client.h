@@ -24,7 +24,7 @@ void kube_client_close(struct kube_client *client);
 struct value_pool *kube_client_pool(const struct kube_client *client);
 struct log *kube_client_log(const struct kube_client *client);
 struct pulse *kube_client_pulse(const struct kube_client *client);
-/* The context's namespace, or in a pod the pod's own; "default" if there is neither. */
+/* The context's namespace, or in a pod POD_NAMESPACE or its account's; else "default". */
 const char *kube_client_namespace(const struct kube_client *client);
 /* Whether it uses the service account of the pod that it runs in. */
 bool kube_client_is_in_pod(const struct kube_client *client);

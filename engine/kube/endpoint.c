@@ -39,9 +39,19 @@ static void choose_route(struct endpoint *endpoint, CURLU *url) {
     free(host);
 }
 
+static bool take_login(struct endpoint *endpoint, CURLU *url) {
+    bool has_password = has_part(url, CURLUPART_PASSWORD);
+    endpoint->username = part_of(url, CURLUPART_USER, CURLU_URLDECODE);
+    endpoint->password = part_of(url, CURLUPART_PASSWORD, CURLU_URLDECODE);
+    curl_url_set(url, CURLUPART_USER, NULL, 0);
+    curl_url_set(url, CURLUPART_PASSWORD, NULL, 0);
+    return endpoint->foreign && endpoint->username && (endpoint->password || !has_password);
+}
+
 static bool set_server(struct endpoint *endpoint, CURLU *url, const char *server) {
     if (curl_url_set(url, CURLUPART_URL, server, CURLU_DEFAULT_SCHEME) != CURLUE_OK ||
-        has_part(url, CURLUPART_USER) || has_part(url, CURLUPART_QUERY) || has_part(url, CURLUPART_FRAGMENT))
+        (has_part(url, CURLUPART_USER) && !take_login(endpoint, url)) || has_part(url, CURLUPART_QUERY) ||
+        has_part(url, CURLUPART_FRAGMENT))
         return false;
     endpoint->server = without_last_slash(url);
     endpoint->url = text_copy(endpoint->server);
@@ -147,6 +157,8 @@ void endpoint_clear(struct endpoint *endpoint) {
     free(endpoint->server);
     free(endpoint->url);
     free(endpoint->host_header);
+    free(endpoint->username);
+    free(endpoint->password);
     curl_slist_free_all(endpoint->connect_to);
     material_clear(&endpoint->authority);
 }

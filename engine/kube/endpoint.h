@@ -14,7 +14,8 @@ struct endpoint {
     const char *proxy;             /* NULL for none */
     const char *proxy_source;      /* the setting that named it, for messages */
     bool encrypted, unverified, compressed;
-    bool foreign; /* it is no API server, so the system's authorities count beside `authority` */
+    char *username, *password; /* from a foreign server's URL, which is kept without them; or NULL */
+    bool foreign;              /* it is no API server, so the system's authorities count beside `authority` */
     struct material authority;
 };
 
@@ -23,7 +24,7 @@ bool endpoint_from_cluster(struct endpoint *endpoint, const struct kubeconfig_en
                            struct error *error);
 bool endpoint_from_service(struct endpoint *endpoint, const char *host, const char *port,
                            const char *authority_path, struct error *error);
-/* Of a foreign server. False if the URL is not of the form http[s]://HOST[:PORT][/PATH]. */
+/* Of a foreign server. False if the URL is not of the form http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]. */
 bool endpoint_from_url(struct endpoint *endpoint, const char *server);
 void endpoint_clear(struct endpoint *endpoint);
 

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* KubeVirt knows a descheduler by this very text. Without it, the migration ranks with those of a drain. */
+static const char requester[] = "sigs.k8s.io/descheduler";
+
 /* The first row that fits decides, and a member that is left out fits anything. Admission control comes
  * first, since a webhook picks its own status. */
 static const struct reading {
@@ -96,9 +99,9 @@ static bool post(struct kube_client *client, const struct kube_pod *pod, int64_t
         value_with(pool, own, "gracePeriodSeconds",
                    grace_seconds < 0 ? NULL : value_new_number(pool, (double)grace_seconds));
     char *body =
-        json_format("{'apiVersion':'policy/v1','kind':'Eviction','metadata':{'namespace':%s,'name':%s},"
-                    "'deleteOptions':%v}",
-                    pod->namespace, pod->name, options);
+        json_format("{'apiVersion':'policy/v1','kind':'Eviction','metadata':{'namespace':%s,'name':%s,"
+                    "'annotations':{'requested-by':%s}},'deleteOptions':%v}",
+                    pod->namespace, pod->name, requester, options);
     value_release(pool, options);
     value_release(pool, own);
     bool answered = kube_request(

@@ -127,7 +127,8 @@ static void describe(struct exchange *exchange, const struct kube_request *reque
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)(request->timeout ? request->timeout : DEFAULT_SECONDS));
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS,
+                     (long)(1000 * (request->timeout > 0 ? request->timeout : DEFAULT_SECONDS)));
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_SECONDS);

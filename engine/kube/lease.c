@@ -9,7 +9,6 @@
 #include <math.h>
 
 enum {
-    LONGEST_REQUEST_SECONDS = 10,
     RELEASE_SECONDS = 3,
     RELEASE_TRIES = 2,
     FAILURES_PER_WARNING = 10,
@@ -87,7 +86,8 @@ static void set_body(struct kube_lease *lease, const struct value *changes) {
 
 static void ask(struct kube_lease *lease, struct kube_request request) {
     request.once = true;
-    request.timeout = (int)fmax(1, fmin(lease->options.renew_deadline / 3, LONGEST_REQUEST_SECONDS));
+    request.timeout =
+        fmax(1, lease->options.renew_deadline / 2); /* so one that hangs leaves time for another */
     lease->transfer = (struct transfer){.request = request};
     lease->asking = true;
     lease->asked_at = clock_monotonic();

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/yaml.h"
 #include "kube/base64.h"
 
 #include <errno.h>
@@ -249,23 +250,27 @@ static bool has_text(const struct value *status, const char *key) {
 static const char *fault_in(const struct value *credential, const char *version) {
     const struct value *status = value_get(credential, "status");
     if (!value_is_text(value_get(credential, "kind"), "ExecCredential"))
-        return "did not print an ExecCredential in JSON";
+        return "did not print an ExecCredential in JSON or YAML";
     if (!value_is_text(value_get(credential, "apiVersion"), version))
         return "answered with another \"apiVersion\" than the kubeconfig's; make the two the same";
     if (has_text(status, "clientCertificateData") != has_text(status, "clientKeyData"))
         return "gave only one of \"clientCertificateData\" and \"clientKeyData\"";
     if (!has_text(status, "token") && !has_text(status, "clientKeyData"))
         return "gave neither a token nor a certificate";
+    const struct value *expiry = value_get(status, "expirationTimestamp");
+    if (expiry && timestamp_of(expiry, INT64_MAX) == INT64_MAX)
+        return "gave an \"expirationTimestamp\" that is not a time such as 2026-01-15T12:00:00Z";
     return NULL;
 }
 
 static const struct value *parse_status(const struct kubeconfig *config, const char *output,
                                         struct error *error) {
     struct error may_quote_secrets;
-    const struct value *credential = json_parse(config->pool, output, strlen(output), &may_quote_secrets);
+    const struct value *documents = yaml_load(config->pool, "", output, strlen(output), &may_quote_secrets);
+    const struct value *credential = value_get(value_at(documents, 0), "data");
     const char *fault = fault_in(credential, kubeconfig_text(&config->exec, "apiVersion"));
     const struct value *status = fault ? NULL : value_retain(value_get(credential, "status"));
-    value_release(config->pool, credential);
+    value_release(config->pool, documents);
     if (fault)
         error_set(error, ERROR_FAILED, "%s", fault);
     return status;

@@ -9,6 +9,10 @@
 
 #include <math.h>
 
+enum {
+    WARNINGS_SHOWN = 5
+};
+
 /* The object that a {namespace, name} of the policy points at. */
 static const struct value *get_object(struct kube_client *cluster, const char *group, const char *resource,
                                       const struct value *reference, struct error *error) {
@@ -49,9 +53,10 @@ static bool set_address(struct kube_client *server, struct kube_client *cluster,
             error, ERROR_FAILED,
             "its address is unknown; set prometheus.url in the policy, or pass --prometheus-url");
     char *url = given ? text_copy(given) : url_of_route(cluster, route, error);
-    bool valid = url && (endpoint_from_url(&server->endpoint, url) ||
-                         error_set(error, ERROR_FAILED,
-                                   "its address is not of the form http[s]://HOST[:PORT][/PATH]"));
+    bool valid =
+        url && (endpoint_from_url(&server->endpoint, url) ||
+                error_set(error, ERROR_FAILED,
+                          "its address is not of the form http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH]"));
     free(url);
     return valid;
 }
@@ -83,6 +88,14 @@ static bool set_token(struct kube_client *server, struct kube_client *cluster, c
         text_equal(cluster->credentials.token.path, own_token))
         file = own_token;
     return !file || credentials_from_token_file(&server->credentials, file, error);
+}
+
+/* A request has one Authorization, and the address's own comes first, as it does in the descheduler. */
+static bool set_credentials(struct kube_client *server, struct kube_client *cluster,
+                            const struct value *settings, struct error *error) {
+    server->credentials.username = server->endpoint.username;
+    server->credentials.password = server->endpoint.password;
+    return server->credentials.username || set_token(server, cluster, settings, error);
 }
 
 static bool set_trust(struct kube_client *server, const struct value *settings, struct error *error) {
@@ -125,7 +138,9 @@ static bool check_reply(const struct kube_client *server, const struct kube_repl
     if (reply->status == 401 || reply->status == 403)
         return error_set(error, ERROR_FAILED, "%s answered %d; %s", address, reply->status,
                          reply->without_credentials ? "give it a token under prometheus in the policy"
-                                                    : "the token is not allowed to query");
+                         : server->credentials.username
+                             ? "the user and password in its address are not allowed to query"
+                             : "the token is not allowed to query");
     if (reply->status != 200)
         return error_set(error, ERROR_FAILED, "%s answered %d%s%.400s", address, reply->status,
                          words ? ": " : "", words ? words : "");
@@ -136,6 +151,16 @@ static bool check_reply(const struct kube_client *server, const struct kube_repl
                      type);
 }
 
+/* Such as Thanos gives when a store is down, and the answer is only a part. */
+static void log_warnings(struct kube_client *server, const char *query, const struct value *warnings) {
+    size_t count = value_count(warnings);
+    for (size_t i = 0; i < count && i < WARNINGS_SHOWN; i++)
+        log_warning(server->log, "Prometheus says of the query %.200s: %.400s", query,
+                    value_text_or(value_at(warnings, i), ""));
+    if (count > WARNINGS_SHOWN)
+        log_warning(server->log, "Prometheus has %zu more warnings for that query", count - WARNINGS_SHOWN);
+}
+
 static const struct value *ask(struct kube_client *server, const char *query, struct error *error) {
     char *escaped = kube_escape(query), *path = text_format("/api/v1/query?query=%s", escaped);
     struct kube_reply reply = {0};
@@ -143,6 +168,7 @@ static const struct value *ask(struct kube_client *server, const char *query, st
                     check_reply(server, &reply, error);
     const struct value *samples =
         answered ? samples_of(server->pool, VALUE_PATH(reply.body, "data", "result")) : NULL;
+    log_warnings(server, query, value_get(reply.body, "warnings"));
     kube_reply_clear(server, &reply);
     free(path);
     free(escaped);
@@ -167,7 +193,8 @@ void kube_prometheus_fetch(struct kube_client *cluster, struct snapshot *snapsho
     struct error failure = {0};
     struct kube_client *server = connection_new(cluster->pool, cluster->log, cluster->pulse, &failure);
     bool ready = server && set_address(server, cluster, settings, url, &failure) &&
-                 set_token(server, cluster, settings, &failure) && set_trust(server, settings, &failure);
+                 set_credentials(server, cluster, settings, &failure) &&
+                 set_trust(server, settings, &failure);
     VALUE_EACH (query, queries) {
         const struct value *samples = ready ? ask(server, value_text(query), &failure) : NULL;
         store(snapshot, value_text(query), samples, failure);

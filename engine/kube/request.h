@@ -9,7 +9,7 @@ struct kube_request {
     const char *path;         /* with its query; pass every name in it through kube_escape() */
     const char *body;         /* NULL for none */
     const char *content_type; /* NULL for application/json */
-    int timeout;              /* seconds for each attempt; 0 for 30 */
+    double timeout;           /* seconds for each attempt; 0 for 30 */
     bool once;                /* do not repeat even a GET */
     bool tidies;              /* it cleans up after the work, so it goes on though that is cancelled */
     double not_after;         /* the moment of clock_monotonic() past which it is not sent; 0 for none */

@@ -33,13 +33,15 @@ struct source {
         double deadline, last_event_at;
         int seconds;
         bool broken;       /* the server said that this one cannot go on */
+        bool throttled;    /* it said so with a 429, */
+        int retry_after;   /* and asked for this many seconds */
         bool forbidden;    /* the last one was */
         int failed_rounds; /* in a row */
     } watch;
 };
 
 /* Each queues `transfer`, for transfers_run(), and sets `fresh` if all goes well. A list that fails
- * fails the run; a watch never does. */
+ * fails the run; a watch does only if it stays throttled, since a list would add to the server's load. */
 void listing_queue(struct source *source, enum kube_freshness freshness);
 void watch_queue(struct source *source, double deadline);
 

@@ -6,7 +6,6 @@
 
 enum {
     THROTTLE_LIMIT = 10,
-    LONGEST_DELAY = 30,
     CANCELLED_WRITE_SECONDS = 5, /* which leaves most of a pod's grace period for tidying up */
 };
 
@@ -32,7 +31,7 @@ static bool repeat(struct kube_client *client, struct transfer *transfer) {
         transfer_queue(transfer, 0);
     } else if (is_throttled(transfer) && transfer->throttled < THROTTLE_LIMIT) {
         log_progress(client->log, "waiting for the API server, which is busy");
-        transfer_queue(transfer, fmin(transfer->reply.retry_after, LONGEST_DELAY) +
+        transfer_queue(transfer, fmin(transfer->reply.retry_after, TRANSFER_LONGEST_DELAY) +
                                      transfer_backoff(transfer->throttled++));
     }
     return transfer->queued;
@@ -42,6 +41,8 @@ static bool finish(struct kube_client *client, struct transfer *transfer, CURLco
                    struct error *error) {
     exchange_conclude(&transfer->exchange, result, &transfer->reply);
     exchange_close(&transfer->exchange);
+    if (transfer->amend)
+        transfer->amend(transfer->sink.context);
     if (repeat(client, transfer))
         return true;
     transfer->renewed = false;

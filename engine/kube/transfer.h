@@ -5,11 +5,17 @@
 
 #include "kube/exchange.h"
 
+enum {
+    TRANSFER_LONGEST_DELAY = 30 /* seconds, whatever a throttling server asks for */
+};
+
 struct transfer {
     struct kube_request request;
     struct stream_sink sink; /* see exchange_open(); its context also goes to `ended` */
     int first_byte_seconds;  /* how long the server may be silent before its reply, */
     int silence_seconds;     /* and within it; 0 for no limit */
+    /* May be NULL. Corrects `reply`, or the request for a repeat, after each attempt. */
+    void (*amend)(void *context);
     /* May be NULL, and may queue the transfer again. Returning false abandons all transfers. */
     bool (*ended)(void *context, struct error *error);
 

@@ -31,6 +31,12 @@ static bool on_event(void *context, const struct value *event, size_t line, stru
                *version = VALUE_TEXT(object, "metadata", "resourceVersion");
     bool present = text_equal(type, "ADDED") || text_equal(type, "MODIFIED");
     bool deleted = text_equal(type, "DELETED") && VALUE_TEXT(object, "metadata", "name");
+    if (text_equal(type, "ERROR") && value_integer(value_get(object, "code"), 0) == 429) {
+        double seconds = value_number(VALUE_PATH(object, "details", "retryAfterSeconds"), 0);
+        source->watch.retry_after = (int)fmax(0, fmin(seconds, TRANSFER_LONGEST_DELAY));
+        source->watch.throttled = true;
+        return error_set(error, ERROR_FAILED, "%zu: the watch was throttled", line);
+    }
     if (!version || !*version || !(present || deleted || text_equal(type, "BOOKMARK"))) {
         source->watch.broken = true;
         return error_set(error, ERROR_FAILED, "%zu: the watch broke off", line);
@@ -54,7 +60,7 @@ static bool on_item(void *context, const struct value *item, size_t line, struct
     return error_set(error, ERROR_FAILED, "%zu: a list came in place of a watch", line);
 }
 
-static void start(struct source *source, double delay) {
+static void aim(struct source *source, double delay) {
     source->watch.seconds = (int)fmax(1, round(source->watch.deadline - clock_monotonic() - delay));
     source->watch.last_event_at = 0;
     source->received = 0;
@@ -63,7 +69,25 @@ static void start(struct source *source, double delay) {
     source_aim(source, query, source->version);
     free(query);
     source->transfer.request.timeout = source->watch.seconds + GRACE_SECONDS;
+}
+
+static void start(struct source *source, double delay) {
+    aim(source, delay);
     transfer_queue(&source->transfer, delay);
+}
+
+/* A 429 among the events is waited out like one in the status line, from the last event on. */
+static void amend(void *context) {
+    struct source *source = context;
+    struct kube_reply *reply = &source->transfer.reply;
+    if (source->watch.throttled) {
+        source->watch.throttled = false;
+        kube_reply_clear(source->client, reply);
+        *reply = (struct kube_reply){
+            .delivery = KUBE_ANSWERED, .status = 429, .retry_after = source->watch.retry_after};
+    }
+    if (reply->status == 429)
+        aim(source, reply->retry_after);
 }
 
 /* A clean end alone proves nothing. The server also ends a watch cleanly when it shuts down or its reader
@@ -94,9 +118,10 @@ static bool may_resume(struct source *source) {
 }
 
 static bool on_end(void *context, struct error *error) {
-    (void)error;
     struct source *source = context;
     int status = source->transfer.reply.status;
+    if (status == 429 && !source->dispensable)
+        return kube_reply_error(&source->transfer.reply, "watch", source->resource.name, error);
     source->watch.forbidden = status == 403;
     if (source->watch.forbidden)
         connection_warn_once(source->client,
@@ -118,8 +143,9 @@ static bool on_end(void *context, struct error *error) {
 }
 
 void watch_queue(struct source *source, double deadline) {
-    source->transfer = (struct transfer){.sink = {on_item, on_event, source}, .ended = on_end};
+    source->transfer =
+        (struct transfer){.sink = {on_item, on_event, source}, .amend = amend, .ended = on_end};
     source->watch.deadline = deadline;
-    source->watch.broken = false;
+    source->watch.broken = source->watch.throttled = false;
     start(source, 0);
 }

@@ -174,10 +174,24 @@ local function reference(doc, more)
   return { type = "record", fields = fields, optional = true, doc = doc }
 end
 
+---@param url string
+---@return boolean
+local function has_sound_authority(url)
+  local authority = url:match("^https?://([^/]*)")
+  local login, address = authority:match("^([^@]*)@(.*)$")
+  address = address or authority
+  local port = address:match("^%[[%w:.%%]+%](.*)$") or address:match("^[%w._\128-\255-]+(.*)$")
+  return port ~= nil
+    and (port == "" or port:find("^:%d*$") ~= nil and (tonumber(port:sub(2)) or 0) <= 65535)
+    and not (login or ""):find("%%[01]%x")
+end
+
 schema.url = {
   type = "string",
   pattern = "^https?://[^%s/@?#]+[^%s?#]*$",
-  expected = "an address of the form http[s]://HOST[:PORT][/PATH]",
+  accepts = has_sound_authority,
+  expected = "an address of the form http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH], "
+    .. "with any @, /, ? or # in the password percent-encoded",
   secret = true,
   optional = true,
   doc = "Its address.",

@@ -293,6 +293,17 @@ class CredentialsTest(ConnectingTest):
         self.connects(env=env)
         self.fails(1, "401", config({"token": SECRET}), env=env)
 
+    def test_pod_namespace_comes_before_the_accounts_namespace(self):
+        gateway = self.serve(Gateway)
+        env = {**pod_environment(lab, self.dir / "account"), "KUBERNETES_SERVICE_PORT": gateway.port}
+        self.write("account/token", lab.token)
+        self.write("account/namespace", "mounted")
+        for variable, namespace in {"given": "given", "": "mounted"}.items():
+            gateway.requests.clear()
+            self.connects(None, "--profile", "rebalance", env={**env, "POD_NAMESPACE": variable})
+            paths = [request.path for request in gateway.requests]
+            self.assertIn(f"/api/v1/namespaces/{namespace}/configmaps/ebbtide-state", paths)
+
 
 class PluginTest(ConnectingTest):
     def plugin(self, *outputs, code=PLUGIN, **settings):
@@ -328,6 +339,11 @@ class PluginTest(ConnectingTest):
         self.assertEqual(authority.strip(), lab.ca.read_bytes().strip())
         self.assertEqual(cluster, {"server": lab.server, "config": {"audience": "x"}})
 
+    def test_may_answer_in_yaml_and_leave_the_expiry_null(self):
+        head = f"---\napiVersion: {EXEC_V1}\nkind: ExecCredential\nstatus:\n  token: {lab.token}\n"
+        for expiry in ("2099-01-01T12:00:00.5+02:00", "null"):
+            self.connects(config(self.plugin(f"{head}  expirationTimestamp: {expiry}\n")))
+
     def test_may_give_a_certificate(self):
         crt, key = (pki / "admin.crt").read_text(), (pki / "admin.key").read_text()
         self.connects(config(self.plugin(credential(clientCertificateData=crt, clientKeyData=key))))
@@ -359,6 +375,15 @@ class PluginTest(ConnectingTest):
             (credential(f"{EXEC_V1}beta1", token=SECRET), {}, 'another "apiVersion"'),
             (credential(clientKeyData=SECRET), {}, "only one of"),
             (credential(), {}, "neither a token nor a certificate"),
+            (f"status: [{SECRET}", {}, "did not print an ExecCredential"),
+            *(
+                (
+                    credential(token=SECRET, expirationTimestamp=expiry),
+                    {},
+                    '"expirationTimestamp" that is not a time',
+                )
+                for expiry in ("2099-01-01 12:00:00", "", 4070908800)
+            ),
         ]
         for output, settings, cause in cases:
             with self.subTest(cause):

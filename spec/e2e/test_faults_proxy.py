@@ -1,5 +1,6 @@
 """The daemon survives a proxy that misbehaves."""
 
+import json
 import time
 from itertools import pairwise
 
@@ -8,6 +9,11 @@ from support.gateway import Answer, Gateway
 
 CHUNKED = {"Transfer-Encoding": "chunked"}
 JSON = {"Content-Type": "application/json"}
+
+
+def throttled_watch(**details):
+    status = {"kind": "Status", "code": 429, "reason": "TooManyRequests", "details": details}
+    return Answer(200, json.dumps({"type": "ERROR", "object": status}), JSON)
 
 
 class BadProxyTest(FaultTest):
@@ -61,6 +67,15 @@ class BadProxyTest(FaultTest):
     def test_throttling_is_waited_out_without_a_list(self):
         self.survive(Answer(429, "slow down", {"Retry-After": 1}), lambda _daemon: self.reads_of_pods()[2:])
         self.assertGreaterEqual(min(b.time - a.time for a, b in pairwise(self.met)), 1)
+        self.assertEqual(self.lists("pods"), 1)
+
+    def test_throttling_inside_a_watch_is_waited_out_without_a_list(self):
+        self.survive(throttled_watch(retryAfterSeconds=1), lambda _daemon: self.reads_of_pods()[2:])
+        self.assertGreaterEqual(min(b.time - a.time for a, b in pairwise(self.met)), 1)
+        self.assertEqual(self.lists("pods"), 1)
+
+    def test_a_watch_that_stays_throttled_evicts_nothing_and_is_not_made_up_for_by_a_list(self):
+        self.survive(throttled_watch(), lambda daemon: daemon.lines("cannot watch pods: .*429"))
         self.assertEqual(self.lists("pods"), 1)
 
     def test_a_reply_that_was_held_up_proves_only_its_own_time(self):

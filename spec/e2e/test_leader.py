@@ -98,6 +98,14 @@ class LeaderTest(FaultTest):
         self.heal()
         self.assert_survived(daemon)
 
+    def test_a_request_may_take_half_the_renew_deadline(self):
+        self.gateway.meddle = lambda request: (
+            time.sleep(3.4) if request.method == "POST" and "/leases" in request.path else None
+        )
+        daemon = self.elect(duration=10, deadline=9)
+        daemon.await_line(LEADING)
+        self.assertFalse(daemon.lines("no answer from"))
+
     def test_a_deleted_lease_is_made_again(self):
         self.change_unseen()
         daemon = self.elect(**PATIENT)

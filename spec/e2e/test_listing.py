@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import threading
 import unittest
 
 from support import objects
@@ -148,6 +149,25 @@ class ListTest(ListingTest):
         self.on_pods(lambda request, _: Answer(200, self.page(request).text, warning))
         self.snapshot()
         self.assertEqual(self.log, 'warning: the API server says: use "v2"\n')
+
+
+class VersionTest(ListingTest):
+    def test_it_is_asked_for_once_and_beside_the_lists(self):
+        def meddle(request):
+            """Neither is answered until both were asked."""
+            if request.path == "/version" or request.lists == "pods":
+                both.wait()
+
+        both = threading.Barrier(2, timeout=4)
+        self.gateway.meddle = meddle
+        self.assertEqual(names_of(self.snapshot(), "Pod"), SHOP)
+        self.assertFalse(both.broken)
+        self.assertEqual([request.path for request in self.gateway.requests].count("/version"), 1)
+
+    def test_a_server_that_does_not_tell_it_is_read_all_the_same(self):
+        for answer in (Answer(403), Answer(429), Answer(200, "<html>"), Gateway.HANG_UP):
+            self.gateway.meddle = lambda r, answer=answer: answer if r.path == "/version" else None
+            self.assertEqual((names_of(self.snapshot(), "Pod"), self.log), (SHOP, ""))
 
 
 class KindTest(ListingTest):

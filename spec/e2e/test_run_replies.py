@@ -107,6 +107,9 @@ class ReplyTest(ProgramTest):
         eviction, event = [request for request in self.gateway.requests if request.method != "GET"]
         self.assertEqual(eviction.path, f"{self.pods}/a-0/eviction?fieldValidation=Strict")
         self.assertEqual(eviction.body["deleteOptions"], {"preconditions": {"uid": uid}})
+        self.assertEqual(
+            eviction.body["metadata"]["annotations"], {"requested-by": "sigs.k8s.io/descheduler"}
+        )
         self.assertIs(self.gateway.requests[-1], event)
         self.assertEqual(
             [(e["regarding"]["uid"], e["reason"], e["note"]) for e in self.events()],

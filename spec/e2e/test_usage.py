@@ -197,6 +197,49 @@ class PrometheusTest(UsageTest):
                 for spelling in (TOKEN, base64.b64encode(TOKEN.encode()).decode()):
                     self.assertNotIn(spelling, self.output + saved.stdout + saved.stderr)
 
+    def test_a_login_in_the_address_is_sent_in_place_of_a_token_and_never_shown(self):
+        door = self.doorman(scheme="http")
+        login = base64.b64encode(b"me@shop:open/sesame").decode()
+        door.wanted = f"Basic {login}"
+        url = door.url.replace("//", "//me%40shop:open%2Fsesame@")
+        for policy, *flags in (
+            [native(url=url)],
+            [upstream_prometheus({"url": url})],
+            [native(url=plain, **in_secret("right")), "--prometheus-url", url],
+        ):
+            with self.subTest(policy):
+                self.assertEqual(sources(self.plan(policy, *flags)), ["hot"])
+                saved = self.command("snapshot", policy, *flags)
+                self.assertNotRegex(self.output + saved.stdout + saved.stderr, f"sesame|{login}")
+        door.wanted = None
+        for address in (url, lab.closed_url().replace("//", "//me:open-sesame@")):
+            self.plan(native(url=address), status=1)
+            self.assertNotRegex(self.output, f"sesame|{login}")
+
+    def test_check_refuses_an_address_that_cannot_be_asked_and_does_not_quote_it(self):
+        self.cluster = []
+        for rest in (
+            "me:open/sesame@host",
+            "me:open@sesame@host",
+            "me:sesame%0A@host",
+            "me:sesame@",
+            "host:99999",
+            "[::1",
+        ):
+            with self.subTest(rest):
+                said = self.command("check", native(url=f"http://{rest}"), status=2).stderr
+                self.assertIn("must be an address", said)
+                self.assertNotIn("sesame", said)
+        self.command("check", native(url="https://me:sesame@[::1]:9090/prom"))
+
+    def test_the_warnings_of_a_reply_are_shown(self):
+        door = self.doorman(scheme="http")
+        door.additions = {"warnings": [f"store {i} is down\x1b[2J for {TOKEN}" for i in range(7)]}
+        self.assertEqual(sources(self.plan(native(url=door.url, **in_secret("right")))), ["hot"])
+        self.assertEqual(self.output.count("warning: Prometheus says of the query load: store"), 5)
+        self.assertIn("2 more warnings", self.output)
+        self.assertNotRegex(self.output, f"\x1b|{TOKEN}")
+
     def test_a_pod_sends_its_own_token_only_over_https_and_for_its_own_cluster(self):
         env = pod_environment(lab, self.dir / "account")
         self.write("account/token", lab.token)

@@ -44,17 +44,21 @@ class Exporter(_Server):
 class Doorman(_Server):
     """Passes on the requests that bear the token, since Prometheus checks none. Its refusals quote them.
 
-    `seen` has each request's Authorization header.
+    `seen` has each request's Authorization header. `additions` go into each answer, as Thanos's warnings do.
     """
 
     def __init__(self, lab, url, token, scheme="https"):
-        self.behind, self.token, self.seen = url, token, []
+        self.behind, self.wanted, self.seen = url, f"Bearer {token}", []
+        self.additions = {}
         super().__init__(lab, scheme)
 
     def serve(self, handler, request):
         given = request.headers["Authorization"]
         self.seen.append(given)
-        if given == f"Bearer {self.token}":
-            handler.answer(ask(self.lab, self.behind, request.path))
+        if given == self.wanted:
+            answer = ask(self.lab, self.behind, request.path)
+            if self.additions:
+                answer.text = json.dumps({**json.loads(answer.text), **self.additions})
+            handler.answer(answer)
         else:
             handler.answer(Answer(500 if given else 401, json.dumps({"error": f"cannot verify {given}"})))
