@@ -25,9 +25,9 @@ parts:
       volume.beta.kubernetes.io/storage-class:
       volume.kubernetes.io/selected-node:
 
-  - &conditions {"*": plain, type, status, reason}
+  - &conditions {"*": plain, type, status, reason, "*Time"}
   - &status
-    <<: {phase, reason, selector, "*Revision", "*Hash"}
+    <<: {phase, reason, selector, "*Revision", "*Hash", "*Time"}
     "*": plain
     conditions: *conditions
 
