@@ -13,8 +13,10 @@ parts:
          creationTimestamp, deletionTimestamp}
     annotations:
       "*": plain
+      batch.kubernetes.io/*:
       cluster-autoscaler.kubernetes.io/*:
       controller.kubernetes.io/pod-deletion-cost:
+      deprecated.daemonset.template.generation:
       descheduler.alpha.kubernetes.io/*:
       karpenter.sh/*:
       kubernetes.io/config.*:

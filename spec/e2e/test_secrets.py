@@ -187,9 +187,11 @@ class SpecsTest(ProgramTest):
               }), "default/a")
             end)""",
         )
-        # That one also reports malformed annotations, which are no plain values.
-        examples = [path for path in ROOT.glob("contrib/examples/*_spec.lua") if "lifetime" not in path.name]
-        specs = ["mine_spec.lua", ROOT / "spec/rules", ROOT / "spec/policies", *examples]
+        # These read a ConfigMap's data, read malformed annotations, and spend their time on no cluster.
+        apart = ("objects_spec", "namespace-lifetime_spec", "sandbox_spec")
+        folders = ("spec/rules", "spec/policies", "spec/engine", "contrib/examples")
+        found = [path for folder in folders for path in (ROOT / folder).glob("*_spec.lua")]
+        specs = ["mine_spec.lua", *(path for path in found if path.stem not in apart)]
         done = subprocess.run(
             tied(program, "test", *specs),
             env=environment(),
