@@ -284,13 +284,21 @@ describe("the replacement of a Job's pod", function()
 end)
 
 describe("a machine that migrates", function()
+  local machine = object({
+    apiVersion = "kubevirt.io/v1",
+    kind = "VirtualMachineInstance",
+    namespace = "default",
+    name = "vm",
+    spec = { evictionStrategy = "LiveMigrate" },
+    status = { phase = "Running", conditions = { { type = "LiveMigratable", status = "True" } } },
+  })
   local launcher =
     old({ owner = { apiVersion = "kubevirt.io/v1", kind = "VirtualMachineInstance", name = "vm" } })
   local function run(rule, cluster)
     return plan({
       policy = { rules = { { use = "./mine.lua" } }, disable = { "lone-replica" } },
       files = { ["mine.lua"] = rule },
-      cluster = { launcher, cluster },
+      cluster = { machine, launcher, cluster },
     })
   end
 
