@@ -145,10 +145,11 @@ static size_t edit_distance(const char *left, size_t rows, const char *right, si
     return cost[rows][columns];
 }
 
-/* One slip in four letters. In a name of one or two, any slip makes another name. */
-static size_t slips_allowed(size_t left, size_t right) {
-    size_t shorter = smaller(left, right), longer = left + right - shorter;
-    if (shorter < SHORTEST_WORD)
+/* One slip in four letters. In a name of one or two any slip makes another name, and in one of three a
+ * slip at the start does: "gpu" is no "cpu". */
+static size_t slips_allowed(const char *misspelt, size_t typed, const char *candidate, size_t length) {
+    size_t shorter = smaller(typed, length), longer = typed + length - shorter;
+    if (shorter < SHORTEST_WORD || (longer == SHORTEST_WORD && strncasecmp(misspelt, candidate, 1) != 0))
         return 0;
     return longer < 8 ? 1 : smaller(longer / 4, MOST_SLIPS);
 }
@@ -183,7 +184,8 @@ void text_suggest(struct text_suggestion *suggestion, const char *candidate) {
     if (typed > LONGEST_NAME || length > LONGEST_NAME)
         return;
     size_t distance = edit_distance(suggestion->misspelt, typed, candidate, length);
-    if (distance > slips_allowed(typed, length) && !is_part(suggestion->misspelt, typed, candidate, length))
+    if (distance > slips_allowed(suggestion->misspelt, typed, candidate, length) &&
+        !is_part(suggestion->misspelt, typed, candidate, length))
         return;
     if (!suggestion->nearest || distance < suggestion->distance) {
         suggestion->nearest = candidate;
