@@ -164,6 +164,20 @@ class VersionTest(ListingTest):
         self.assertFalse(both.broken)
         self.assertEqual([request.path for request in self.gateway.requests].count("/version"), 1)
 
+    def test_it_is_that_of_the_servers_own_release(self):
+        real = lab.api("GET", "/version")[1]
+        cases = [
+            (real, f"1.{real['minor'].rstrip('+')}"),
+            ({"major": "1", "minor": "29+", "gitVersion": "v1.29.4-eks-036c24b"}, "1.29"),
+            ({"major": "1", "minor": "36", "emulationMajor": "1", "emulationMinor": "34"}, "1.36"),
+            ({"major": "", "minor": ""}, None),
+        ]
+        for reply, recorded in cases:
+            answer = Answer(200, json.dumps(reply))
+            self.gateway.meddle = lambda r, answer=answer: answer if r.path == "/version" else None
+            done = self.ebbtide("snapshot", "--kubeconfig", self.gateway.kubeconfig)
+            self.assertEqual(json.loads(done.stdout)["ebbtide"].get("kubernetes"), recorded)
+
     def test_a_server_that_does_not_tell_it_is_read_all_the_same(self):
         for answer in (Answer(403), Answer(429), Answer(200, "<html>"), Gateway.HANG_UP):
             self.gateway.meddle = lambda r, answer=answer: answer if r.path == "/version" else None
