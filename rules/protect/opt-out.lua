@@ -25,6 +25,7 @@ local function for_a_while(value, pod, now)
   return value ~= "false"
 end
 
+---@type { tool: string, key: string, keeps: fun(value: string, pod: ebbtide.Pod, now: integer): boolean }[]
 local annotations = {
   { tool = "descheduler", key = prefer_no_eviction, keeps = always },
   { tool = "descheduler", key = "descheduler.alpha.kubernetes.io/evict", keeps = is_false },

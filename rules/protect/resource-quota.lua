@@ -26,6 +26,7 @@ end
 
 local function read_namespace(name, cluster)
   local read = { quotas = {}, defaults = charges.defaults(cluster:list(range_kind, name)) }
+  read.knows_ranges = cluster:has(range_kind)
   for index, quota in ipairs(cluster:list(quota_kind, name)) do
     read.quotas[index] = read_quota(quota)
   end
@@ -42,27 +43,30 @@ local function applies(quota, pod)
 end
 
 ---The pod shows what webhooks add, and the template what has changed since. The larger counts.
----@return number held, number wanted, string? silent
-local function demand(pod, charge, defaults, cluster)
-  local controller = controllers.find(pod.owner, pod.namespace, cluster)
-  local template = controller and ((controller.spec or {}).template or {}).spec or {}
-  local as_pod, silent = charges.amount(pod.spec, charge, defaults)
-  local as_template, silent_in_template = charges.amount(template, charge, defaults)
+---@return number wanted, string? silent
+local function demand(pod, template, charge, namespace)
+  local as_pod, silent = charges.amount(pod.spec, charge, namespace.defaults)
+  local as_template, silent_in_template = charges.amount(template, charge, namespace.defaults)
   -- Where LimitRanges cannot be read, one is taken to have given the pod what its template lacks.
-  silent = silent or cluster:has(range_kind) and silent_in_template or nil
-  return (charges.amount(pod.spec, charge)), math.max(as_pod, as_template), silent
+  return math.max(as_pod, as_template), silent or namespace.knows_ranges and silent_in_template or nil
 end
 
-local function objection(pod, limit, defaults, cluster)
-  local held, wanted, silent = one_pod, one_pod, nil
-  if limit.charge then
-    held, wanted, silent = demand(pod, limit.charge, defaults, cluster)
-  end
+local function freed_by(pod, charge)
   -- A machine migrates into a second pod while the first still runs.
-  local freed = controllers.machine_of(pod) and 0 or held
+  if controllers.machine_of(pod) then
+    return 0
+  end
+  return charge and charges.amount(pod.spec, charge) or one_pod
+end
+
+local function objection(pod, template, limit, namespace)
+  local wanted, silent = one_pod, nil
+  if limit.charge then
+    wanted, silent = demand(pod, template, limit.charge, namespace)
+  end
   if silent then
     return ("the container %s does not state %s"):format(silent, limit.key)
-  elseif wanted > 0 and wanted > limit.room + freed then
+  elseif wanted > math.max(limit.room, 0) and wanted > limit.room + freed_by(pod, limit.charge) then
     return ("%s is at %s of %s"):format(limit.key, limit.used, limit.hard)
   end
 end
@@ -85,9 +89,11 @@ return {
     end
     local namespace = by_namespace[pod.namespace] or read_namespace(pod.namespace, cluster)
     by_namespace[pod.namespace] = namespace
+    local controller = namespace.quotas[1] and controllers.find(pod.owner, pod.namespace, cluster)
+    local template = controller and ((controller.spec or {}).template or {}).spec or {}
     for _, quota in ipairs(namespace.quotas) do
       for _, limit in ipairs(applies(quota, pod) and quota.limits or {}) do
-        local problem = objection(pod, limit, namespace.defaults, cluster)
+        local problem = objection(pod, template, limit, namespace)
         if problem then
           return ("the quota %s would refuse its replacement: %s"):format(quota.name, problem)
         end

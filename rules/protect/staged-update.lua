@@ -36,7 +36,7 @@ return {
     local changes = revision and pod.owner and would_change[pod.owner.kind]
     local set = changes and controllers.find(pod.owner, pod.namespace, cluster)
     local strategy = set and set.spec and set.spec.updateStrategy
-    if not set or not strategy then
+    if not (changes and set and strategy) then
       return nil
     end
     local seen = (set.status or {}).observedGeneration

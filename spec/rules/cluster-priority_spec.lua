@@ -44,6 +44,11 @@ describe("cluster-priority", function()
     end
   end)
 
+  it("can be confined to its namespaces", function()
+    local fields = { namespace = "shop", spec = { priorityClassName = "hypershift-etcd" } }
+    assert.evicted(judge(all, fields, { any_namespace = false }), "app")
+  end)
+
   it("does not go by priority alone in other namespaces", function()
     assert.evicted(judge(all, { namespace = "shop", priority = 100002000 }), "app")
   end)

@@ -77,6 +77,17 @@ describe("opt-out", function()
     end)
   end
 
+  it("reads only the pod's prefer-no-eviction when it is to be like the descheduler", function()
+    local keep = { [cases[1][1]] = "" }
+    local cluster = {
+      pod({ name = "own", annotations = keep }),
+      pod({ name = "other", annotations = { [cases[2][1]] = "true" } }),
+      workload({ name = "web", annotations = keep }),
+    }
+    local result = plan({ rule = "opt-out", with = { like_descheduler = true }, cluster = cluster })
+    assert.evicts_exactly(result, { "other", "web-1" })
+  end)
+
   it("ends a loop of owners", function()
     local loop = workload({ kind = "ReplicaSet", name = "loop", owner = "ReplicaSet/loop" })
     assert.evicted(plan({ rule = "opt-out", cluster = { loop } }), "loop-1")

@@ -79,10 +79,10 @@ function charges.amount(spec, charge, defaults)
   for _, container in ipairs(spec.containers or none) do
     running = running + amount_of(container)
   end
-  local whole = stated(spec, charge)
+  local whole = spec.resources and stated(spec, charge)
   local amount = whole and charges.thousandths(whole) or math.max(running, peak)
-  if amount > 0 or charge.side == "requests" then
-    amount = amount + charges.thousandths((spec.overhead or none)[charge.resource])
+  if spec.overhead and (amount > 0 or charge.side == "requests") then
+    amount = amount + charges.thousandths(spec.overhead[charge.resource])
   end
   local has_pod_level = spec.resources and (spec.resources.requests or spec.resources.limits)
   return amount, charge.demanded and not has_pod_level and silent or nil
