@@ -90,7 +90,7 @@ LEAST = {
     "Pod": "api-0 web-0 web-1",
     "slimmed": "cache-0 db-0 mail-0 nominated",
     "Deployment": "web",
-    "ReplicaSet": "api broken cache mail web",
+    "ReplicaSet": "api broken cache mail web",  # default guards need this kind
     "PodDisruptionBudget": "front",
     "Service": "web",
     "PersistentVolumeClaim": "db web",
@@ -135,9 +135,9 @@ class FileTest(CutTest):
         self.assertEqual(self.warnings, "")
 
     def test_keeps_the_pacing_group_with_its_workloads_that_have_no_pod(self):
-        of_workloads = ["opt-out", "no-replacement", "resource-quota"]
+        needing_owners = ["no-replacement", "opt-out", "resource-quota"]
         self.write(
-            "policy.json", objects.policy(LIFETIME, pacing={"group_by": "shard"}, disable=of_workloads)
+            "policy.json", objects.policy(LIFETIME, pacing={"group_by": "shard"}, disable=needing_owners)
         )
         kept = contents(self.cut("shop/web-1", POLICY))
         self.assertEqual(
@@ -211,6 +211,12 @@ class FileTest(CutTest):
         first = self.cut("shop/web-1", POLICY)
         self.source = "--snapshot=cut.json"
         self.assertEqual(self.cut("shop/web-1", POLICY), first)
+
+    def test_a_cut_keeps_the_version_of_its_cluster(self):
+        header = {"format": 1, "kubernetes": "1.34", "kinds": []}
+        self.write("whole.json", {**objects.listing(cluster()), "ebbtide": header})
+        self.cut("shop/web-1", POLICY)
+        self.assertEqual(json.loads((self.dir / "cut.json").read_text())["ebbtide"]["kubernetes"], "1.34")
 
     def test_a_wrong_name_gets_the_nearest_and_no_output(self):
         for pod, expected in [("shop/wbe-1", "there is no pod"), ("web-1", "--pod needs NAMESPACE/POD")]:
