@@ -122,6 +122,7 @@ function rule.bind(declared, given, place)
     use = declared.name,
     summary = declared.summary,
     source = declared.source,
+    unscheduled = declared.unscheduled,
     params = params,
     needs = needs,
     queries = queries,

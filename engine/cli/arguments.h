@@ -17,7 +17,7 @@ struct arguments {
     const struct command *implied_command; /* by a flag, if none is named */
     struct {
         const char *host, *port; /* NULL unless given */
-        bool as_descheduler;     /* it was started as that is, which serves unless told not to */
+        bool like_descheduler;   /* it was started as that is, which serves unless told not to */
     } inherited;
     struct argument_list operands;
     struct argument_list values[FLAG_COUNT];

@@ -74,7 +74,7 @@ static void print_prints(struct printer *printer, const struct value_list *print
                       {value_get_text(prints->items[i], "text"), STYLE_PLAIN});
 }
 
-static void print_fate(struct printer *printer, const struct plan *plan, bool scheduled) {
+static void print_fate(struct printer *printer, const struct plan *plan) {
     printer_section(printer);
     for (size_t i = 0; i < plan->observed.count; i++)
         printer_line(printer, STYLE_PLAIN, "Observed by %s, which never evicts: %s",
@@ -94,8 +94,6 @@ static void print_fate(struct printer *printer, const struct plan *plan, bool sc
             printer_line(printer, STYLE_NOTICE, "Its replacement %s %s.",
                          value_is_true(value_get(row, "steered")) ? "would be steered to" : "is expected on",
                          value_get_text(row, "destination"));
-    } else if (!scheduled) {
-        printer_line(printer, STYLE_GOOD, "It stays: a pod without a node is never evicted.");
     } else {
         bool proposed =
             plan->held.count + plan->observed.count + report_count(&plan->verdicts, "verdict", "proposes");
@@ -113,7 +111,7 @@ static void print_explanation(struct session *session, const struct value *pod, 
     print_prints(session->printer, &session->plan.prints);
     report_places(session->printer, &session->plan.places, node, all);
     report_table_errors(session->printer, &session->plan, all);
-    print_fate(session->printer, &session->plan, *node != '\0');
+    print_fate(session->printer, &session->plan);
 }
 
 static bool explain(struct session *session, struct error *error) {

@@ -10,7 +10,7 @@
 static bool apply_policy(struct arguments *arguments, const char *value, struct error *error) {
     (void)error;
     arguments->implied_command = &command_run;
-    arguments->inherited.as_descheduler = true;
+    arguments->inherited.like_descheduler = true;
     LIST_PUSH(&arguments->values[FLAG_POLICY], value);
     return true;
 }

@@ -11,6 +11,7 @@ static const struct shape eviction_shape = {
     .always = {"namespace", "name", "uid", "node", "wave", "rule", "reason"},
     .if_present = {"destination", "steered", "outcome", "landed", "helped", "detail"}};
 static const struct shape hold_shape = {.always = {"namespace", "name", "rule", "by", "reason"}};
+static const struct shape idle_shape = {.always = {"rule", "matched", "reason"}};
 static const struct shape error_shape = {.always = {"rule", "message"}, .if_present = {"pod"}};
 static const struct shape verdict_shape = {.always = {"rule", "kind", "verdict", "reason"}};
 static const struct shape place_shape = {.always = {"node", "verdict"},
@@ -44,6 +45,8 @@ static void write_plan(FILE *out, const struct plan *plan, int64_t now) {
     write_list(out, "held", &plan->held, &hold_shape);
     write_list(out, "observed", &plan->observed, &eviction_shape);
     write_list(out, "errors", &plan->errors, &error_shape);
+    if (plan->idle.count > 0)
+        write_list(out, "idle", &plan->idle, &idle_shape);
 }
 
 void report_json(FILE *out, const struct plan *plan, int64_t now) {

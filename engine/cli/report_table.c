@@ -154,6 +154,19 @@ static void print_holds(struct printer *printer, const struct value_list *rows, 
     map_clear(&holders, free);
 }
 
+static void print_idle(struct printer *printer, const struct value_list *rows, bool all) {
+    if (rows->count == 0)
+        return;
+    size_t shown = allowance(rows, all, EVICTIONS_SHOWN);
+    printer_heading(printer, "Entries that propose nothing (%zu)", rows->count);
+    for (struct table table = {.printer = printer}; table_pass(&table);) {
+        for (size_t i = 0; i < shown; i++)
+            TABLE_ROW(&table, {value_get_text(rows->items[i], "rule"), STYLE_NAME},
+                      {value_get_text(rows->items[i], "reason"), STYLE_PLAIN});
+        note_omitted(&table, rows->count - shown);
+    }
+}
+
 static void add_error(struct table *table, const struct value *row) {
     TABLE_ROW(table, {value_get_text(row, "rule"), STYLE_BAD}, {value_get_text(row, "message"), STYLE_PLAIN},
               {value_get_text(row, "pod"), STYLE_FAINT});
@@ -238,6 +251,7 @@ void report_table(struct printer *printer, const struct plan *plan, enum report_
     print_evictions(printer, "Evictions", &plan->evictions, all);
     print_holds(printer, &plan->held, all);
     print_evictions(printer, "Observed, never evicted", &plan->observed, all);
+    print_idle(printer, &plan->idle, all);
     if (plan->evictions.count > SHORT_LIST || plan->held.count > SHORT_LIST ||
         plan->observed.count > SHORT_LIST) {
         print_rule_summary(printer, plan);

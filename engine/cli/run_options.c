@@ -79,7 +79,7 @@ static const char *inherited_address(struct session *session, double interval) {
     const char *host = session->arguments->inherited.host, *port = session->arguments->inherited.port;
     const char *service = getenv("KUBERNETES_SERVICE_HOST");
     bool in_pod = service && *service;
-    bool asked = host || port || (session->arguments->inherited.as_descheduler && (in_pod || interval > 0));
+    bool asked = host || port || (session->arguments->inherited.like_descheduler && (in_pod || interval > 0));
     long number = port ? strtol(port, NULL, 10) : 10258;
     if (!asked || number == 0)
         return NULL;

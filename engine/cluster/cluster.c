@@ -7,9 +7,12 @@
 
 #include <string.h>
 
+static const struct value *ready_condition(const struct value *status) {
+    return value_find(value_get(status, "conditions"), "type", "Ready");
+}
+
 static bool is_ready(const struct value *status) {
-    const struct value *condition = value_find(value_get(status, "conditions"), "type", "Ready");
-    return value_is_text(value_get(condition, "status"), "True");
+    return value_is_text(value_get(ready_condition(status), "status"), "True");
 }
 
 static struct node *node_named(struct cluster *cluster, const char *name) {
@@ -232,6 +235,32 @@ bool pod_has_finished(const struct value *object) {
 
 const char *pod_phase(const struct pod *pod) {
     return value_text_or(VALUE_PATH(pod->object, "status", "phase"), "Unknown");
+}
+
+const char *pod_node_name(const struct pod *pod) {
+    return pod->node ? pod->node->name : "";
+}
+
+int32_t pod_deletion_cost(const struct pod *pod) {
+    const char *text =
+        VALUE_TEXT(pod->object, "metadata", "annotations", "controller.kubernetes.io/pod-deletion-cost");
+    long long cost = text ? strtoll(text, NULL, 10) : 0;
+    return cost < INT32_MIN || cost > INT32_MAX ? 0 : (int32_t)cost;
+}
+
+int64_t pod_unready_for(const struct cluster *cluster, const struct pod *pod) {
+    const struct value *since =
+        value_get(ready_condition(value_get(pod->object, "status")), "lastTransitionTime");
+    return since ? cluster->now - timestamp_of(since, cluster->now) : cluster_age(cluster, pod->object);
+}
+
+bool pod_is_crash_looping(const struct pod *pod) {
+    static const char *const lists[] = {"initContainerStatuses", "containerStatuses"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VALUE_EACH (container, VALUE_PATH(pod->object, "status", lists[i]))
+            if (value_is_text(VALUE_PATH(container, "state", "waiting", "reason"), "CrashLoopBackOff"))
+                return true;
+    return false;
 }
 
 static void weigh(const struct value *resources, const char *name, bool *asks, bool *guaranteed) {

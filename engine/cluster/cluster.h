@@ -90,6 +90,13 @@ bool pod_is_available(const struct pod *pod);
 /* Of a pod's object: whether it has Succeeded or Failed. */
 bool pod_has_finished(const struct value *object);
 const char *pod_phase(const struct pod *pod);
+/* "" for a pod without a node. */
+const char *pod_node_name(const struct pod *pod);
+/* What its owner says that its loss costs, against its siblings'. */
+int32_t pod_deletion_cost(const struct pod *pod);
+/* For how many seconds a pod that is not Ready has been so. */
+int64_t pod_unready_for(const struct cluster *cluster, const struct pod *pod);
+bool pod_is_crash_looping(const struct pod *pod);
 const char *pod_quality_of_service(const struct pod *pod);
 /* The controller at the top, such as the Deployment, or NULL. */
 struct controller *pod_workload(const struct pod *pod);

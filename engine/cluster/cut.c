@@ -167,6 +167,12 @@ static bool is_needed(const struct cut *cut, const char *kind) {
     return false;
 }
 
+/* Default guards need these kinds only for the pod's own controllers, which stay anyway. */
+static bool is_workload_kind(const char *kind) {
+    return text_starts_with(kind, "apps/") || text_starts_with(kind, "batch/") ||
+           snapshot_same_kind(kind, "v1/ReplicationController");
+}
+
 /* What stays of a kind, besides the objects that were chosen one by one. */
 struct share {
     bool all, at_home, outside_namespaces, free_volumes;
@@ -177,7 +183,7 @@ static struct share share_of(const struct cut *cut, const char *kind) {
     bool needed = is_needed(cut, kind), namespaces = snapshot_same_kind(kind, namespace_kind);
     bool volumes = snapshot_same_kind(kind, volume_kind);
     return (struct share){.all = extent & CUT_EVERYTHING || (extent & CUT_KINDS && (needed || namespaces)),
-                          .at_home = needed || extent & CUT_NAMESPACE,
+                          .at_home = (needed && !is_workload_kind(kind)) || extent & CUT_NAMESPACE,
                           .outside_namespaces = !namespaces && !volumes,
                           .free_volumes = volumes && cut->awaits_volume};
 }

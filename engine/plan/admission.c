@@ -1,6 +1,7 @@
 #include "plan/admission.h"
 
 #include "plan/back_off.h"
+#include "plan/destination.h"
 #include "plan/fit.h"
 
 struct refusal admission_check_guards(struct planner *planner, struct decision *decision) {
@@ -82,13 +83,21 @@ void admission_record(struct planner *planner, const struct decision *decision) 
         placement_put(planner->model, decision->pod, decision->move.spot);
 }
 
-void admission_propose(struct planner *planner, struct entry *entry, struct pod *pod, const char *reason) {
-    struct decision decision = {.pod = pod, .entry = entry, .reason = reason};
+void admission_withdraw(struct planner *planner, const struct decision *decision) {
+    spend(planner, decision, -1);
+    hold(planner, decision);
+}
+
+void admission_propose(struct planner *planner, struct entry *entry, struct pod *pod,
+                       struct verdict verdict) {
+    struct decision decision = {.pod = pod, .entry = entry, .reason = verdict.reason};
     /* Only an observing entry is asked about a pod that goes anyway, and then just its guards matter. */
     bool goes_anyway = planner->fates[pod->index] == POD_PLANNED;
     decision.refusal = (goes_anyway ? admission_check_guards : admission_check)(planner, &decision);
-    if (!decision.refusal.by && !goes_anyway)
+    if (!decision.refusal.by && !goes_anyway && pod->node)
         decision.refusal = fit_check(planner, &decision);
+    if (!decision.refusal.by && !goes_anyway && verdict.to)
+        decision.refusal = destination_check(planner, &decision, verdict.to);
     if (!decision.refusal.by && goes_anyway)
         LIST_PUSH(&planner->observed, decision);
     else

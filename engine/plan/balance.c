@@ -5,6 +5,10 @@
 #include "plan/move.h"
 #include "plan/scope.h"
 
+enum {
+    COST_BITS = 26 /* what is left of a Lua integer */
+};
+
 struct balance {
     struct script_plan public; /* first, so that the callbacks find the rest */
     struct entry *entry;
@@ -16,14 +20,22 @@ struct ranked {
     struct pod *pod;
 };
 
+/* In order and within COST_BITS, so only costs beyond sixteen million can come out equal. */
+static uint64_t squeezed(int64_t cost) {
+    int64_t size = llabs(cost), exact = 1 << (COST_BITS - 2);
+    size = size < exact ? size : exact + ((size - exact) >> 7);
+    return (uint64_t)(2 * exact + (cost < 0 ? -size : size));
+}
+
 /* The higher, the more an eviction costs. It is never 0. */
 static uint64_t rank_of(const struct planner *planner, const struct pod *pod) {
     const char *quality = pod_quality_of_service(pod);
     uint64_t rank = 2 + pacing_is_last(planner, pod);
     rank = rank << 32 | (uint64_t)((int64_t)pod->priority - INT32_MIN);
     rank = rank << 2 | (text_equal(quality, "Guaranteed") ? 2 : text_equal(quality, "Burstable"));
-    return rank << 1 | (VALUE_PATH(pod->object, "metadata", "annotations",
+    rank = rank << 1 | (VALUE_PATH(pod->object, "metadata", "annotations",
                                    "descheduler.alpha.kubernetes.io/prefer-no-eviction") != NULL);
+    return rank << COST_BITS | squeezed(pod_deletion_cost(pod));
 }
 
 static int compare_ranked(const void *left_pointer, const void *right_pointer) {
@@ -93,8 +105,8 @@ static bool is_guarded(struct script_plan *plan, struct pod *pod) {
     return admission_check_guards(decision.entry->planner, &decision).by != NULL;
 }
 
-static struct script_ruling move(struct script_plan *plan, struct pod *pod, const char *reason,
-                                 struct script_target *target) {
+static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *pod, const char *reason,
+                                         struct script_target *target) {
     struct decision decision = {.pod = pod, .entry = entry_of(plan)};
     struct planner *planner = decision.entry->planner;
     const char *why = why_out_of_reach(plan, pod);
@@ -109,12 +121,21 @@ static struct script_ruling move(struct script_plan *plan, struct pod *pod, cons
         decision.refusal = move_find(planner, &decision, target);
     }
     if (decision.refusal.by && !decision.refusal.reason)
-        return (struct script_ruling){decision.refusal.by, "it would help on no other node", NULL, nodes};
+        return (struct script_ruling){decision.refusal.by, "it would help on no other node", NULL, nodes, 0};
     decision.reason = planner_text(
         planner, "%s", reason && *reason ? reason : VALUE_TEXT(decision.entry->settings, "summary"));
     admission_record(planner, &decision);
-    return (struct script_ruling){decision.refusal.by, decision.refusal.reason, decision.move.expected,
-                                  nodes};
+    return (struct script_ruling){decision.refusal.by, decision.refusal.reason, decision.move.expected, nodes,
+                                  0};
+}
+
+static struct script_ruling move(struct script_plan *plan, struct pod *pod, const char *reason,
+                                 struct script_target *target) {
+    const struct planner *planner = entry_of(plan)->planner;
+    size_t before = planner->text_bytes;
+    struct script_ruling ruling = rule_on_move(plan, pod, reason, target);
+    ruling.bytes_kept = ruling.nodes_searched ? 0 : planner->text_bytes - before;
+    return ruling;
 }
 
 static struct script_checkpoint checkpoint(struct script_plan *plan) {
@@ -168,6 +189,7 @@ void balance_run(struct entry *entry) {
         list_pod(balance, cluster->pods.items[i]);
     sort_pods(planner, &balance->public.pods, false);
     sort_pods(planner, &balance->public.pending, true);
+    entry->matched = balance->public.pods.count + balance->public.pending.count;
     entry_balance(entry, &balance->public);
     if (entry->predicts && !entry->observes && script_rule_has_vetoes(entry->rules.items[0]))
         LIST_PUSH(&planner->objectors, entry);

@@ -13,7 +13,7 @@ static int64_t *counter_of(struct map *by_owner, const struct value *owner) {
 void departures_note(struct departures *departures, const struct pod *pod, int sign) {
     if (pod->finished)
         return;
-    *map_counter(&departures->by_node, pod->node->name) += sign;
+    *map_counter(&departures->by_node, pod_node_name(pod)) += sign;
     if (!pod->terminating)
         VALUE_EACH (owner, owners_of(pod))
             *counter_of(&departures->by_owner, owner) += sign;

@@ -154,12 +154,23 @@ void entry_prepare(struct entry *entry) {
         add_rule(entry, use);
 }
 
-static struct verdict ask(struct entry *entry, struct script_rule *rule, const struct pod *pod) {
+static const struct value *use_at(const struct entry *entry, size_t index) {
+    return index == 0 ? entry->settings : value_at(value_get(entry->settings, "when"), index - 1);
+}
+
+/* A rule that has not asked for pods without a node may rely on `pod.node`. A guard then cannot let one go.
+ */
+static struct verdict ask(struct entry *entry, size_t index, const struct pod *pod) {
+    if (!pod->node && !value_is_true(value_get(use_at(entry, index), "unscheduled")))
+        return entry->guard
+                   ? (struct verdict){.kind = VERDICT_KEEPS,
+                                      .reason = "it has no node, and the guard lacks unscheduled = true"}
+                   : (struct verdict){.kind = VERDICT_NO_OPINION};
     entry->judging = pod;
     struct entry *asker = entry_time(entry->planner, entry);
-    struct script_answer answer = script_rule_ask(rule, pod);
+    struct script_answer answer = script_rule_ask(entry->rules.items[index], pod);
     entry_time(entry->planner, asker);
-    struct verdict verdict = {.kind = VERDICT_NO_OPINION, .rank = answer.rank};
+    struct verdict verdict = {.kind = VERDICT_NO_OPINION, .rank = answer.rank, .to = answer.to};
     if (answer.verdict != SCRIPT_SILENT)
         verdict.reason = planner_text(entry->planner, "%s", answer.text);
     if (answer.verdict == SCRIPT_SPOKE)
@@ -176,14 +187,15 @@ static struct verdict ask(struct entry *entry, struct script_rule *rule, const s
 
 static struct verdict apply_conditions(struct entry *entry, const struct pod *pod, struct verdict verdict) {
     for (size_t i = 1; i < entry->rules.count && verdict.kind == VERDICT_PROPOSES; i++) {
-        struct verdict condition = ask(entry, entry->rules.items[i], pod);
-        const char *name = VALUE_TEXT(value_at(value_get(entry->settings, "when"), i - 1), "use");
+        struct verdict condition = ask(entry, i, pod);
+        const char *name = VALUE_TEXT(use_at(entry, i), "use");
         if (condition.kind == VERDICT_PROPOSES)
             condition.reason = planner_text(entry->planner, "%s; %s", verdict.reason, condition.reason);
         else if (condition.kind == VERDICT_NO_OPINION)
             condition.reason =
                 planner_text(entry->planner, "%s, but %s does not propose it", verdict.reason, name);
-        verdict = (struct verdict){condition.kind, condition.reason, verdict.rank};
+        verdict = (struct verdict){condition.kind, condition.reason, verdict.rank,
+                                   verdict.to ? verdict.to : condition.to};
     }
     return verdict;
 }
@@ -194,7 +206,9 @@ struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod
 
 void entry_balance(struct entry *entry, struct script_plan *plan) {
     struct script_answer answer = script_rule_balance(entry->rules.items[0], plan);
-    if (answer.verdict != SCRIPT_SILENT)
+    if (answer.verdict == SCRIPT_SPOKE)
+        entry->why_idle = planner_text(entry->planner, "%s", answer.text);
+    else if (answer.verdict != SCRIPT_SILENT)
         drop(entry, answer.text);
 }
 
@@ -225,7 +239,7 @@ static struct verdict judge(struct entry *entry, const struct pod *pod) {
         return (struct verdict){.kind = VERDICT_FAILED, .reason = entry->failure};
     if (entry->balances)
         return (struct verdict){.kind = VERDICT_NO_OPINION};
-    struct verdict verdict = ask(entry, entry->rules.items[0], pod);
+    struct verdict verdict = ask(entry, 0, pod);
     if (verdict.kind == VERDICT_NO_OPINION)
         return verdict;
     return (entry->guard ? apply_waiver : apply_conditions)(entry, pod, verdict);
@@ -240,7 +254,8 @@ struct verdict entry_judge(struct entry *entry, const struct pod *pod) {
     if (!entry->guard || entry->counts_evictions)
         return judge(entry, pod);
     if (entry->verdict_kinds[pod->index] != VERDICT_UNASKED)
-        return (struct verdict){entry->verdict_kinds[pod->index], map_get_address(&entry->reasons, pod), 0};
+        return (struct verdict){.kind = entry->verdict_kinds[pod->index],
+                                .reason = map_get_address(&entry->reasons, pod)};
     struct verdict verdict = judge(entry, pod);
     entry->verdict_kinds[pod->index] = (uint8_t)verdict.kind;
     if (verdict.reason)

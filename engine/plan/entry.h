@@ -20,6 +20,7 @@ struct verdict {
     enum verdict_kind kind;
     const char *reason; /* lasts as long as the planner, or NULL */
     double rank;
+    const struct node_list *to; /* where the replacement must land, or NULL */
 };
 
 enum fit {
@@ -40,6 +41,8 @@ struct entry {
     struct balance *balance; /* once a balance entry has run */
     struct map holds;        /* of a balance entry: by pod, the position from 1 in the planner's `held` */
     const char *failure;     /* why it is dropped */
+    size_t matched;          /* pods that it was shown */
+    const char *why_idle;    /* what a balance rule said when it returned, or NULL */
     struct {
         LIST_OF(struct script_rule *);
     } rules; /* its own, then those of `when` */

@@ -20,8 +20,9 @@ struct subject {
     const char *names[SCOPE_COUNT];
 };
 
+/* The pods without a node share the allowance of one. */
 static struct subject subject_of(const struct pod *pod) {
-    return (struct subject){{"", pod->node->name, pod->namespace->name}};
+    return (struct subject){{"", pod_node_name(pod), pod->namespace->name}};
 }
 
 static void charge(struct limit_account *account, struct subject subject, int sign) {
@@ -69,8 +70,8 @@ static const char *exhausted(struct planner *planner, size_t index, const char *
         const int64_t *spent = account->limits[i] >= 0 ? map_get(&account->spent[i], subject.names[i]) : NULL;
         if (account->limits[i] >= 0 && (spent ? *spent : 0) >= account->limits[i])
             return planner_text(planner, "the %s's limit of %lld %s%s is reached (limits.%s)", whose,
-                                (long long)account->limits[i], scopes[i].where, subject.names[i],
-                                scopes[i].key);
+                                (long long)account->limits[i], scopes[i].where,
+                                i > 0 && !*subject.names[i] ? "no node" : subject.names[i], scopes[i].key);
     }
     return NULL;
 }

@@ -295,9 +295,10 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     move->expected = move->spot.node = steers ? steered.best : alone.best;
     move->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;
     move->serial = steers || planner->pacing.settings;
-    /* Only a run's next wave needs it. */
-    if (planner->input->history.known_pods && decision->entry->balances &&
-        (!move->serial || planner->serial_moves == 0 || !planner->pacing.settings))
+    /* Only a run's next wave needs it, and a move that may have to be predicted again in another order. */
+    if (value_get(planner->pacing.settings, "last") ||
+        (planner->input->history.known_pods && decision->entry->balances &&
+         (!move->serial || planner->serial_moves == 0 || !planner->pacing.settings)))
         move->helpful = names_of(planner, forecast, NULL);
     return (struct refusal){0};
 }

@@ -208,12 +208,24 @@ static const char *why_full(struct planner *planner, const struct group *group) 
     return count;
 }
 
+/* One that failed a probe a moment ago may be back in the next, so its eviction can still cost the group. */
+static bool may_recover(const struct planner *planner, const struct pod *pod) {
+    return pod->node && !pod->ready && !pod->finished && !pod->terminating && !pod_is_crash_looping(pod) &&
+           pod_unready_for(planner->cluster, pod) <
+               value_integer(value_get(planner->pacing.settings, "timeout"), 0);
+}
+
 struct refusal pacing_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
-    struct group *group =
-        planner->pacing.settings && pod_is_available(pod) ? planner->pacing.of_pod[pod->index] : NULL;
-    if (group && !lane_has_room(&group->lane))
+    struct group *group = planner->pacing.settings ? planner->pacing.of_pod[pod->index] : NULL;
+    if (group && pod_is_available(pod) && !lane_has_room(&group->lane))
         return (struct refusal){"pacing", why_full(planner, group)};
-    decision->group = group;
+    /* It is among those that are down already, so it needs no further place. */
+    if (group && group->down > group->limit && may_recover(planner, pod))
+        return (struct refusal){
+            "pacing", planner_text(planner, "it has been unready for only %s; %s",
+                                   duration_format((double)pod_unready_for(planner->cluster, pod)).text,
+                                   why_full(planner, group))};
+    decision->group = pod_is_available(pod) ? group : NULL;
     return (struct refusal){0};
 }

@@ -17,7 +17,7 @@ static const struct {
     {"observed", offsetof(struct plan, observed)},   {"errors", offsetof(struct plan, errors)},
     {"verdicts", offsetof(struct plan, verdicts)},   {"prints", offsetof(struct plan, prints)},
     {"places", offsetof(struct plan, places)},       {"nodes", offsetof(struct plan, nodes)},
-    {"timings", offsetof(struct plan, timings)},
+    {"timings", offsetof(struct plan, timings)},     {"idle", offsetof(struct plan, idle)},
 };
 
 struct trial {

@@ -52,6 +52,8 @@ struct plan {
     struct value_list held;
     /* As `evictions`. */
     struct value_list observed;
+    /* If nothing is or was evicted, {rule, matched, reason} for each entry that proposed nothing. */
+    struct value_list idle;
     /* {rule, message, pod or null}, each message once, with the first pod that raised it. */
     struct value_list errors;
     /* {rule, kind, verdict, reason or null}, one for each entry. `kind` is "protect", "evict" or "balance".

@@ -5,6 +5,7 @@
 #include "plan/back_off.h"
 #include "plan/balance.h"
 #include "plan/fit.h"
+#include "plan/order.h"
 #include "plan/outlook.h"
 #include "plan/records.h"
 #include "plan/waves.h"
@@ -27,7 +28,10 @@ const char *planner_text(struct planner *planner, const char *format, ...) {
             end--;
         memcpy(text + end, "...", sizeof "...");
     }
-    return value_text(value_new_string(planner->pool, text));
+    size_t known = value_pool_size(planner->pool);
+    const struct value *kept = value_new_string(planner->pool, text);
+    planner->text_bytes += value_pool_size(planner->pool) > known ? strlen(text) + 1 : 0;
+    return value_text(kept);
 }
 
 static void mark_tried(struct planner *planner, const struct plan_attempt *attempt) {
@@ -98,8 +102,8 @@ static void close_planner(struct planner *planner) {
 
 struct proposal {
     struct pod *pod;
-    const char *reason;
-    double rank;
+    struct verdict verdict;
+    int32_t cost;
     bool last;
 };
 
@@ -107,8 +111,10 @@ static int compare_proposals(const void *left_pointer, const void *right_pointer
     const struct proposal *left = left_pointer, *right = right_pointer;
     if (left->last != right->last)
         return left->last - right->last;
-    if (left->rank != right->rank)
-        return left->rank > right->rank ? -1 : 1;
+    if (left->verdict.rank != right->verdict.rank)
+        return left->verdict.rank > right->verdict.rank ? -1 : 1;
+    if (left->cost != right->cost)
+        return left->cost < right->cost ? -1 : 1;
     return left->pod->index < right->pod->index ? -1 : 1;
 }
 
@@ -126,14 +132,15 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
         if (!is_open_to(planner, entry, pod))
             continue;
         struct verdict verdict = entry_judge(entry, pod);
+        entry->matched += verdict.kind != VERDICT_OUT_OF_SCOPE;
         if (verdict.kind == VERDICT_PROPOSES)
             LIST_PUSH(&proposals,
-                      (struct proposal){pod, verdict.reason, verdict.rank, pacing_is_last(planner, pod)});
+                      (struct proposal){pod, verdict, pod_deletion_cost(pod), pacing_is_last(planner, pod)});
     }
     if (proposals.count > 0)
         qsort(proposals.items, proposals.count, sizeof *proposals.items, compare_proposals);
     for (size_t i = 0; i < proposals.count && !planner->dropping; i++)
-        admission_propose(planner, entry, proposals.items[i].pod, proposals.items[i].reason);
+        admission_propose(planner, entry, proposals.items[i].pod, proposals.items[i].verdict);
     free(proposals.items);
 }
 
@@ -183,6 +190,8 @@ void planner_run(const struct plan_input *input, const struct value *const *drop
         entry_prepare(&planner.entries[i]);
     run_entries(&planner, false);
     run_entries(&planner, true);
+    if (!planner.dropping)
+        order_put_last_pods_last(&planner);
     entry_time(&planner, NULL);
     /* Only now, since a rule that remembers what it was asked would otherwise plan differently. */
     for (size_t i = 0; i < planner.entry_count && planner.focus && !planner.dropping; i++)

@@ -51,6 +51,7 @@ struct planner {
     const struct plan_input *input;
     struct watchdog *watchdog;
     struct value_pool *pool; /* holds the texts and rows that the plan gains, until the end */
+    size_t text_bytes;       /* that planner_text() has added to it */
     struct cluster *cluster;
     struct entry *entries;
     size_t entry_count;

@@ -1,7 +1,9 @@
 #include "plan/records.h"
 
 #include "base/json.h"
+#include "base/text.h"
 #include "plan/outlook.h"
+#include "plan/scope.h"
 
 static const char *const verdict_names[] = {
     [VERDICT_OUT_OF_SCOPE] = "out-of-scope",
@@ -42,7 +44,7 @@ static void write_private(FILE *out, const struct decision *decision) {
 static void write_eviction(FILE *out, const char *list, const struct decision *decision, bool with_private) {
     const struct pod *pod = decision->pod;
     json_print(out, "[%s,{'namespace':%s,'name':%s,'uid':%s,'node':%s,'wave':%d,'rule':%s,'reason':%s", list,
-               pod->namespace->name, pod->name, pod->uid, pod->node->name, decision->wave,
+               pod->namespace->name, pod->name, pod->uid, pod_node_name(pod), decision->wave,
                decision->entry->name, decision->reason);
     if (decision->move.destination)
         json_print(out, ",'destination':%s", decision->move.destination->name);
@@ -87,17 +89,58 @@ static void write_rows(FILE *out, const char *list, const struct value_list *row
         json_print(out, "[%s,%v]\n", list, rows->items[i]);
 }
 
-/* A move that is held while its group recovers from this run may yet be made. */
+/* A move that is held while its group recovers from this run may yet be made. So may any eviction from a
+ * StatefulSet, whose pods a guard can keep until the lower ones are back. */
 static void write_hold(FILE *out, const struct planner *planner, const struct decision *held) {
     const struct group *group = planner->pacing.settings ? planner->pacing.of_pod[held->pod->index] : NULL;
     json_print(out, "['held',{'namespace':%s,'name':%s,'rule':%s,'by':%s,'reason':%s",
                held->pod->namespace->name, held->pod->name, held->entry->name, held->refusal.by,
                held->refusal.reason);
     if (planner->input->history.known_pods)
-        json_print(out, ",'uid':%s,'node':%s", held->pod->uid, held->pod->node->name);
-    if (held->entry->balances && !held->entry->observes && group && group->recovering)
+        json_print(out, ",'uid':%s,'node':%s", held->pod->uid, pod_node_name(held->pod));
+    if (group && group->recovering && !held->entry->observes && (held->entry->balances || group->stateful))
         json_print(out, ",'private':{'waits':true}");
     fputs("}]\n", out);
+}
+
+static char *why_idle(struct entry *entry) {
+    if (entry->matched == 0)
+        return text_format("it matches no pod: %s", scope_why_empty(entry));
+    const char *pods = entry->matched == 1 ? "pod" : "pods";
+    if (entry->why_idle)
+        return text_format("it matches %zu %s, but %s", entry->matched, pods, entry->why_idle);
+    const struct value *with = value_get(entry->settings, "with");
+    char *settings = NULL;
+    for (size_t i = 0; i < value_count(with); i++) {
+        const struct value *given = value_at(with, i);
+        char *shown = value_text(given) ? text_copy(value_text(given)) : json_format("%v", given);
+        text_add_item(&settings, "%s: %s", value_key_at(with, i), shown);
+        free(shown);
+    }
+    if (entry->when_count > 0)
+        text_add_item(&settings, "the rules under when");
+    char *reason = text_format("it matches %zu %s, and %s%s", entry->matched, pods,
+                               settings ? "none meets " : "finds nothing to do", settings ? settings : "");
+    free(settings);
+    return reason;
+}
+
+static void write_idle_entries(FILE *out, const struct planner *planner) {
+    bool *proposed = memory_zeroed(planner->entry_count, sizeof *proposed);
+    const struct decision_list *lists[] = {&planner->held, &planner->observed};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            proposed[lists[list]->items[i].entry - planner->entries] = true;
+    for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
+        if (entry->guard || entry->failure || entry->error_messages.count > 0 ||
+            proposed[entry - planner->entries])
+            continue;
+        char *reason = why_idle(entry);
+        json_print(out, "['idle',{'rule':%s,'matched':%z,'reason':%s}]\n", entry->name, entry->matched,
+                   reason);
+        free(reason);
+    }
+    free(proposed);
 }
 
 void records_write_plan(const struct planner *planner, FILE *out) {
@@ -118,6 +161,8 @@ void records_write_plan(const struct planner *planner, FILE *out) {
     for (size_t i = 0; i < planner->entry_count && planner->input->timed; i++)
         json_print(out, "['timings',{'rule':%s,'seconds':%f}]\n", planner->entries[i].name,
                    planner->entries[i].seconds);
+    if (planner->accepted.count == 0 && planner->input->history.attempts.count == 0 && !planner->focus)
+        write_idle_entries(out, planner);
     write_rows(out, "places", &planner->places);
     if (!planner->input->history.known_pods)
         outlook_write_nodes(planner, out);

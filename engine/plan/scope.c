@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cluster/selector.h"
+#include "plan/planner.h"
 
 static bool any_glob_matches(const struct value *globs, const char *text) {
     VALUE_EACH (glob, globs)
@@ -38,11 +39,32 @@ bool scope_has_labels(struct entry *entry, const struct pod *pod) {
 }
 
 const char *scope_exclusion(struct entry *entry, const struct pod *pod) {
-    if (!pod->node)
+    if (!pod->node && !entry->guard &&
+        (entry->balances || !value_is_true(value_get(entry->settings, "unscheduled"))))
         return "it has no node";
     if (pod->slimmed && !entry->guard)
         return "it was slimmed";
     if (!scope_has_labels(entry, pod))
         return entry->namespace_matched ? "match.selector leaves it out" : "match leaves out its namespace";
+    if (!pod->node)
+        return value_get(entry->match, "node_selector") ? "it has no node for match.node_selector" : NULL;
     return scope_has_node(entry, pod->node) ? NULL : "match.node_selector leaves out its node";
+}
+
+const char *scope_why_empty(struct entry *entry) {
+    const struct pod_list *pods = &entry->planner->cluster->pods;
+    size_t in_namespaces = 0, labelled = 0;
+    for (size_t i = 0; i < pods->count; i++) {
+        labelled += scope_has_labels(entry, pods->items[i]);
+        in_namespaces += value_count(entry->match) == 0 || entry->namespace_matched;
+    }
+    if (pods->count == 0)
+        return "the cluster has none";
+    if (in_namespaces == 0)
+        return "none is in the namespaces of its match";
+    if (labelled == 0)
+        return "none has the labels of match.selector";
+    if (value_get(entry->match, "node_selector"))
+        return "none runs on a node that match.node_selector selects";
+    return entry->balances ? "none runs on a Ready node" : "none has a node";
 }

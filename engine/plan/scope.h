@@ -10,5 +10,7 @@ bool scope_has_node(const struct entry *entry, const struct node *node);
 bool scope_has_labels(struct entry *entry, const struct pod *pod);
 /* Why the entry does not judge the pod, or NULL if it does. */
 const char *scope_exclusion(struct entry *entry, const struct pod *pod);
+/* For an entry that matches no pod: the key that is to blame. */
+const char *scope_why_empty(struct entry *entry);
 
 #endif

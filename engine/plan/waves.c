@@ -38,7 +38,9 @@ static void assign_serial_moves(struct planner *planner) {
             last = first[i].wave;
     for (size_t i = 0; i < planner->accepted.count; i++) {
         if (first[i].move.serial) {
-            assign(&first[i], last + 1);
+            bool waits = last == 0 && first[i].group && first[i].group->recovering &&
+                         pacing_is_last(planner, first[i].pod);
+            assign(&first[i], last + 1 + waits);
             last = first[i].wave;
         }
     }

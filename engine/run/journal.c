@@ -16,12 +16,16 @@ write_row(struct journal journal, const char *event, const struct value *row, co
     free(message);
 }
 
+static const char *node_of(const struct value *row) {
+    return *value_get_text(row, "node") ? value_get_text(row, "node") : "no node";
+}
+
 void journal_eviction(struct journal journal, const struct value *row) {
     const char *outcome = value_get_text(row, "outcome"), *detail = value_get_text(row, "detail");
     write_row(journal, "eviction", row, "wave %d: %s %s/%s on %s (%s: %s)%s%s",
               (int)value_integer(value_get(row, "wave"), 0),
               text_equal(outcome, "dry-run") ? "would evict" : outcome, value_get_text(row, "namespace"),
-              value_get_text(row, "name"), value_get_text(row, "node"), value_get_text(row, "rule"),
+              value_get_text(row, "name"), node_of(row), value_get_text(row, "rule"),
               value_get_text(row, "reason"), *detail ? ": " : "", detail);
 }
 
@@ -78,7 +82,7 @@ void journal_cycle(struct journal journal, const struct plan *report, uint64_t n
     for (size_t i = 0; i < report->observed.count; i++) {
         const struct value *row = report->observed.items[i];
         write_row(journal, "observed", row, "observed %s/%s on %s (%s: %s)", value_get_text(row, "namespace"),
-                  value_get_text(row, "name"), value_get_text(row, "node"), value_get_text(row, "rule"),
+                  value_get_text(row, "name"), node_of(row), value_get_text(row, "rule"),
                   value_get_text(row, "reason"));
     }
     for (size_t i = 0; i < report->errors.count; i++)

@@ -149,6 +149,7 @@ void ledger_close(struct ledger *ledger, const char *leftover, struct plan *repo
         if (value_get(report->held.items[index], "private"))
             report->held.items[index] = value_amend(ledger->pool, report->held.items[index], "private", NULL);
     report->observed = take_list(&ledger->plan.observed);
+    report->idle = take_list(&ledger->plan.idle);
 
     plan_clear(ledger->pool, &ledger->plan);
     for (size_t index = 0; index < ledger->history.attempts.count; index++)

@@ -164,7 +164,7 @@ static const char *strategy_of(const char *rule) {
     return slash ? slash + 1 : rule;
 }
 
-static void count_as_descheduler(struct telemetry *telemetry, const struct value *row, const char *result) {
+static void count_like_descheduler(struct telemetry *telemetry, const struct value *row, const char *result) {
     char *profile = profile_of(value_get_text(row, "rule"));
     add(telemetry, PODS_EVICTED,
         LABELS(result, strategy_of(value_get_text(row, "rule")), profile, value_get_text(row, "namespace"),
@@ -203,7 +203,7 @@ void telemetry_count_eviction(struct telemetry *telemetry, const struct value *e
     add(telemetry, EVICTIONS, LABELS(outcome, value_get_text(eviction, "rule")), 1);
     bool succeeded = text_equal(outcome, "evicted") || text_equal(outcome, "dry-run");
     const char *otherwise = text_equal(outcome, "migrating") ? "background" : "error";
-    count_as_descheduler(telemetry, eviction, succeeded ? "success" : otherwise);
+    count_like_descheduler(telemetry, eviction, succeeded ? "success" : otherwise);
 }
 
 void telemetry_count_landing(struct telemetry *telemetry, const struct value *eviction, bool helped) {
@@ -221,7 +221,7 @@ static void count_limits(struct telemetry *telemetry, const struct value_list *h
             continue;
         for (size_t kind = 0; kind < COUNT_OF(limit_results); kind++)
             if (text_ends_with(reason, limit_results[kind].ending))
-                count_as_descheduler(telemetry, held->items[i], limit_results[kind].result);
+                count_like_descheduler(telemetry, held->items[i], limit_results[kind].result);
     }
     map_clear(&counted, free);
 }

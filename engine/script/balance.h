@@ -18,6 +18,7 @@ struct script_ruling {
     const char *by, *reason;
     struct node *destination;
     size_t nodes_searched; /* if this was the pod's first search, whose time is not the rule's fault */
+    size_t bytes_kept;     /* by the planner for a later search, which is the rule's fault */
 };
 
 struct script_checkpoint {

@@ -19,6 +19,13 @@ enum {
     MEMORY_PER_OBJECT = 2 << 10,
 };
 
+/* What `evict` returned, on the stack. */
+enum {
+    REASON = 2,
+    RANK,
+    TO,
+};
+
 /* In the registry. */
 static const char judge_key, prepared_key;
 
@@ -125,14 +132,35 @@ static void refuse_result(lua_State *state, const char *expected, int index) {
 }
 
 static double check_proposal(lua_State *state) {
-    if (!lua_isboolean(state, -2) && lua_type(state, -2) != LUA_TSTRING)
-        refuse_result(state, "a reason, true, false or nil", -2);
-    if (!lua_isnil(state, -1) && (lua_type(state, -1) != LUA_TNUMBER || isnan(lua_tonumber(state, -1))))
-        refuse_result(state, "a number as the rank", -1);
-    return lua_tonumber(state, -1);
+    if (!lua_isboolean(state, REASON) && lua_type(state, REASON) != LUA_TSTRING)
+        refuse_result(state, "a reason, true, false or nil", REASON);
+    if (!lua_isnil(state, RANK) && (lua_type(state, RANK) != LUA_TNUMBER || isnan(lua_tonumber(state, RANK))))
+        refuse_result(state, "a number as the rank", RANK);
+    return lua_tonumber(state, RANK);
 }
 
-/* Its results stay on the stack, which keeps the reason alive. */
+/* Many pods get one table, so each is read once. The registry keeps the copy, under the table. */
+static const struct node_list *check_destinations(lua_State *state) {
+    if (lua_isnil(state, TO) || view_at(state, TO).kind == VIEW_NODE_LIST)
+        return view_at(state, TO).target;
+    if (!lua_istable(state, TO))
+        refuse_result(state, "a list of nodes after the rank", TO);
+    lua_pushvalue(state, TO);
+    if (lua_rawget(state, LUA_REGISTRYINDEX) == LUA_TUSERDATA)
+        return lua_touserdata(state, -1);
+    size_t count = lua_rawlen(state, TO);
+    lua_pushvalue(state, TO);
+    struct node_list *nodes = lua_newuserdatauv(state, sizeof *nodes + count * sizeof(struct node *), 0);
+    *nodes = (struct node_list){.items = (struct node **)(nodes + 1), .count = count};
+    for (size_t i = 0; i < count; i++, lua_pop(state, 1)) {
+        lua_rawgeti(state, TO, (lua_Integer)i + 1);
+        nodes->items[i] = view_plan_check_node(state, -1);
+    }
+    lua_rawset(state, LUA_REGISTRYINDEX);
+    return nodes;
+}
+
+/* The reason stays on the stack, which keeps it alive. */
 static int ask(lua_State *state) {
     struct script_rule *rule = lua_touserdata(state, 1);
     lua_rawgetp(state, LUA_REGISTRYINDEX, &judge_key);
@@ -140,14 +168,16 @@ static int ask(lua_State *state) {
     view_push(state, VIEW_PARAMS, rule->params);
     push_cluster(state);
     lua_rawgetp(state, LUA_REGISTRYINDEX, &prepared_key);
-    lua_call(state, 4, 2);
-    if (!lua_toboolean(state, -2))
+    lua_call(state, 4, 3);
+    if (!lua_toboolean(state, REASON))
         return 0;
-    const char *reason = lua_type(state, -2) == LUA_TSTRING ? lua_tostring(state, -2) : "";
+    const char *reason = lua_type(state, REASON) == LUA_TSTRING ? lua_tostring(state, REASON) : "";
     rule->answer = (struct script_answer){.verdict = SCRIPT_SPOKE,
                                           .text = *reason ? reason : rule->summary,
                                           .rank = rule->guard ? 0 : check_proposal(state)};
-    return 2;
+    rule->answer.to = rule->guard ? NULL : check_destinations(state);
+    lua_settop(state, REASON);
+    return 1;
 }
 
 struct script_answer script_rule_ask(struct script_rule *rule, const struct pod *pod) {
@@ -162,10 +192,12 @@ static int balance(lua_State *state) {
     view_push(state, VIEW_PARAMS, rule->params);
     view_push(state, VIEW_PLAN, rule->plan);
     lua_rawgetp(state, LUA_REGISTRYINDEX, &prepared_key);
-    lua_call(state, 4, 0);
+    lua_call(state, 4, 1);
+    if (lua_type(state, -1) == LUA_TSTRING)
+        rule->answer = (struct script_answer){.verdict = SCRIPT_SPOKE, .text = lua_tostring(state, -1)};
     /* Otherwise its garbage would stay while the next rule grows. */
     lua_gc(state, LUA_GCCOLLECT);
-    return 0;
+    return 1;
 }
 
 struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan) {

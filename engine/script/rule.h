@@ -16,6 +16,8 @@ struct script_answer {
     enum script_verdict verdict;
     const char *text; /* the reason, or the error with file and line; valid until the rule's next call */
     double rank;
+    const struct node_list
+        *to; /* where `evict` wants the replacement, or NULL; it lasts as long as the rule */
 };
 
 enum {
@@ -37,7 +39,8 @@ struct script_answer script_rule_prepare(struct script_rule *rule);
 /* Asks the rule's `protect` or `evict`. */
 struct script_answer script_rule_ask(struct script_rule *rule, const struct pod *pod);
 
-/* Runs the rule's `balance`. The plan must outlive the rule, whose vetoes read it later. */
+/* Runs the rule's `balance`. The plan must outlive the rule, whose vetoes read it later. It speaks if it says
+ * why it found nothing to do. */
 struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan);
 bool script_rule_has_vetoes(const struct script_rule *rule);
 /* Speaks if the rule objects to the pod's move to that node. */

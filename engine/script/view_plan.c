@@ -3,6 +3,8 @@
 
 #include "script/convert.h"
 
+#include <string.h>
+
 /* What the model keeps for each pod of a tally, which the rule's budget must bear. */
 enum {
     TALLY_BYTES = 256,
@@ -146,6 +148,17 @@ static int affinity_holds(lua_State *state) {
     return 1;
 }
 
+/* The model keeps each key, with every node's domain under it. */
+static void charge_for_key(lua_State *state, const char *key) {
+    luaL_getsubtable(state, LUA_REGISTRYINDEX, "topology keys");
+    if (lua_getfield(state, -1, key) == LUA_TNIL) {
+        sandbox_charge(state, strlen(key) + sandbox_of(state)->setting.cluster->nodes.count * BYTES_PER_POD);
+        lua_pushboolean(state, true);
+        lua_setfield(state, -3, key);
+    }
+    lua_pop(state, 2);
+}
+
 static int tally(lua_State *state) {
     struct placement *model = check_model(state);
     const char *key = luaL_optstring(state, 3, NULL);
@@ -154,6 +167,8 @@ static int tally(lua_State *state) {
     lua_Integer length = luaL_len(state, 2);
     size_t count = length > 0 && length < INT32_MAX ? (size_t)length : 0;
     sandbox_charge(state, TALLY_BYTES + count * BYTES_PER_POD);
+    if (key)
+        charge_for_key(state, key);
     struct pod **given = lua_newuserdatauv(state, count * sizeof(struct pod *), 0);
     for (size_t i = 0; i < count; i++, lua_pop(state, 1)) {
         lua_geti(state, 2, (lua_Integer)i + 1);
@@ -199,8 +214,7 @@ VIEW_GETTER(plan, struct script_plan, arrived, view_push(state, VIEW_POD_LIST, &
 static const struct view_field plan_fields[] = {
     {"pods", "ebbtide.Pod[]",
      "The matched pods that run on `nodes`, guarded ones too. Those best moved come first: not pacing's "
-     "`last`, "
-     "lower priority, lower QoS.",
+     "`last`, lower priority, lower QoS, lower deletion cost.",
      .push = plan_get_pods},
     {"nodes", "ebbtide.Node[]", "The matched nodes, without those that are not Ready.",
      .push = plan_get_nodes},
@@ -240,7 +254,8 @@ static const struct view_field plan_fields[] = {
      "The Ready nodes that its selector, node affinity and tolerations allow. Like pods get the same list.",
      .method = usable},
     {"refusal", "fun(self, pod: ebbtide.Pod, node: ebbtide.Node): string?, boolean",
-     "Why the node would refuse its replacement, and whether that holds however other pods move.",
+     "Why the node would refuse its replacement, and whether that holds however other pods move. Room that "
+     "placeholders hold counts as free.",
      .method = refusal},
     {"cost", "fun(self, pod: ebbtide.Pod): integer",
      "What orders `pods`: the lower, the better it is to move. Only compare it with another.",

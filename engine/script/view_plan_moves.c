@@ -130,6 +130,7 @@ int view_plan_move(lua_State *state) {
     struct target target = read_target(state, plan);
     struct script_ruling ruling = plan->move(plan, pod, lua_tostring(state, REASON), &target.public);
     watchdog_extend(&sandbox_of(state)->watch, (double)ruling.nodes_searched * seconds_for_a_node);
+    sandbox_charge(state, ruling.bytes_kept);
     if (target.status != LUA_OK)
         return rethrow(state, target.status);
     if (target.public.failed)

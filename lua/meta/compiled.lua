@@ -17,6 +17,7 @@
 ---@field use string the rule's own name
 ---@field summary string
 ---@field source ebbtide.Source
+---@field unscheduled boolean? it is asked about pods without a node too
 ---@field params table<string, any> every declared parameter, `host.null` where it has no value
 ---@field needs ebbtide.Need[]
 ---@field queries string[]

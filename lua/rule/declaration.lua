@@ -14,6 +14,7 @@ local wording = require("wording")
 ---@field needs table a list, or the mark of a function
 ---@field check table? the mark of a function
 ---@field waivable boolean?
+---@field unscheduled boolean?
 ---@field source ebbtide.Source
 ---@field place ebbtide.Place
 
@@ -79,6 +80,9 @@ function declaration.check(given, source)
   end
   if rule.waivable ~= nil and rule.kind ~= "protect" then
     place:at("waivable"):refuse("waivable is only for guards; remove it")
+  end
+  if rule.unscheduled ~= nil and rule.kind == "balance" then
+    place:at("unscheduled"):refuse("unscheduled is not for balance rules, which have plan.pending; remove it")
   end
   for name, parameter in pairs(rule.params) do
     rule.params[name] = check_parameter(parameter, place:at("params"):at(name))

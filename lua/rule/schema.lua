@@ -118,6 +118,11 @@ schema.rule = {
       optional = true,
       doc = "Of a guard: whether the `evict` annotation lifts it.",
     },
+    unscheduled = {
+      type = "boolean",
+      optional = true,
+      doc = "Whether `evict` or `protect` is also asked about pods without a node.",
+    },
     prepare = {
       type = "function",
       optional = true,
@@ -132,15 +137,15 @@ schema.rule = {
     evict = {
       type = "function",
       lua_type = "fun(pod: ebbtide.Pod, params: table, cluster: ebbtide.Cluster, prepared: any)"
-        .. ": (reason: string|boolean|nil, rank: number?)",
+        .. ": (reason: string|boolean|nil, rank: number?, to: ebbtide.Node[]?)",
       optional = true,
       doc = "Says why a pod should go.",
     },
     balance = {
       type = "function",
-      lua_type = "fun(cluster: ebbtide.Cluster, params: table, plan: ebbtide.Plan, prepared: any)",
+      lua_type = "fun(cluster: ebbtide.Cluster, params: table, plan: ebbtide.Plan, prepared: any): string?",
       optional = true,
-      doc = "Looks at many pods at once, and moves some.",
+      doc = "Looks at many pods at once, and moves some. It may return why it found nothing to do.",
     },
   },
 }

@@ -13,7 +13,7 @@ local wording = require("wording")
 local Outcome = {}
 Outcome.__index = Outcome
 
-local public_lists = { "evictions", "held", "observed", "errors", "prints" }
+local public_lists = { "evictions", "held", "observed", "idle", "errors", "prints" }
 
 ---@param key any
 local function refuse_field(_, key)

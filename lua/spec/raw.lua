@@ -30,7 +30,8 @@ local known = {
     runtimeClassName schedulerName schedulingGates securityContext serviceAccount serviceAccountName
     setHostnameAsFQDN shareProcessNamespace subdomain terminationGracePeriodSeconds tolerations
     topologySpreadConstraints volumes]]),
-  ["pod.status"] = words([[conditions containerStatuses ephemeralContainerStatuses hostIP hostIPs
+  ["pod.status"] = words([[allocatedResources conditions containerStatuses ephemeralContainerStatuses
+    hostIP hostIPs
     initContainerStatuses message nominatedNodeName observedGeneration phase podIP podIPs qosClass reason
     resize resourceClaimStatuses resources startTime]]),
   ["node.spec"] = words("podCIDR podCIDRs providerID taints unschedulable"),

@@ -2,7 +2,7 @@ local criteria = require("ebbtide.internal.criteria")
 
 -- stylua: ignore
 local states = {
-  "Running", "Pending", "Succeeded", "Failed", "Unknown",
+  "Running", "Pending", "Succeeded", "Failed", "Unknown", "Unscheduled",
   "NodeAffinity", "NodeLost", "Shutdown", "UnexpectedAdmissionError", "Evicted", "DeadlineExceeded",
   "PodInitializing", "ContainerCreating", "ImagePullBackOff", "ErrImagePull", "InvalidImageName",
   "CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError",
@@ -27,6 +27,14 @@ local function is_met(wanted, actual, now)
     and (not wanted.min_age or since and now - ebbtide.time(since) >= wanted.min_age)
 end
 
+---One that a queue holds back with a gate, or for which the scheduler is making room, is not stuck.
+local function is_unscheduled(pod)
+  return not pod.node
+    and not pod.finished
+    and #(pod.spec.schedulingGates or {}) == 0
+    and not pod.status.nominatedNodeName
+end
+
 -- Each says what it found, if the pod meets the parameter of its name.
 local tests = {
   max_age = function(pod, limit)
@@ -34,6 +42,9 @@ local tests = {
       and ("%s old, the limit is %s"):format(ebbtide.format_duration(pod.age), ebbtide.format_duration(limit))
   end,
   states = function(pod, wanted, params)
+    if not pod.node then
+      return is_unscheduled(pod) and ebbtide.contains(wanted, "Unscheduled") and "no node has taken it"
+    end
     local containers = criteria.containers(pod, params.init_containers, params.ephemeral_containers)
     return ebbtide.contains(wanted, pod.phase) and pod.phase or criteria.reason(pod, containers, wanted)
   end,
@@ -91,7 +102,11 @@ return {
       return 'it needs the parameter "max_age", or else states, conditions or exit_codes'
     end
   end,
+  unscheduled = true,
   evict = function(pod, params, cluster)
+    if not pod.node and not params.states then
+      return nil
+    end
     local owned = not params.owner_kinds or criteria.owner_kind(pod, params.owner_kinds)
     if not owned or criteria.owner_kind(pod, params.exclude_owner_kinds) then
       return nil

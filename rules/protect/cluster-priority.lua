@@ -39,6 +39,7 @@ return {
     end
     return lowest
   end,
+  unscheduled = true,
   protect = function(pod, params, _, lowest)
     local class_name, is_guest = pod.spec.priorityClassName, ebbtide.glob(params.namespaces, pod.namespace)
     if not is_guest and not params.any_namespace then

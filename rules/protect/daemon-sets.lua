@@ -7,6 +7,7 @@ return {
   params = {
     like_descheduler = { type = "boolean", default = false, doc = "Counts only the pods of a DaemonSet." },
   },
+  unscheduled = true,
   protect = function(pod, params)
     for _, owner in ipairs(pod.metadata.ownerReferences or {}) do
       if owner.kind == "DaemonSet" then

@@ -12,6 +12,7 @@ return {
       doc = "Lets a guest's KubeVirt worker machines move. Its control plane still stays.",
     },
   },
+  unscheduled = true,
   protect = function(pod, params, cluster)
     local namespace = cluster.namespaces[pod.namespace]
     if pod.namespace == "hypershift" then

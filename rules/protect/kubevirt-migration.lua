@@ -36,6 +36,7 @@ return {
     end
     return recent
   end,
+  unscheduled = true,
   protect = function(pod, params, cluster, recent)
     local name = pod.annotations["kubevirt.io/domain"]
     if name and not cluster:has(machine_kind) then

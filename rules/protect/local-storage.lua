@@ -28,6 +28,7 @@ return {
       doc = "Counts every emptyDir and hostPath volume, and no other.",
     },
   },
+  unscheduled = true,
   protect = function(pod, params)
     for _, volume in ipairs(pod.spec.volumes or {}) do
       local kind = volume.emptyDir and "emptyDir"

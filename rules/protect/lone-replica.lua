@@ -2,6 +2,7 @@
 return {
   name = "lone-replica",
   summary = "Keeps a workload's only ready replica.",
+  unscheduled = true,
   protect = function(pod)
     local workload = pod.workload
     if workload and pod.ready and workload.ready_replicas <= 1 then

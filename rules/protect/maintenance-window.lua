@@ -51,6 +51,7 @@ return {
       return ("the window opens %s, in %s"):format(at, ebbtide.format_duration(opens - cluster.now))
     end
   end,
+  unscheduled = true,
   protect = function(_, _, _, why_closed)
     return why_closed
   end,

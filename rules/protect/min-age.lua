@@ -5,6 +5,7 @@ return {
   params = {
     age = { type = "duration", doc = "How long a pod is left alone, counted from its start." },
   },
+  unscheduled = true,
   protect = function(pod, params, cluster)
     if not pod.status.startTime then
       return "it has not started yet"

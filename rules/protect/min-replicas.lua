@@ -24,6 +24,7 @@ return {
     end
     return { all = all, live = live }
   end,
+  unscheduled = true,
   protect = function(pod, params, cluster, counts)
     local owners = pod.metadata.ownerReferences or {}
     if #owners ~= 1 then

@@ -42,6 +42,7 @@ return {
     end
     return shelves
   end,
+  unscheduled = true,
   protect = function(pod, _, _, shelves)
     local covered = any_selects(shelves[shelf(pod.namespace)], pod)
     for key, value in pairs(pod.labels) do

@@ -22,6 +22,7 @@ return {
   name = "no-replacement",
   summary = "Keeps pods whose controller cannot create another.",
   needs = { { kind = class_kind, optional = true }, table.unpack(controllers.needs) },
+  unscheduled = true,
   protect = function(pod, _, cluster)
     if pod.finished or not pod.owner then
       return nil

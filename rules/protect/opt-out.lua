@@ -84,6 +84,7 @@ return {
   needs = function(params)
     return params.like_descheduler and {} or controllers.needs
   end,
+  unscheduled = true,
   protect = function(pod, params, cluster)
     local own = "asks to stay with the annotation "
     if params.like_descheduler then

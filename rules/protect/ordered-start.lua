@@ -26,6 +26,7 @@ return {
   prepare = function()
     return {}
   end,
+  unscheduled = true,
   protect = function(pod, _, cluster, down)
     local is_member = not pod.finished and pod.owner and pod.owner.kind == "StatefulSet"
     local set = is_member and controllers.find(pod.owner, pod.namespace, cluster)

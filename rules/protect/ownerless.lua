@@ -7,6 +7,7 @@ return {
     any_owner = { type = "boolean", default = false, doc = "Whether an owner need not be a controller." },
     allow_failed = { type = "boolean", default = false, doc = "Lets such a pod go once it has failed." },
   },
+  unscheduled = true,
   protect = function(pod, params)
     local owned = pod.owner or params.any_owner and #(pod.metadata.ownerReferences or {}) > 0
     return not owned

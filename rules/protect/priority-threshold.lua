@@ -30,6 +30,7 @@ return {
     end
     return class.value
   end,
+  unscheduled = true,
   protect = function(pod, _, _, threshold)
     if pod.priority >= threshold then
       return ("priority %d is at or above the threshold of %d"):format(pod.priority, threshold)

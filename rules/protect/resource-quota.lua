@@ -83,6 +83,7 @@ return {
   prepare = function()
     return {}
   end,
+  unscheduled = true,
   protect = function(pod, _, cluster, by_namespace)
     if pod.finished or not pod.owner then
       return nil

@@ -34,6 +34,7 @@ return {
   name = "rollout-in-progress",
   summary = "Keeps the pods of a Deployment or StatefulSet while it rolls out.",
   needs = { "apps/v1/Deployment", "apps/v1/ReplicaSet", "apps/v1/StatefulSet" },
+  unscheduled = true,
   protect = function(pod, _, cluster)
     local controller, kind = controller_of(pod, cluster)
     if not controller then

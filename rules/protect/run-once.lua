@@ -77,6 +77,7 @@ return {
   summary = "Keeps running work that nothing would resume, such as a Job's pods and workflow steps.",
   waivable = true,
   needs = { { kind = "batch/v1/Job", optional = true } },
+  unscheduled = true,
   protect = function(pod, _, cluster)
     if pod.finished or not runs_once(pod) or controllers.machine_of(pod) then
       return nil

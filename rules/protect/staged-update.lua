@@ -31,6 +31,7 @@ return {
     { kind = "apps/v1/DaemonSet", optional = true },
     { kind = "apps/v1/StatefulSet", optional = true },
   },
+  unscheduled = true,
   protect = function(pod, _, cluster)
     local revision = not pod.finished and pod.labels["controller-revision-hash"]
     local changes = revision and pod.owner and would_change[pod.owner.kind]

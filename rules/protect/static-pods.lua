@@ -2,6 +2,7 @@
 return {
   name = "static-pods",
   summary = "Keeps static pods and their mirrors, which only their kubelet can stop.",
+  unscheduled = true,
   protect = function(pod)
     local source = pod.annotations["kubernetes.io/config.source"]
     if pod.annotations["kubernetes.io/config.mirror"] then

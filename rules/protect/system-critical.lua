@@ -5,6 +5,7 @@ local critical_classes = { "system-cluster-critical", "system-node-critical" }
 return {
   name = "system-critical",
   summary = "Keeps pods that Kubernetes counts as critical to a node or the cluster.",
+  unscheduled = true,
   protect = function(pod)
     local class_name = pod.spec.priorityClassName
     if class_name and ebbtide.contains(critical_classes, class_name) then

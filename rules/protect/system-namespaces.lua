@@ -10,6 +10,7 @@ return {
       doc = "The namespaces to leave alone.",
     },
   },
+  unscheduled = true,
   protect = function(pod, params)
     if ebbtide.glob(params.namespaces, pod.namespace) then
       return pod.namespace .. " is a system namespace"

@@ -18,6 +18,7 @@ return {
     end
     return unready
   end,
+  unscheduled = true,
   protect = function(pod, params, cluster, unready)
     if unready * 100 > params.max_unready_percent * #cluster.nodes and not pod.finished then
       return ("%d of %d nodes are not Ready"):format(unready, #cluster.nodes)

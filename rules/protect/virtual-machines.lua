@@ -37,6 +37,7 @@ return {
   name = "virtual-machines",
   summary = "Keeps a KubeVirt virtual machine unless an eviction makes it migrate live.",
   needs = { { kind = machine_kind, optional = true }, { kind = installation_kind, optional = true } },
+  unscheduled = true,
   protect = function(pod, _, cluster)
     local name = controllers.machine_of(pod)
     if pod.finished then

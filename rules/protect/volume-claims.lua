@@ -16,6 +16,7 @@ return {
   needs = function(params)
     return params.storage_classes and { claim_kind } or {}
   end,
+  unscheduled = true,
   protect = function(pod, params, cluster)
     for _, volume in ipairs(pod.spec.volumes or {}) do
       local name = volume.persistentVolumeClaim and (volume.persistentVolumeClaim.claimName or "")

@@ -27,10 +27,11 @@ return {
     end
     return working
   end,
+  unscheduled = true,
   protect = function(pod, params, _, working)
     if working.count < params.min_nodes then
       return ("it takes %d working nodes, and the cluster has %d"):format(params.min_nodes, working.count)
-    elseif not working[pod.node] then
+    elseif pod.node and not working[pod.node] then
       return ("its node %s is not Ready, or is not one that counts"):format(pod.node.name)
     end
   end,

@@ -292,7 +292,7 @@ class ExplainTest(CommandTest):
             ),
             ("debug-0", r"ownerless +protect +keeps", r"but held by ownerless: .*\nIt stays.\n\Z"),
             ("young", r"pod-lifetime +evict +no-opinion", r"It stays: no rule proposes it.\n\Z"),
-            ("waiting", "on no node", r"a pod without a node is never evicted.\n\Z"),
+            ("waiting", "on no node", r"no rule proposes it.\n\Z"),
         ]
         for pod, verdict, fate in cases:
             with self.subTest(pod):

@@ -90,7 +90,7 @@ LEAST = {
     "Pod": "api-0 web-0 web-1",
     "slimmed": "cache-0 db-0 mail-0 nominated",
     "Deployment": "web",
-    "ReplicaSet": "api broken cache mail web",  # default guards need this kind
+    "ReplicaSet": "api web",
     "PodDisruptionBudget": "front",
     "Service": "web",
     "PersistentVolumeClaim": "db web",
@@ -135,10 +135,7 @@ class FileTest(CutTest):
         self.assertEqual(self.warnings, "")
 
     def test_keeps_the_pacing_group_with_its_workloads_that_have_no_pod(self):
-        needing_owners = ["no-replacement", "opt-out", "resource-quota"]
-        self.write(
-            "policy.json", objects.policy(LIFETIME, pacing={"group_by": "shard"}, disable=needing_owners)
-        )
+        self.write("policy.json", objects.policy(LIFETIME, pacing={"group_by": "shard"}))
         kept = contents(self.cut("shop/web-1", POLICY))
         self.assertEqual(
             (kept["Pod"], kept["ReplicaSet"]), ("api-0 cache-0 web-0 web-1", "api broken cache web")

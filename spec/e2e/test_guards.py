@@ -145,3 +145,15 @@ class ReplacementTest(ProgramTest):
             wait_for("the new pod", lambda: lab.kubectl("get", "pods", "-l", "release", "-o", "name"))
             lab.settle()
             self.assertEqual(self.held(lab), {"db-0": "staged-update"})
+
+    def test_one_run_renews_every_pod_of_an_ordered_set(self):
+        policy = self.write("policy.json", objects.policy({"use": "pod-lifetime", "with": {"max_age": "1h"}}))
+        database = objects.stateful_set("db", replicas=3)
+        database["spec"]["podManagementPolicy"] = "OrderedReady"
+        with Lab([objects.node("n1")], controllers=True) as lab:
+            lab.create(database)
+            lab.settle()
+            lab.age_pods(objects.DAY)
+            lab.kubelet.ready_delay = 2
+            report = self.report("run", "--policy", policy, "--kubeconfig", lab.kubeconfig)
+            self.assertEqual([row["name"] for row in report["evictions"]], ["db-0", "db-1", "db-2"])

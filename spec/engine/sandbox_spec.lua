@@ -155,6 +155,21 @@ describe("the sandbox", function()
     end)
   end
 
+  for name, body in pairs({
+    ["tallies by new keys"] = "for i = 1, 200 do plan:tally({}, big:rep(1 << 10) .. i) end",
+    ["moves for new reasons"] = "for i = 1, 200000 do plan:move(plan.pods[1], { accept = function() return false, big .. i end }) end",
+  }) do
+    it("counts what the planner keeps for " .. name, function()
+      local text = "local big = ('x'):rep(1 << 10) return { balance = function(_, _, plan) %s end }"
+      local result = plan({
+        rule = "mine.lua",
+        files = { ["mine.lua"] = text:format(body) },
+        cluster = { node({ name = "n1" }), node({ name = "n2" }), pod({ name = "a", node = "n1" }) },
+      })
+      assert.raised(result, { message = "64 MiB of memory" })
+    end)
+  end
+
   it("cuts a reason that is too long for a report", function()
     local reason = run("return ('é'):rep(100000)").evictions[1].reason
     assert(#reason < 1200 and utf8.len(reason), "the reason is short and whole")

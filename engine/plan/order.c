@@ -1,0 +1,94 @@
+#include "plan/order.h"
+
+#include "plan/admission.h"
+#include "plan/move.h"
+
+struct helpful {
+    struct script_target public; /* first, so that the callback finds the rest */
+    const struct cluster *cluster;
+    const struct value *names;
+};
+
+static struct node *helpful_node(struct script_target *target, size_t index) {
+    const struct helpful *helpful = (struct helpful *)target;
+    return map_get(&helpful->cluster->node_map, value_text(value_at(helpful->names, index)));
+}
+
+static void predict_again(struct planner *planner, struct decision *decision) {
+    const struct value *names = decision->move.helpful;
+    struct helpful helpful = {
+        {.count = value_count(names), .node_at = helpful_node}, planner->cluster, names};
+    struct decision again = {.pod = decision->pod, .entry = decision->entry};
+    struct refusal refusal = move_find(planner, &again, &helpful.public);
+    if (refusal.by)
+        decision->refusal = (struct refusal){
+            "pacing",
+            planner_text(planner, "once the pods of pacing.last go last, its move no longer works%s%s",
+                         refusal.reason ? ": " : "", refusal.reason ? refusal.reason : "")};
+    else
+        decision->move = again.move;
+}
+
+/* `stalled` has the groups with a held move, which the next plan would make after their `last` pods. */
+static void replay(struct planner *planner, struct decision *decision, struct map *stalled) {
+    const struct pod *held = decision->group ? map_get_address(stalled, decision->group) : NULL;
+    if (held && pacing_is_last(planner, decision->pod))
+        decision->refusal =
+            (struct refusal){"pacing", planner_text(planner, "it goes last, and %s is held", held->name)};
+    else if (decision->move.helpful)
+        predict_again(planner, decision);
+    if (decision->refusal.by) {
+        if (decision->group)
+            *map_place_address(stalled, decision->group) = decision->pod;
+        admission_withdraw(planner, decision);
+        return;
+    }
+    decision->move.serial = true;
+    placement_put(planner->model, decision->pod, decision->move.spot);
+    LIST_PUSH(&planner->accepted, *decision);
+}
+
+/* By group: its final move that has a wave to itself, of a pod that is not `last`. */
+static struct map find_finals(const struct planner *planner) {
+    struct map finals = {0};
+    for (size_t i = 0; i < planner->accepted.count; i++) {
+        struct decision *decision = &planner->accepted.items[i];
+        if (decision->group && decision->move.serial && !pacing_is_last(planner, decision->pod))
+            *map_place_address(&finals, decision->group) = decision;
+    }
+    return finals;
+}
+
+/* Evictions that share a wave come before all moves that have one to themselves, wherever they are listed. */
+static bool is_early(const struct planner *planner, const struct map *finals,
+                     const struct decision *decision) {
+    const struct decision *final = decision->group ? map_get_address(finals, decision->group) : NULL;
+    return final && pacing_is_last(planner, decision->pod) && (decision < final || !decision->move.serial);
+}
+
+void order_put_last_pods_last(struct planner *planner) {
+    if (!value_get(planner->pacing.settings, "last"))
+        return;
+    struct map finals = find_finals(planner), stalled = {0};
+    struct decision_list all = planner->accepted, kept = {0}, later = {0}, early = {0};
+    for (const struct decision *decision = all.items; decision && decision < all.items + all.count;
+         decision++) {
+        struct decision_list *list = is_early(planner, &finals, decision)       ? &early
+                                     : early.count > 0 && decision->move.serial ? &later
+                                                                                : &kept;
+        LIST_PUSH(list, *decision);
+    }
+    for (size_t i = 0; i < early.count; i++)
+        LIST_PUSH(&later, early.items[i]);
+    planner->accepted = kept;
+    for (size_t i = 0; i < later.count; i++)
+        placement_put(planner->model, later.items[i].pod,
+                      (struct placement_spot){.node = later.items[i].pod->node});
+    for (size_t i = 0; i < later.count; i++)
+        replay(planner, &later.items[i], &stalled);
+    free(later.items);
+    free(early.items);
+    free(all.items);
+    map_clear(&finals, NULL);
+    map_clear(&stalled, NULL);
+}
