@@ -1,6 +1,7 @@
 # Moves pods whose node no longer meets their affinities, or has a taint that they do not tolerate.
 #
-# A cordoned node has such a taint, so this drains it. A pod goes only if another node would take it.
+# A cordon, and other taints that a controller is handling, do not count.
+# A pod goes only if another node would take it.
 apiVersion: ebbtide/v1
 kind: Policy
 

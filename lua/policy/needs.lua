@@ -17,7 +17,7 @@ local workload_kinds = {
 }
 
 -- The scheduler's model can do without these: a pod whose volumes it cannot see is one that it cannot judge.
-local volume_kinds = {
+local model_kinds = {
   "v1/PersistentVolumeClaim",
   "v1/PersistentVolume",
   "storage.k8s.io/v1/StorageClass",
@@ -25,6 +25,7 @@ local volume_kinds = {
   "storage.k8s.io/v1/CSIDriver",
   "storage.k8s.io/v1/CSIStorageCapacity",
   "storage.k8s.io/v1/VolumeAttachment",
+  "resource.k8s.io/v1/DeviceClass",
 }
 
 ---@param entry ebbtide.Entry
@@ -38,7 +39,7 @@ end
 ---@return ebbtide.Need[]
 function needs.of_placement(entry)
   local listed = {}
-  for index, kind in ipairs((entry.fit or "none") ~= "none" and volume_kinds or {}) do
+  for index, kind in ipairs((entry.fit or "none") ~= "none" and model_kinds or {}) do
     listed[index] = { kind = kind, optional = true }
   end
   if entry.predict and entry.fit ~= "none" then

@@ -23,7 +23,13 @@ end
 ---@param name string of a built-in rule
 ---@return ebbtide.Shape
 local function states_of(name)
-  return foreign.list(rule.builtin(name).params.states.of)
+  local theirs = {}
+  for _, state in ipairs(rule.builtin(name).params.states.of.values) do
+    if state ~= "Unscheduled" then
+      table.insert(theirs, state)
+    end
+  end
+  return foreign.list({ type = "enum", values = theirs })
 end
 
 ---@param given table[]?
@@ -95,6 +101,7 @@ strategies.RemoveFailedPods = {
       exit_codes = filled(args.exitCodes),
       exclude_owner_kinds = filled(args.excludeOwnerKinds),
       init_containers = args.includingInitContainers or nil,
+      like_descheduler = true,
     }
     return { use = "failed-pods", with = with }
   end,
@@ -131,6 +138,7 @@ strategies.RemovePodsViolatingNodeTaints = {
       prefer_no_schedule = args.includePreferNoSchedule or nil,
       taints = args.includedTaints,
       exclude_taints = filled(args.excludedTaints),
+      like_descheduler = true,
     }
     return { use = "node-taints", with = with }
   end,

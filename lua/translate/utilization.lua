@@ -25,6 +25,7 @@ local function common_parameters(args, place)
   end
   return {
     thresholds = args.thresholds,
+    like_descheduler = true,
     min_nodes = (args.numberOfNodes or 0) > 0 and args.numberOfNodes + 1 or nil,
   }
 end

@@ -1,6 +1,29 @@
+local controllers = require("ebbtide.internal.controllers")
+local replicas = require("ebbtide.internal.replicas")
 local utilization = require("ebbtide.internal.utilization")
 
----DaemonSets' pods and static pods go with their node.
+-- With any value but the one given, these ask that a node be left alone.
+local opt_outs = {
+  ["karpenter.sh/do-not-disrupt"] = "false",
+  ["karpenter.sh/do-not-consolidate"] = "false",
+  ["cluster-autoscaler.kubernetes.io/scale-down-disabled"] = "false",
+  ["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true",
+  ["descheduler.alpha.kubernetes.io/prefer-no-eviction"] = false,
+}
+
+---@param node ebbtide.Node
+---@return string? # the annotation by which it does
+local function asks_to_stay(node)
+  for key, unless in pairs(opt_outs) do
+    if node.annotations[key] and node.annotations[key] ~= unless then
+      return key
+    end
+  end
+  local evict = "descheduler.alpha.kubernetes.io/evict"
+  return node.annotations[evict] == "false" and evict or nil
+end
+
+---DaemonSets' pods, those of their like and static pods go with their node.
 ---@param pod ebbtide.Pod
 ---@param params table
 ---@return boolean
@@ -9,8 +32,11 @@ local function is_tenant(pod, params)
   for resource in pairs(counts and {} or params.thresholds) do
     counts = counts or resource ~= "pods" and pod.requests[resource] > 0
   end
-  return counts
-    and not (pod.owner and pod.owner.kind == "DaemonSet" or pod.annotations["kubernetes.io/config.mirror"])
+  local per_node = controllers.is_per_node(pod)
+  if params.like_descheduler then
+    per_node = pod.owner ~= nil and pod.owner.kind == "DaemonSet"
+  end
+  return counts and not (per_node or pod.annotations["kubernetes.io/config.mirror"])
 end
 
 ---@param plan ebbtide.Plan
@@ -47,6 +73,11 @@ return {
       default = false,
       doc = "Whether only pods that request a resource of thresholds need to leave.",
     },
+    like_descheduler = {
+      type = "boolean",
+      default = false,
+      doc = "Whether only the thresholds decide what is emptied.",
+    },
   },
   check = function(params)
     return utilization.check(params.thresholds)
@@ -55,11 +86,13 @@ return {
     local gauge, idle, staying, spare = utilization.gauge(plan, params.thresholds), {}, {}, {}
     for _, node in ipairs(plan.nodes) do
       spare[node] = not gauge:above(node, params.thresholds)
+        and (params.like_descheduler or #gauge:lacks(node) == 0 and not asks_to_stay(node))
       table.insert(spare[node] and idle or staying, node)
     end
     if #idle < params.min_nodes then
-      return
+      return ("%d nodes are idle and may be emptied, and it needs %d"):format(#idle, params.min_nodes)
     end
+    local keep_apart = not params.like_descheduler and replicas.keeper(plan)
     utilization.sort(idle, function(node)
       return node.cordoned and -1 or gauge:load(node)
     end)
@@ -72,12 +105,13 @@ return {
     -- Best a node that stays anyway, then the fullest idle one, then any that is fuller than its own.
     local function move(pod, position, reason)
       local to, fuller = table.move(staying, 1, #staying, 1, {}), #idle
+      local accept = keep_apart and keep_apart(pod) or nil
       for _, last in ipairs(params.onto_idle and { #idle + 1, #idle, position + 1 } or { #idle + 1 }) do
         while fuller >= math.max(last, position + 1) do
           to[#to + 1] = spare[idle[fuller]] and occupied[idle[fuller]] and idle[fuller] or nil
           fuller = fuller - 1
         end
-        local node = #to > 0 and plan:move(pod, { to = to, reason = reason })
+        local node = #to > 0 and plan:move(pod, { to = to, accept = accept, reason = reason })
         if node then
           return node
         end

@@ -1,5 +1,6 @@
 local meters = require("ebbtide.internal.meters")
 local relief = require("ebbtide.internal.relief")
+local replicas = require("ebbtide.internal.replicas")
 local utilization = require("ebbtide.internal.utilization")
 
 ---@param params table
@@ -79,6 +80,11 @@ return {
       min = 1,
       doc = "With a query, how many pods a node loses in a run.",
     },
+    like_descheduler = {
+      type = "boolean",
+      default = false,
+      doc = "Whether a move may bring replicas together.",
+    },
   },
   needs = function(params)
     return params.source == "metrics" and { meters.node_metrics, meters.pod_metrics }
@@ -100,7 +106,7 @@ return {
     utilization.sort(sources, function(node)
       return -gauge:load(node)
     end)
-    local move = relief.mover(gauge, to, high)
+    local move = relief.mover(gauge, to, high, not params.like_descheduler and replicas.keeper(plan) or nil)
     for _, source in ipairs(sources) do
       for pod, resource in relief.pods(gauge, source, high) do
         local reason = ("%s is at %s, above %.3g%%"):format(
@@ -115,5 +121,9 @@ return {
       local known = meter.knows(from) and meter.knows(node)
       return known and (#to > 0 or not gauge:above(from, low)) and gauge:overload(node, high, pod) or nil
     end)
+    if #to < params.min_nodes then
+      return ("%d nodes are at or below all thresholds, and it needs %d"):format(#to, params.min_nodes)
+    end
+    return #sources == 0 and "no node is above its target_thresholds" or nil
   end,
 }

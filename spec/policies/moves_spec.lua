@@ -65,7 +65,7 @@ describe("on a busy node", function()
       workload({
         name = "db",
         kind = "StatefulSet",
-        nodes = { "n1", "n2" },
+        nodes = { "n1", "n4" },
         pods = { { cpu = 1, claims = { "disk-7" } } },
       }),
       volume({ name = "disk-7", zone = "a" }),
@@ -169,13 +169,14 @@ end)
 it("packing leaves an idle node alone that holds one pod that may not move", function()
   local function pack(...)
     return run({ use = "high-node-utilization", with = { thresholds = { cpu = 30 } } }, {
-      workload({ name = "web", nodes = { "idle", "idle", "busy" }, template = { cpu = "200m" } }),
+      workload({ name = "web", nodes = { "idle", "idle", "other" }, template = { cpu = "200m" } }),
+      ballast("other", "3700m"),
       ballast("busy", 2),
       ...,
     }, { steer = true })
   end
   assert.evicts_exactly(pack(ballast("idle", "100m")), {})
-  assert.layout(pack(), { busy = 4 })
+  assert.layout(pack(), { busy = 3, other = 2 })
 end)
 
 describe("an even spread", function()

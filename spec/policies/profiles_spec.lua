@@ -95,8 +95,14 @@ describe("the affinity-and-taints profile", function()
     assert.moved(result, "billing-1")
   end)
 
-  it("drains a cordoned node two pods a run, but for claims, daemons and system pods", function()
-    local result = run(profile, app("web", { "a1", "a1", "a1", "b1" }), { a1 = cordoned })
+  local retiring = { taints = { { key = "retiring", effect = "NoSchedule" } } }
+
+  it("does not drain a cordoned node", function()
+    assert.evicts_exactly(run(profile, app("web", { "a1", "b1" }), { a1 = cordoned }), {})
+  end)
+
+  it("empties a tainted node two pods a run, but for claims, daemons and system pods", function()
+    local result = run(profile, app("web", { "a1", "a1", "a1", "b1" }), { a1 = retiring })
     assert.evicts_exactly(result, { "web-1", "web-2" })
     assert.held(result, "web-3", { by = "limits" })
     assert.held(result, "db-1", { by = "volume-claims" })
@@ -104,11 +110,11 @@ describe("the affinity-and-taints profile", function()
 
   it("keeps a pod that no other node would take", function()
     local pinned = app("pinned", { "a1" }, { spec = { nodeSelector = { [host_key] = "a1" } } })
-    assert.held(run(profile, pinned, { a1 = cordoned }), "pinned-1", { by = "fit" })
+    assert.held(run(profile, pinned, { a1 = retiring }), "pinned-1", { by = "fit" })
   end)
 
   it("lets pods with claims go as its comment says", function()
-    local result = run({ profiles = { profile }, disable = { "volume-claims" } }, {}, { a1 = cordoned })
+    local result = run({ profiles = { profile }, disable = { "volume-claims" } }, {}, { a1 = retiring })
     assert.evicts_exactly(result, { "db-1", "db-2" })
   end)
 end)

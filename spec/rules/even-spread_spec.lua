@@ -182,3 +182,36 @@ describe("even-spread", function()
     assert.equal("no pod has the label shrad, so none is kept apart", said({ apart = "shrad" }))
   end)
 end)
+
+describe("even-spread among equal layouts", function()
+  local function shared_nodes(workloads, each)
+    local cluster = {}
+    for index = 1, workloads do
+      local crowded, other = index % 2 == 1 and "n1" or "n2", index % 2 == 1 and "n2" or "n1"
+      cluster[#cluster + 1] =
+        workload({ name = "db" .. index, kind = "StatefulSet", nodes = { other, crowded, crowded } })
+    end
+    for index = 1, 3 do
+      cluster[#cluster + 1] = node({ name = "n" .. index, allocatable = { pods = each } })
+    end
+    local result, moved_of = plan({ rule = "even-spread", steer = true, cluster = cluster }), {}
+    for _, move in ipairs(result.evictions) do
+      local index = tonumber(move.name:match("%d+"))
+      assert.equal(
+        { move.name, index % 2 == 1 and "n1" or "n2", "n3" },
+        { move.name, move.node, move.destination }
+      )
+      assert(not moved_of[index], "a workload moves one pod")
+      moved_of[index] = true
+    end
+    return #result.evictions
+  end
+
+  it("takes the one that parts replicas", function()
+    assert.equal(2, shared_nodes(2, 110))
+  end)
+
+  it("does so beyond the pods that it solves exactly", function()
+    assert.equal(220, shared_nodes(220, 1000))
+  end)
+end)

@@ -28,6 +28,21 @@ describe("failed-pods", function()
     assert.evicts_exactly(clear({ min_age = "0s" }, pods), { "at", "under", "new" })
   end)
 
+  local moment_ago = "2026-01-15T11:59:55Z"
+  local just_ended = { { name = "main", state = { terminated = { exitCode = 1, finishedAt = moment_ago } } } }
+  for what, status in pairs({
+    ["a container"] = { containerStatuses = just_ended },
+    ["an init container"] = { initContainerStatuses = just_ended },
+    ["a condition"] = { conditions = { { type = "DisruptionTarget", lastTransitionTime = moment_ago } } },
+  }) do
+    it("counts min_age from the end that " .. what .. " shows", function()
+      local step = failed("step", { status = status })
+      assert.kept(clear({}, step), "step")
+      assert.evicted(clear({ min_age = "5s" }, step), "step", { reason = "5s ago" })
+      assert.evicted(clear({ like_descheduler = true }, step), "step", { reason = "is 2h old" })
+    end)
+  end
+
   local pods = {
     failed("evicted", { status = { reason = "Evicted" } }),
     failed("blank", { status = { reason = "" } }),
@@ -59,8 +74,8 @@ describe("failed-pods", function()
   end
 
   it("names the cause, where there is one", function()
-    assert.evicted(clear({}, pods), "evicted", { reason = "failed with Evicted, and is 2h old" })
-    assert.evicted(clear({}, pods), "blank", { reason = "failed, and is 2h old" })
+    assert.evicted(clear({}, pods), "evicted", { reason = "failed with Evicted, 2h ago" })
+    assert.evicted(clear({}, pods), "blank", { reason = "failed, 2h ago" })
     assert.evicted(clear({ exit_codes = { 137 } }, pods), "killed", { reason = "with exit code 137" })
   end)
 

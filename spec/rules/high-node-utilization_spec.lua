@@ -109,6 +109,77 @@ describe("high-node-utilization", function()
     end)
   end)
 
+  it("takes no node for idle in a resource that it lacks", function()
+    local gpu = "example.com/gpu"
+    local cluster = {
+      busy("plain", 1),
+      node({ name = "gpus", allocatable = { [gpu] = 4 } }),
+      pod({ name = "trainer", node = "gpus", requests = { [gpu] = 3 } }),
+    }
+    assert.evicts_exactly(packed_with({ thresholds = { [gpu] = 40 } }, cluster), {})
+    assert.evicts_exactly(packed_with({ thresholds = { [gpu] = 40, cpu = 30 } }, cluster), {})
+  end)
+
+  for _, case in ipairs({
+    { "karpenter.sh/do-not-disrupt", "true", "false" },
+    { "cluster-autoscaler.kubernetes.io/scale-down-disabled", "true", "false" },
+    { "descheduler.alpha.kubernetes.io/evict", "false", "true" },
+  }) do
+    it("does not empty a node that asks to stay with " .. case[1], function()
+      local function with_annotation(value)
+        local asking = node({ name = "a", annotations = { [case[1]] = value } })
+        return packed(asking, pod({ name = "web", node = "a" }), busy("b", 5))
+      end
+      assert.kept(with_annotation(case[2]), "web")
+      assert.moved(with_annotation(case[3]), "web")
+    end)
+  end
+
+  it("empties a node but for the per-node pods of custom controllers", function()
+    local marked = { ["cluster-autoscaler.kubernetes.io/daemonset-pod"] = "true" }
+    local agent = pod({ name = "agent", node = "a", owner = "AgentSet/agent", annotations = marked })
+    assert.evicts_exactly(packed(busy("a", 1), busy("b", 5), agent), { "a-1" })
+  end)
+
+  describe("and replicas that stand apart", function()
+    local selector = { matchLabels = { app = "web" } }
+    local function with_web(spec, ...)
+      local zones = {
+        node({ name = "a", zone = "a" }),
+        node({ name = "b", zone = "b" }),
+        node({ name = "c", zone = "c" }),
+      }
+      return packed(
+        zones,
+        workload({ name = "web", nodes = { ... }, template = { cpu = "100m", spec = spec } })
+      )
+    end
+
+    it("never puts all of a workload on one node", function()
+      assert.layout(with_web({}, "a", "b"), { 1, 1 })
+      assert.layout(with_web({}, "a", "b", "c"), { 2, 1 })
+    end)
+
+    it("keeps a soft spread", function()
+      local spread = {
+        maxSkew = 1,
+        topologyKey = "topology.kubernetes.io/zone",
+        whenUnsatisfiable = "ScheduleAnyway",
+        labelSelector = selector,
+      }
+      local result = with_web({ topologySpreadConstraints = { spread } }, "a", "b", "c")
+      assert.layout(result, { 1, 1, 1 })
+      assert.held(result, "web-1", { reason = "it would break its spread over topology.kubernetes.io/zone" })
+    end)
+
+    it("keeps a preferred anti-affinity", function()
+      local term = { topologyKey = "topology.kubernetes.io/zone", labelSelector = selector }
+      local anti =
+        { preferredDuringSchedulingIgnoredDuringExecution = { { weight = 1, podAffinityTerm = term } } }
+      assert.layout(with_web({ affinity = { podAntiAffinity = anti } }, "a", "b", "c"), { 1, 1, 1 })
+    end)
+  end)
+
   it("refuses a resource that no node has", function()
     assert.refused(function()
       packed_with({ thresholds = { cpus = 1 } }, busy("a"))

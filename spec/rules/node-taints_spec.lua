@@ -42,6 +42,83 @@ describe("node-taints", function()
     assert.evicted(result, "half", { reason = "it does not tolerate the taint b=1:NoSchedule of node-1" })
   end)
 
+  for _, key in ipairs({
+    "node.kubernetes.io/unschedulable",
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/unreachable",
+    "node.kubernetes.io/disk-pressure",
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.cilium.io/agent-not-ready",
+    "ebs.csi.aws.com/agent-not-ready",
+    "cni.istio.io/not-ready",
+    "startup-taint.cluster-autoscaler.kubernetes.io/driver",
+    "ToBeDeletedByClusterAutoscaler",
+    "karpenter.sh/disrupted",
+  }) do
+    it("leaves " .. key .. " to whoever set it, unless the policy names it", function()
+      assert.kept(judge({}, tainted("a", key)), "a")
+      assert.evicted(judge({ taints = { key } }, tainted("a", key)), "a")
+      assert.evicted(judge({ like_descheduler = true }, tainted("a", key)), "a")
+    end)
+  end
+
+  describe("with a soft taint", function()
+    local function softly(...)
+      local rules = { { use = "node-taints", with = { prefer_no_schedule = true } } }
+      return plan({ policy = { rules = rules }, cluster = { ... } })
+    end
+    local soft = { { key = "on-demand", effect = "PreferNoSchedule" } }
+    local function dear(name)
+      return node({ name = name, taints = soft })
+    end
+    local function web(name, spec)
+      return pod({ name = name, node = "dear", cpu = 3, spec = spec })
+    end
+
+    it("moves only as many pods as untainted nodes have room for", function()
+      local big = node({ name = "dear", taints = soft, cpu = 8 })
+      local result = softly(big, node({ name = "spot" }), web("a"), web("b"))
+      assert.evicts_exactly(result, { "a" })
+      assert.held(result, "b", { by = "fit" })
+    end)
+
+    it("does not move a pod to another tainted node", function()
+      assert.held(softly(dear("dear"), dear("dear-too"), web("a")), "a", { by = "fit" })
+    end)
+
+    it("keeps a pod whose own preferences would bring it back", function()
+      local term =
+        { matchExpressions = { { key = "kubernetes.io/hostname", operator = "In", values = { "dear" } } } }
+      local near =
+        { topologyKey = "kubernetes.io/hostname", labelSelector = { matchLabels = { app = "db" } } }
+      local affinity = {
+        nodeAffinity = {
+          preferredDuringSchedulingIgnoredDuringExecution = { { weight = 1, preference = term } },
+        },
+        podAffinity = {
+          preferredDuringSchedulingIgnoredDuringExecution = { { weight = 1, podAffinityTerm = near } },
+        },
+      }
+      local db = pod({ name = "db", node = "dear", labels = { app = "db" }, owner = false })
+      local fond = pod({ name = "a", node = "dear", spec = { affinity = affinity } })
+      assert.held(
+        softly(dear("dear"), node({ name = "spot" }), fond, db),
+        "a",
+        { by = "landing", reason = "on dear" }
+      )
+    end)
+  end)
+
+  it("keeps a pod whose template names the tainted node", function()
+    local template = { spec = { nodeName = "a", containers = { { name = "main" } } } }
+    local owner =
+      object({ apiVersion = "apps/v1", kind = "ReplicaSet", name = "a", spec = { template = template } })
+    local policy = { rules = { { use = "node-taints" } } }
+    local others = { tainted("a", "retiring"), node({ name = "b" }) }
+    assert.evicted(plan({ policy = policy, cluster = others }), "a")
+    assert.held(plan({ policy = policy, cluster = { others, owner } }), "a", { by = "fit" })
+  end)
+
   it("leaves finished pods", function()
     assert.kept(judge({}, cluster, pod({ name = "done", node = "db", phase = "Succeeded" })), "done")
   end)

@@ -1,5 +1,6 @@
 -- Where the pods of an even spread stand. One layout is better than another if it has the pods of each group
--- further apart, or else if its counts are more level; both are measured as sums of squares.
+-- further apart, or else if its counts are more level; both are measured as sums of squares. Among equal
+-- layouts that take equally few moves, the better one has the replicas of each workload further apart.
 
 ---@class ebbtide.Domain
 ---@field name string
@@ -22,6 +23,8 @@
 ---@field pods ebbtide.Pod[]
 ---@field domain_of table<ebbtide.Pod|ebbtide.Node, ebbtide.Domain>
 ---@field group_of table<ebbtide.Pod, ebbtide.Group>
+---@field replicas_of table<ebbtide.Pod, ebbtide.Group> the pods of its workload, if it has several
+---@field workloads integer how many of those there are
 ---@field crowding integer of the groups, against the start
 ---@field unevenness integer of the counts, against the start
 ---@field changes integer
@@ -44,21 +47,41 @@ function Layout:add_domains()
   end
 end
 
+---@param value_of fun(pod: ebbtide.Pod): string?
+---@param fewest integer pods that make a group
+---@return table<ebbtide.Pod, ebbtide.Group>, integer count
+function Layout:group_by(value_of, fewest)
+  local groups, group_of, count = {}, {}, 0
+  for _, pod in ipairs(self.pods) do
+    local domain, value = self.domain_of[pod], value_of(pod)
+    if value then
+      local group = groups[value] or { value = value, pods = {}, counts = {} }
+      table.insert(group.pods, pod)
+      groups[value], group_of[pod], group.counts[domain] = group, group, (group.counts[domain] or 0) + 1
+      count = count + (#group.pods == fewest and 1 or 0)
+    end
+  end
+  for _, pod in ipairs(self.pods) do
+    group_of[pod] = group_of[pod] and #group_of[pod].pods >= fewest and group_of[pod] or nil
+  end
+  return group_of, count
+end
+
 function Layout:add_pods()
-  local groups = {}
   for _, pod in ipairs(self.plan.pods) do
-    local domain, value = self.domain_of[self.plan:node_of(pod)], self.apart and pod.labels[self.apart]
+    local domain = self.domain_of[self.plan:node_of(pod)]
     if domain then
       table.insert(self.pods, pod)
       table.insert(domain.pods, pod)
       domain.count, self.domain_of[pod] = domain.count + 1, domain
     end
-    if domain and value then
-      local group = groups[value] or { value = value, pods = {}, counts = {} }
-      table.insert(group.pods, pod)
-      groups[value], self.group_of[pod], group.counts[domain] = group, group, (group.counts[domain] or 0) + 1
-    end
   end
+  self.group_of = self:group_by(function(pod)
+    return self.apart and pod.labels[self.apart]
+  end, 1)
+  self.replicas_of, self.workloads = self:group_by(function(pod)
+    return pod.workload and pod.workload.uid
+  end, 2)
 end
 
 ---@param plan ebbtide.Plan
@@ -67,7 +90,7 @@ end
 ---@return ebbtide.Layout
 function Layout.new(plan, key, apart)
   local layout = { plan = plan, key = key, apart = apart, crowding = 0, unevenness = 0, changes = 0 }
-  layout.domains, layout.pods, layout.domain_of, layout.group_of, layout.offer = {}, {}, {}, {}, {}
+  layout.domains, layout.pods, layout.domain_of, layout.offer = {}, {}, {}, {}
   setmetatable(layout, Layout)
   layout:add_domains()
   layout:add_pods()
@@ -101,10 +124,10 @@ end
 ---@param pod ebbtide.Pod
 ---@param to ebbtide.Domain
 function Layout:place(pod, to)
-  local from, group = self.domain_of[pod], self.group_of[pod]
+  local from = self.domain_of[pod]
   self.crowding = self.crowding + self:closeness(pod, to)
   self.unevenness = self.unevenness + to.count + 1 - from.count
-  if group then
+  for _, group in pairs({ self.group_of[pod], self.replicas_of[pod] }) do
     group.counts[from], group.counts[to] = group.counts[from] - 1, (group.counts[to] or 0) + 1
   end
   from.count, to.count, self.domain_of[pod], self.changes = from.count - 1, to.count + 1, to, self.changes + 1

@@ -92,8 +92,9 @@ end
 ---@param gauge ebbtide.Gauge
 ---@param nodes ebbtide.Node[]
 ---@param limits table<string, number> that no node may pass
+---@param keep_apart (fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?))?
 ---@return fun(pod: ebbtide.Pod, reason: string) # moves a pod to one of the nodes, if it can
-function relief.mover(gauge, nodes, limits)
+function relief.mover(gauge, nodes, limits, keep_apart)
   local is_full, by_size = fullness_test(gauge, limits), {}
   return function(pod, reason)
     local uses, size, full, objector = {}, by_size, {}, nil
@@ -102,8 +103,12 @@ function relief.mover(gauge, nodes, limits)
       size[amount] = size[amount] or {}
       uses[resource], size = amount, size[amount]
     end
+    local stays_apart = keep_apart and keep_apart(pod)
     local function accept(node)
       if not is_full(node, pod, uses) then
+        if stays_apart then
+          return stays_apart(node)
+        end
         return true
       elseif objector and objector ~= node then
         full[node] = true

@@ -13,6 +13,8 @@ local most_pods = 600
 -- In edges looked at: about a second.
 local most_work = 10000000
 local work_of_a_question = 10
+-- Each workload has a slot in each domain. Past this many, they would take the work that the moves need.
+local most_replica_slots = 2000
 
 ---@class ebbtide.Hub
 ---@field vertex integer
@@ -27,7 +29,8 @@ local work_of_a_question = 10
 ---@field layout ebbtide.Layout
 ---@field bans table<ebbtide.Pod, table<ebbtide.Domain, boolean>>
 ---@field flow ebbtide.Flow
----@field price integer of a move
+---@field group_of table<ebbtide.Pod, ebbtide.Group> whose pods share slots
+---@field tie integer ways that cost less than this are as good as the best
 ---@field detours ebbtide.Detour[]
 local Network = {}
 Network.__index = Network
@@ -52,7 +55,7 @@ end
 ---@param slot fun(pod: ebbtide.Pod, domain: ebbtide.Domain): integer
 ---@return ebbtide.Hub
 function Network:hub(pod, hubs, slot)
-  local reached, key, group = {}, {}, self.layout.group_of[pod]
+  local reached, key, group = {}, {}, self.group_of[pod]
   for _, domain in ipairs(self.layout.domains) do
     if domain == self.layout.domain_of[pod] or self:reaches(pod, domain) then
       reached[#reached + 1], key[#key + 1] = domain, domain.index
@@ -69,27 +72,31 @@ function Network:hub(pod, hubs, slot)
   return hubs[name]
 end
 
----Each cost outweighs all lesser ones on any cycle: crowding, unevenness, moves, the choice of pods.
+---Each cost outweighs all lesser ones on any cycle: crowding, unevenness, moves, replicas together, the
+---choice of pods. A pod has one slot, so the groups of `apart` take the place of workloads.
 function Network:build()
   local layout, flow, scale = self.layout, self.flow, #self.layout.pods + 1
-  self.price = 4 * scale * scale
-  local sink, vertices, slots, hubs, level = flow:vertex(), {}, {}, {}, 2 * scale * self.price
+  local parts_replicas = not layout.apart and layout.workloads * #layout.domains <= most_replica_slots
+  local together = 4 * scale * scale
+  local price = parts_replicas and 16 * scale * together or together
+  local sink, vertices, slots, hubs, level = flow:vertex(), {}, {}, {}, 2 * scale * price
+  self.tie, self.group_of = 2 * scale * scale, parts_replicas and layout.replicas_of or layout.group_of
   for _, domain in ipairs(layout.domains) do
     vertices[domain], slots[domain] = flow:vertex(), {}
     flow:edge(vertices[domain], sink, { flow = domain.count, weight = level })
   end
   local function slot(pod, domain)
-    local group = layout.group_of[pod]
+    local group = self.group_of[pod]
     if group and not slots[domain][group] then
       slots[domain][group] = flow:vertex()
-      local given = { flow = group.counts[domain], weight = 4 * scale * level }
+      local given = { flow = group.counts[domain], weight = parts_replicas and together or 4 * scale * level }
       flow:edge(slots[domain][group], vertices[domain], given)
     end
     return group and slots[domain][group] or vertices[domain]
   end
   for position, pod in ipairs(layout.pods) do
     if flow.work.left > 0 and layout.plan:can_move(pod) then
-      local hub, given = self:hub(pod, hubs, slot), { capacity = 1, price = self.price + position }
+      local hub, given = self:hub(pod, hubs, slot), { capacity = 1, price = price + position }
       local edge = flow:edge(slot(pod, layout.domain_of[pod]), hub.vertex, given)
       table.insert(self.detours, { pod = pod, hub = hub, edge = edge })
     end
@@ -105,7 +112,7 @@ function Network:take(detour, refused)
   local cost, via = self.flow:ways_to(hub.vertex)
   local targets, exit_to = {}, {}
   for _, exit in ipairs(hub.exits) do
-    local as_good = (cost[exit.edge.head] or math.huge) < self.price / 2
+    local as_good = (cost[exit.edge.head] or math.huge) < self.tie
     if as_good and exit.domain ~= self.layout.domain_of[pod] then
       exit_to[exit.domain] = exit.edge
       table.insert(refused, { pod, exit.domain })

@@ -59,6 +59,40 @@ local function lower(range, count)
   return range.lower[count]
 end
 
+---@param domains ebbtide.Domain[]
+---@param replicas ebbtide.Group?
+---@return ebbtide.Domain[]
+local function without_replicas(domains, replicas)
+  if not replicas then
+    return domains
+  end
+  local clear = {}
+  for index = 1, #domains do
+    if (replicas.counts[domains[index]] or 0) == 0 then
+      clear[#clear + 1] = domains[index]
+    end
+  end
+  return clear
+end
+
+---Puts first the pods that would leave most replicas behind.
+---@param layout ebbtide.Layout
+---@param domain ebbtide.Domain
+local function sort_by_crowding(layout, domain)
+  local left_behind, taken = {}, {}
+  for _, pod in ipairs(domain.pods) do
+    local replicas = layout.replicas_of[pod]
+    left_behind[pod] = 0
+    if replicas and layout.domain_of[pod] == domain then
+      taken[replicas] = (taken[replicas] or 0) + 1
+      left_behind[pod] = replicas.counts[domain] - taken[replicas]
+    end
+  end
+  table.sort(domain.pods, function(left, right)
+    return left_behind[left] > left_behind[right]
+  end)
+end
+
 ---@param pod ebbtide.Pod
 ---@return ebbtide.Range
 function Sweep:range(pod)
@@ -98,7 +132,14 @@ function Sweep:try(pod, parting)
   if #targets == 0 then
     return false
   end
-  local to, by = layout:move(pod, targets)
+  local to, by
+  local clear = layout.workloads > 1 and without_replicas(targets, layout.replicas_of[pod]) or targets
+  if #clear > 0 and #clear < #targets then
+    to = layout:move(pod, clear)
+  end
+  if not to then
+    to, by = layout:move(pod, targets)
+  end
   local costly = by == "fit" or by == "landing"
   self.refusals[from] = (self.refusals[from] or 0) + (costly and 1 or 0)
   return to ~= nil
@@ -148,6 +189,9 @@ end
 ---@param layout ebbtide.Layout
 function sweep.run(layout)
   local ranges = {}
+  for _, domain in ipairs(layout.workloads > 0 and layout.domains or {}) do
+    sort_by_crowding(layout, domain)
+  end
   local function pass(strict)
     local state = setmetatable({ layout = layout, ranges = ranges, strict = strict, refusals = {} }, Sweep)
     local before = layout.changes

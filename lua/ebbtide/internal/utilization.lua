@@ -67,6 +67,18 @@ function Gauge:percent(node, resource, arriving)
 end
 
 ---@param node ebbtide.Node
+---@return string[] # the resources of which it has none, so that it is neither busy nor idle in them
+function Gauge:lacks(node)
+  local lacking = {}
+  for _, resource in ipairs(self.resources) do
+    if self.meter.capacity(node, resource) == 0 then
+      table.insert(lacking, resource)
+    end
+  end
+  return lacking
+end
+
+---@param node ebbtide.Node
 ---@param resource string
 ---@param limits table<string, number>
 ---@param arriving ebbtide.Pod?
@@ -142,7 +154,11 @@ function Gauge:underused(limits)
   end
   self.plan:suppose(absent, function()
     for _, node in ipairs(self.nodes) do
-      nodes[#nodes + 1] = not node.cordoned and not self:above(node, limits) and node or nil
+      nodes[#nodes + 1] = not node.cordoned
+          and #self:lacks(node) < #self.resources
+          and not self:above(node, limits)
+          and node
+        or nil
     end
   end)
   return nodes

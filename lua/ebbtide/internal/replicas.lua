@@ -1,0 +1,81 @@
+-- Keeps a move from bringing together replicas that stand apart.
+local replicas = {}
+
+---@param pod ebbtide.Pod
+---@return table[] # the terms by which it would rather not stand beside other pods
+local function soft_terms(pod)
+  local anti = (pod.spec.affinity or {}).podAntiAffinity or {}
+  return anti.preferredDuringSchedulingIgnoredDuringExecution or {}
+end
+
+---@param plan ebbtide.Plan
+---@return table<ebbtide.Pod, ebbtide.Constraint[]> # the soft constraints that count each pod
+local function soft_constraints(plan)
+  local of_pod = {}
+  for _, constraint in ipairs(plan:constraints()) do
+    for _, pod in ipairs(constraint.hard and {} or constraint.pods) do
+      of_pod[pod] = of_pod[pod] or {}
+      table.insert(of_pod[pod], constraint)
+    end
+  end
+  return of_pod
+end
+
+---The scheduler enforces what pods require, but gives up what they only prefer.
+---@param plan ebbtide.Plan
+---@return fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?) # gives a move's `accept`
+function replicas.keeper(plan)
+  local constraints, known = nil, {}
+  local function tally_of(workload, term)
+    known[workload] = known[workload] or {}
+    local key = term or "all"
+    if not known[workload][key] then
+      local pods = {}
+      for _, pod in ipairs(workload.pods) do
+        if plan:node_of(pod) and (not term or ebbtide.matches(term.labelSelector, pod.labels)) then
+          table.insert(pods, pod)
+        end
+      end
+      known[workload][key] = { size = #pods, counts = plan:tally(pods, term and term.topologyKey) }
+    end
+    return known[workload][key]
+  end
+  return function(pod)
+    constraints = constraints or soft_constraints(plan)
+    local workload, from, tests = pod.workload, plan:node_of(pod), {}
+    if workload and #workload.pods > 1 and from then
+      local all = tally_of(workload)
+      table.insert(tests, function(node)
+        return all.size > 1
+          and all.counts:count(node) == all.size
+          and ("all of %s %s would be on %s"):format(workload.kind, workload.name, node.name)
+      end)
+      for _, weighted in ipairs(soft_terms(pod)) do
+        local mates = tally_of(workload, weighted.podAffinityTerm).counts
+        local before = mates:count(from)
+        table.insert(tests, function(node)
+          return mates:count(node) > before
+            and ("it would rather not join its replicas on %s"):format(node.name)
+        end)
+      end
+    end
+    for _, constraint in ipairs(constraints[pod] or {}) do
+      local allowed = math.max(constraint.max_skew, constraint.skew)
+      table.insert(tests, function(node)
+        return constraint.skew > allowed
+          and ("on %s it would break its spread over %s"):format(node.name, constraint.topology_key)
+      end)
+    end
+    return function(node)
+      for _, test in ipairs(tests) do
+        local objection = test(node)
+        if objection then
+          return false, objection
+        end
+      end
+      return true
+    end
+  end
+end
+
+return replicas
