@@ -30,9 +30,12 @@ local handled_elsewhere = {
   "*-taint.cluster-autoscaler.kubernetes.io/*",
   "karpenter.sh/disrupt*",
   "karpenter.sh/unregistered",
+  "atlassian.com/escalator",
   -- Upgrades, reboots and terminations, whose controllers drain the node themselves.
   "cloud.google.com/impending-node-termination",
   "aws-node-termination-handler/*",
+  "eks.amazonaws.com/nodegroup=unschedulable",
+  "remediator.*/unschedulable",
   "node.cluster.x-k8s.io/outdated-revision",
   "deployment.machine.sapcloud.io/prefer-no-schedule",
   "weave.works/kured-node-reboot",
@@ -52,7 +55,8 @@ local function counts(taint, params)
   elseif params.taints then
     return is_among(taint, params.taints)
   end
-  return params.like_descheduler or not ebbtide.glob(handled_elsewhere, taint.key)
+  return params.like_descheduler
+    or not (ebbtide.glob(handled_elsewhere, taint.key) or is_among(taint, handled_elsewhere))
 end
 
 local function offending_taint(pod, node, params)
@@ -63,13 +67,23 @@ local function offending_taint(pod, node, params)
   end
 end
 
+---A soft taint that evicts nothing still marks a poor place to go, such as a node about to be removed.
+local function is_shunned(pod, node, params)
+  for _, taint in ipairs(node.taints) do
+    local is_soft = taint.effect == "PreferNoSchedule" and not is_among(taint, params.exclude_taints or {})
+    if is_soft and not pod:tolerates(taint) then
+      return true
+    end
+  end
+end
+
 ---Pods with the same tolerations share a list.
 local function untainted_nodes(pod, params, cluster, known)
   local key = pod.spec.tolerations or "none"
   if not known[key] then
     known[key] = {}
     for _, node in ipairs(cluster.nodes) do
-      if not offending_taint(pod, node, params) then
+      if not offending_taint(pod, node, params) and not is_shunned(pod, node, params) then
         table.insert(known[key], node)
       end
     end

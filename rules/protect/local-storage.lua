@@ -13,7 +13,7 @@ end
 local function holds_data(pod, volume)
   local medium = volume.emptyDir and volume.emptyDir.medium or ""
   local in_memory = medium == "Memory" or ebbtide.starts_with(medium, "HugePages")
-  return not (pod.finished or in_memory or is_declared_safe(pod, volume))
+  return not (pod.finished or not pod.node or in_memory or is_declared_safe(pod, volume))
 end
 
 ---@type ebbtide.Rule

@@ -1,6 +1,7 @@
 local controllers = require("ebbtide.internal.controllers")
 
 local prefer_no_eviction = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+local machine_kind = "kubevirt.io/v1/VirtualMachineInstance"
 
 local function always()
   return true
@@ -52,6 +53,8 @@ end
 
 local function request_from_above(pod, params, cluster)
   local above = controllers.chain(pod, cluster)
+  local machine = controllers.machine_of(pod)
+  above[#above + 1] = machine and cluster:get(machine_kind, machine, pod.namespace) or nil
   -- The top controller may be a custom resource that another rule has had read.
   above[#above + 1] = pod.workload
   above[#above + 1] = cluster.namespaces[pod.namespace]
@@ -82,7 +85,8 @@ return {
     },
   },
   needs = function(params)
-    return params.like_descheduler and {} or controllers.needs
+    return params.like_descheduler and {}
+      or { { kind = machine_kind, optional = true }, table.unpack(controllers.needs) }
   end,
   unscheduled = true,
   protect = function(pod, params, cluster)

@@ -1,4 +1,5 @@
 local controllers = require("ebbtide.internal.controllers")
+local criteria = require("ebbtide.internal.criteria")
 
 local stuck_after, default_backoff_limit = ebbtide.duration("10m"), 6
 
@@ -61,14 +62,46 @@ local function has_retry(job, pod)
   return ((job.status or {}).failed or 0) < (job.spec.backoffLimit or default_backoff_limit)
 end
 
----A pod is Pending also while its init containers work.
-local function is_stuck(pod)
-  for _, container in ipairs(pod.status.initContainerStatuses or {}) do
-    if container.state and container.state.running then
-      return false
+local function is_sidecar(pod, name)
+  for _, container in ipairs(pod.spec.initContainers or {}) do
+    if container.name == name then
+      return container.restartPolicy == "Always"
     end
   end
-  return pod.phase == "Pending" and pod.age >= stuck_after
+end
+
+---A pod is Pending also while some of its containers work. Its wait begins anew when one completes.
+local function is_stuck(pod, now)
+  if pod.phase ~= "Pending" then
+    return false
+  end
+  local waited =
+    math.min(pod.age, pod.status.startTime and now - ebbtide.time(pod.status.startTime) or pod.age)
+  for _, container in ipairs(criteria.containers(pod, true)) do
+    local state = container.state or {}
+    local ended = state.terminated
+    if state.running and not is_sidecar(pod, container.name) then
+      return false
+    elseif ended and ended.exitCode == 0 and ended.finishedAt then
+      waited = math.min(waited, now - ebbtide.time(ended.finishedAt))
+    end
+  end
+  return waited >= stuck_after
+end
+
+---Whether the kubelet is still at it and reports no fault, as while it pulls a large image.
+local function is_starting(pod)
+  local starting = false
+  for _, container in ipairs(criteria.containers(pod, true)) do
+    local waiting = container.state and container.state.waiting
+    if waiting then
+      starting = waiting.reason == "ContainerCreating" or waiting.reason == "PodInitializing"
+      if not starting then
+        return false
+      end
+    end
+  end
+  return starting
 end
 
 ---@type ebbtide.Rule
@@ -87,7 +120,7 @@ return {
     local action = job and job.spec and action_on_eviction(job, pod)
     if action == "Ignore" then
       return nil
-    elseif not is_stuck(pod) then
+    elseif not is_stuck(pod, cluster.now) or not job and is_starting(pod) then
       return ("it runs once%s, and its work would be lost"):format(
         owner and (" for %s %s"):format(owner.kind, owner.name) or ""
       )

@@ -11,6 +11,9 @@ function would_change.StatefulSet(pod, revision, set, strategy)
     wanted = status.updateRevision
   elseif ordinal and ordinal < ((set.spec.ordinals or {}).start or 0) + partition then
     wanted = status.currentRevision
+  elseif strategy.rollingUpdate and pod.ready then
+    -- A rollout halts at a broken revision, but any pod that is deleted comes back as that one.
+    wanted = status.updateRevision
   end
   return wanted and wanted ~= revision
 end

@@ -28,6 +28,12 @@ describe("local-storage", function()
     assert.evicted(judge({ phase = "Succeeded", spec = scratch }), "app")
   end)
 
+  it("lets a pod go that no node has taken", function()
+    local rules = { { use = "pod-lifetime", with = { states = { "Unscheduled" } } } }
+    local stuck = pod({ name = "app", node = false, phase = "Pending", spec = scratch })
+    assert.evicted(plan({ policy = { rules = rules }, cluster = { node({ name = "a" }), stuck } }), "app")
+  end)
+
   it("does not count an emptyDir in memory", function()
     for _, medium in ipairs({ "Memory", "HugePages-2Mi" }) do
       assert.evicted(

@@ -54,6 +54,8 @@ describe("node-taints", function()
     "startup-taint.cluster-autoscaler.kubernetes.io/driver",
     "ToBeDeletedByClusterAutoscaler",
     "karpenter.sh/disrupted",
+    "atlassian.com/escalator",
+    "remediator.kubernetes.azure.com/unschedulable",
   }) do
     it("leaves " .. key .. " to whoever set it, unless the policy names it", function()
       assert.kept(judge({}, tainted("a", key)), "a")
@@ -61,6 +63,11 @@ describe("node-taints", function()
       assert.evicted(judge({ like_descheduler = true }, tainted("a", key)), "a")
     end)
   end
+
+  it("tells the mark of an EKS upgrade from a node group's own taint", function()
+    local key = "eks.amazonaws.com/nodegroup"
+    assert.evicts_exactly(judge({}, tainted("old", key, "unschedulable"), tainted("db", key, "db")), { "db" })
+  end)
 
   describe("with a soft taint", function()
     local function softly(...)
@@ -84,6 +91,11 @@ describe("node-taints", function()
 
     it("does not move a pod to another tainted node", function()
       assert.held(softly(dear("dear"), dear("dear-too"), web("a")), "a", { by = "fit" })
+    end)
+
+    it("does not move a pod to a node that the autoscaler means to remove", function()
+      local mark = { { key = "DeletionCandidateOfClusterAutoscaler", effect = "PreferNoSchedule" } }
+      assert.held(softly(dear("dear"), node({ name = "idle", taints = mark }), web("a")), "a", { by = "fit" })
     end)
 
     it("keeps a pod whose own preferences would bring it back", function()

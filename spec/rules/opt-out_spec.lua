@@ -88,6 +88,20 @@ describe("opt-out", function()
     assert.evicts_exactly(result, { "other", "web-1" })
   end)
 
+  it("honours a VirtualMachineInstance that a VirtualMachine owns", function()
+    local machine = object({
+      apiVersion = "kubevirt.io/v1",
+      kind = "VirtualMachineInstance",
+      namespace = "default",
+      name = "vm",
+      owner = "VirtualMachine/vm",
+      annotations = { [cases[1][1]] = "" },
+    })
+    local rules = { { use = "pod-lifetime", with = { max_age = "1s" } } }
+    local cluster = { machine, pod({ name = "launcher", owner = "VirtualMachineInstance/vm" }) }
+    assert.held(plan({ policy = { rules = rules }, cluster = cluster }), "launcher", { by = "opt-out" })
+  end)
+
   it("ends a loop of owners", function()
     local loop = workload({ kind = "ReplicaSet", name = "loop", owner = "ReplicaSet/loop" })
     assert.evicted(plan({ rule = "opt-out", cluster = { loop } }), "loop-1")

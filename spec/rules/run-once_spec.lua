@@ -86,6 +86,42 @@ describe("run-once", function()
     assert.held(judge(job({}, { phase = "Pending", status = status })), "batch-1")
   end)
 
+  local function waits(name, reason)
+    return { name = name, state = { waiting = { reason = reason } } }
+  end
+
+  it("keeps a Pending pod of which one container works", function()
+    local statuses = { { name = "main", state = { running = {} } }, waits("logs", "ImagePullBackOff") }
+    assert.held(judge(job({}, { phase = "Pending", status = { containerStatuses = statuses } })), "batch-1")
+  end)
+
+  it("does not take a sidecar for work", function()
+    local spec = { initContainers = { { name = "mesh", restartPolicy = "Always" } } }
+    local status = { initContainerStatuses = { { name = "mesh", state = { running = {} } } } }
+    assert.evicted(judge(job({}, { phase = "Pending", spec = spec, status = status })), "batch-1")
+  end)
+
+  it("counts the wait from when a node took the pod, or an init container completed", function()
+    local lately = "2026-01-15T11:59:00Z"
+    local fetched = { name = "fetch", state = { terminated = { exitCode = 0, finishedAt = lately } } }
+    for _, status in ipairs({ { startTime = lately }, { initContainerStatuses = { fetched } } }) do
+      assert.held(judge(job({}, { phase = "Pending", age = "3h", status = status })), "batch-1")
+    end
+  end)
+
+  it("keeps a step that is slow to start, since nothing is known to try it again", function()
+    local function step(reason)
+      return pod({
+        name = reason:lower(),
+        owner = "Workflow/etl",
+        phase = "Pending",
+        spec = { restartPolicy = "Never" },
+        status = { containerStatuses = { waits("main", reason) } },
+      })
+    end
+    assert.evicts_exactly(judge(step("ContainerCreating"), step("ImagePullBackOff")), { "imagepullbackoff" })
+  end)
+
   it("keeps a stuck pod that is its Job's last try", function()
     local fail = { rules = { on_condition("FailJob", "DisruptionTarget") } }
     for _, last in ipairs({

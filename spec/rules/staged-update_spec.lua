@@ -35,7 +35,13 @@ describe("staged-update", function()
     assert.evicts_exactly(stateful(strategy, { at("old"), at("new"), at("new") }), { "db-1", "db-3" })
   end)
 
-  it("leaves a rolling update to its controller", function()
+  it("keeps a working pod that a rollout has not reached, and lets a broken one go", function()
+    local strategy, broken = { type = "RollingUpdate", rollingUpdate = { partition = 0 } }, at("old")
+    broken.ready = false
+    assert.evicts_exactly(stateful(strategy, { at("old"), broken, at("new") }), { "db-2", "db-3" })
+  end)
+
+  it("lets an old pod go where no rollingUpdate is set, since it keeps its revision", function()
     assert.evicted(stateful({ type = "RollingUpdate" }, { at("old") }), "db-1")
   end)
 
