@@ -1,10 +1,16 @@
 /* The room that placeholders hold: pods of negative priority, which are there to be preempted.
  *
  * The scheduler spares pods from the highest priority down, and prefers the node whose victims matter least.
- * So wherever those of negative priority make room enough, no other pod is at stake. */
+ * So wherever those of negative priority make room enough, no other pod is at stake. But in a large cluster
+ * it compares only the first nodes that it finds, so any pod below the replacement's priority may be the
+ * victim. */
 #include "cluster/selector.h"
 #include "placement/forecast.h"
 #include "placement/model.h"
+
+enum {
+    SURELY_COMPARED = 100 /* nodes; the scheduler's minCandidateNodesAbsolute */
+};
 
 struct toll {
     size_t victims; /* 0 if preemption makes no room */
@@ -13,17 +19,40 @@ struct toll {
     bool harmful;
 };
 
-/* A pod that runs once would lose its work. For one under a spent budget, the scheduler seeks other victims.
- */
-static bool is_placeholder(struct placement *model, const struct pod *pod) {
+/* A pod that runs once would lose its work, and one with a disk is there for more than its room. */
+static bool is_placeholder(const struct pod *pod) {
     const struct value *restart = value_get(pod->spec, "restartPolicy");
-    const struct value_list *budgets =
-        cluster_list(model->cluster, "policy/v1/PodDisruptionBudget", pod->namespace->name);
-    for (size_t i = 0; i < budgets->count; i++)
-        if (value_integer(VALUE_PATH(budgets->items[i], "status", "disruptionsAllowed"), 0) <= 0 &&
-            selector_matches(VALUE_PATH(budgets->items[i], "spec", "selector"), pod->labels))
+    VALUE_EACH (volume, value_get(pod->spec, "volumes")) {
+        const struct value *scratch = value_get(volume, "emptyDir");
+        if ((scratch && !value_is_text(value_get(scratch, "medium"), "Memory")) ||
+            value_get(volume, "hostPath") || value_get(volume, "ephemeral") ||
+            value_get(volume, "persistentVolumeClaim"))
             return false;
+    }
     return pod->controller && (!restart || value_is_text(restart, "Always"));
+}
+
+/* Whether the last of the victims is one too many for a budget. The scheduler then seeks others. */
+static bool overdraws_budget(struct placement *model, struct pod *const *victims, size_t count) {
+    const struct pod *last = victims[count - 1];
+    const struct value_list *budgets =
+        cluster_list(model->cluster, "policy/v1/PodDisruptionBudget", last->namespace->name);
+    for (size_t i = 0; i < budgets->count; i++) {
+        const struct value *selector = VALUE_PATH(budgets->items[i], "spec", "selector");
+        if (!selector_matches(selector, last->labels))
+            continue;
+        int64_t taken = 0;
+        for (size_t at = 0; at < count; at++)
+            taken +=
+                victims[at]->namespace == last->namespace && selector_matches(selector, victims[at]->labels);
+        if (taken > value_integer(VALUE_PATH(budgets->items[i], "status", "disruptionsAllowed"), 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_sampled(const struct placement *model) {
+    return model->cluster->nodes.count > SURELY_COMPARED;
 }
 
 static int compare_by_importance(const void *left_pointer, const void *right_pointer) {
@@ -59,14 +88,16 @@ static struct toll toll_on(struct placement *model, const struct candidate *cand
         stand(model, pods.items[i], NULL);
     bool fits = !placement_filter_as_is(model, candidate, node).plugin;
     for (size_t i = 0; i < pods.count && fits; i++) {
-        const struct pod *pod = pods.items[i];
+        struct pod *pod = pods.items[i];
         stand(model, pod, node);
         if (!placement_filter_as_is(model, candidate, node).plugin)
             continue;
         stand(model, pod, NULL);
-        toll.highest = toll.victims++ ? toll.highest : pod->priority;
+        toll.highest = toll.victims ? toll.highest : pod->priority;
+        pods.items[toll.victims++] = pod;
         toll.sum += (int64_t)pod->priority - INT32_MIN;
-        toll.harmful = toll.harmful || !is_placeholder(model, pod);
+        toll.harmful =
+            toll.harmful || !is_placeholder(pod) || overdraws_budget(model, pods.items, toll.victims);
     }
     placement_undo(model, mark);
     free(pods.items);
@@ -89,7 +120,7 @@ struct forecast forecast_preempt(struct placement *model, const struct candidate
         if (model->nodes[i].expendable == 0 || placement_filter_as_is(model, candidate, node).lasting)
             continue;
         struct toll toll = toll_on(model, candidate, node);
-        int64_t order = least.victims ? compare_tolls(toll, least) : -1;
+        int64_t order = least.victims == 0 ? -1 : is_sampled(model) ? 0 : compare_tolls(toll, least);
         if (toll.victims == 0 || order > 0)
             continue;
         if (order < 0) {
@@ -105,7 +136,8 @@ struct forecast forecast_preempt(struct placement *model, const struct candidate
 }
 
 bool forecast_may_preempt(const struct placement *model, const struct candidate *candidate) {
-    return model->expendable > 0 && candidate->may_preempt && !candidate->unknown;
+    return model->expendable > 0 && candidate->may_preempt && !candidate->unknown &&
+           (candidate->pod->priority <= 0 || !is_sampled(model));
 }
 
 struct placement_refusal placement_filter(struct placement *model, const struct candidate *candidate,
