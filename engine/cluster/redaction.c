@@ -106,7 +106,7 @@ static struct mask mask_of_member(const struct redaction *redaction, struct mask
 
 static bool is_asked_for(struct redaction *redaction, const char *path) {
     bool asked = false;
-    for (const char *end = path; end; end = strchr(end, '.'), end += end != NULL)
+    for (const char *end = path; end; end = strchr(end, '.'), end = end ? end + 1 : NULL)
         for (size_t i = 0; i < value_count(redaction->keep); i++)
             if (text_glob(value_text(value_at(redaction->keep, i)), end))
                 asked = redaction->matched[i] = true;

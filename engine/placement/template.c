@@ -48,9 +48,11 @@ static bool contains(const struct value *whole, const struct value *part) {
 
 static bool is_below_partition(const struct pod *pod) {
     const char *dash = strrchr(pod->name, '-');
-    const struct value *partition =
-        VALUE_PATH(pod->controller->object, "spec", "updateStrategy", "rollingUpdate", "partition");
-    return partition && dash && strtoll(dash + 1, NULL, 10) < value_integer(partition, 0);
+    const struct value *spec = value_get(pod->controller->object, "spec");
+    const struct value *partition = VALUE_PATH(spec, "updateStrategy", "rollingUpdate", "partition");
+    return partition && dash &&
+           (double)strtoll(dash + 1, NULL, 10) <
+               value_number(VALUE_PATH(spec, "ordinals", "start"), 0) + value_number(partition, 0);
 }
 
 /* Only a hand-written template has no spec, and it says nothing of the pods. */

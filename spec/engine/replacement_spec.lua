@@ -132,6 +132,30 @@ describe("a template that names a node", function()
   end)
 end)
 
+describe("a StatefulSet's partition", function()
+  it("counts from the first ordinal", function()
+    local function member(name)
+      local template = { spec = { containers = { { name = "main" } }, nodeSelector = { absent = "yes" } } }
+      local set = object({
+        apiVersion = "apps/v1",
+        kind = "StatefulSet",
+        namespace = "default",
+        name = "db",
+        spec = {
+          replicas = 1,
+          podManagementPolicy = "Parallel",
+          ordinals = { start = 5 },
+          updateStrategy = { rollingUpdate = { partition = 1 } },
+          template = template,
+        },
+      })
+      return renew({ set, old({ name = name }) })
+    end
+    assert.evicted(member("db-5"), "db-5")
+    assert.held(member("db-6"), "db-6", { by = "fit", reason = "selector" })
+  end)
+end)
+
 describe("a pod of another scheduler", function()
   local foreign = old({ spec = { schedulerName = "volcano" } })
   local tainted = node({ name = "n2", taints = { { key = "gpu", effect = "NoSchedule" } } })
@@ -326,6 +350,15 @@ describe("room that a placeholder holds", function()
     placeholder("n2", { labels = { app = "x" } }),
     budget({ name = "x", selector = "app=x", min_available = 1 }),
   }
+  local function halves(min_available)
+    local function half(name)
+      return pod({ name = name, node = "n2", cpu = 2, priority = -1, labels = { app = "x" } })
+    end
+    return { half("x"), half("y"), budget({ name = "x", selector = "app=x", min_available = min_available }) }
+  end
+  local function scratch(medium)
+    return placeholder("n2", { spec = { volumes = { { name = "tmp", emptyDir = { medium = medium } } } } })
+  end
 
   for _, case in ipairs({
     { "is free", { old(), placeholder("n2") }, goes = true },
@@ -337,6 +370,10 @@ describe("room that a placeholder holds", function()
     },
     { "is not if it runs once", { old(), placeholder("n2", { spec = { restartPolicy = "Never" } }) } },
     { "is not under a spent budget", { old(), guarded } },
+    { "is under a budget that spares each victim", { old({ cpu = 4 }), halves(0) }, goes = true },
+    { "is not under a budget that spares one of two", { old({ cpu = 4 }), halves(1) } },
+    { "is not if it has data", { old(), scratch("") } },
+    { "is if it has only memory", { old(), scratch("Memory") }, goes = true },
   }) do
     it(case[1], function()
       expect(case.goes, renew({ cordoned, case[2] }), "insufficient cpu")
@@ -353,6 +390,24 @@ describe("room that a placeholder holds", function()
   it("is taken from the lowest priority", function()
     local cluster = { cordoned, old(), placeholder("n2"), placeholder("n3", { priority = -9 }) }
     assert.moved(renew(cluster, "other", true), "a", { to = "n3", steered = false })
+  end)
+
+  it("is not free where the scheduler's sample may hold only other victims", function()
+    local function among(count, priority, others)
+      local cluster = { cordoned, old({ priority = priority }), placeholder("n2", { priority = -9 }) }
+      for index = 3, count do
+        table.insert(
+          cluster,
+          placeholder("n" .. index, { priority = others, spec = { restartPolicy = "Never" } })
+        )
+      end
+      return renew(cluster)
+    end
+    expect(true, among(100, 5, 0))
+    expect(false, among(101, 5, 0), "insufficient cpu")
+    expect(true, among(101, 0, 0))
+    expect(true, among(100, 0, -1))
+    expect(false, among(101, 0, -1), "insufficient cpu")
   end)
 
   it("is free for a rule that asks before it moves", function()
