@@ -5,7 +5,7 @@
 # may be patterns. Of a field that is not listed, only numbers, booleans and the objects around them are saved.
 
 # A field that is not listed by name keeps no text and no number if its name holds one of these.
-private: [auth, cert, cred, error, key, message, pass, private, pwd, secret, token]
+private: [auth, cert, cred, error, key, login, message, pass, private, pwd, secret, token]
 
 parts:
   - &metadata
@@ -35,7 +35,8 @@ parts:
 
   - &container
     <<: {name, image, imagePullPolicy, resources, resizePolicy, restartPolicy, restartPolicyRules, ports,
-         securityContext, volumeMounts, volumeDevices, envFrom}
+         securityContext: &security {capabilities, seLinuxOptions, seccompProfile, appArmorProfile, sysctls},
+         volumeMounts, volumeDevices, envFrom}
     env: {name, valueFrom}
   - &container_state {"*": {reason, startedAt, finishedAt}}
   - &container_status
@@ -52,7 +53,8 @@ parts:
   - &pod_spec
     <<: {nodeName, nodeSelector, affinity, tolerations, topologySpreadConstraints, schedulerName, schedulingGates,
          priorityClassName, preemptionPolicy, runtimeClassName, os, overhead, resources, resourceClaims,
-         restartPolicy, readinessGates, serviceAccountName, securityContext, hostname, subdomain, dnsPolicy}
+         restartPolicy, readinessGates, serviceAccountName, securityContext: *security,
+         hostname, subdomain, dnsPolicy}
     containers: *container
     initContainers: *container
     ephemeralContainers: *container

@@ -19,6 +19,14 @@ struct toll {
     bool harmful;
 };
 
+static bool asks_to_stay(const struct pod *pod) {
+    const struct value *annotations = VALUE_PATH(pod->object, "metadata", "annotations");
+    return value_get(annotations, "karpenter.sh/do-not-disrupt") ||
+           value_get(annotations, "descheduler.alpha.kubernetes.io/prefer-no-eviction") ||
+           value_is_text(value_get(annotations, "descheduler.alpha.kubernetes.io/evict"), "false") ||
+           value_is_text(value_get(annotations, "cluster-autoscaler.kubernetes.io/safe-to-evict"), "false");
+}
+
 /* A pod that runs once would lose its work, and one with a disk is there for more than its room. */
 static bool is_placeholder(const struct pod *pod) {
     const struct value *restart = value_get(pod->spec, "restartPolicy");
@@ -29,7 +37,7 @@ static bool is_placeholder(const struct pod *pod) {
             value_get(volume, "persistentVolumeClaim"))
             return false;
     }
-    return pod->controller && (!restart || value_is_text(restart, "Always"));
+    return pod->controller && !asks_to_stay(pod) && (!restart || value_is_text(restart, "Always"));
 }
 
 /* Whether the last of the victims is one too many for a budget. The scheduler then seeks others. */

@@ -4,6 +4,13 @@
 
 static struct landing judge(struct planner *planner, const struct pod *pod, const struct candidate *candidate,
                             const struct node_list *nodes) {
+    size_t first = 0, mark = placement_mark(planner->model);
+    placement_put(planner->model, pod, candidate_vacated(candidate));
+    while (first < nodes->count && placement_filter(planner->model, candidate, nodes->items[first]).plugin)
+        first++;
+    placement_undo(planner->model, mark);
+    if (first == nodes->count)
+        return (struct landing){0};
     struct forecast forecast = move_forecast(planner, pod, candidate);
     bool *wanted = memory_zeroed(planner->cluster->node_map.count, sizeof *wanted);
     for (size_t i = 0; i < nodes->count; i++)

@@ -135,6 +135,10 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
     placement_put(planner->model, pod, candidate_vacated(candidate));
     const struct pod *rival = seat_rivals(planner, pod);
     bool stays = pod->node->object && !move_filter(planner, candidate, pod->node).plugin;
+    if (!stays && value_count(value_get(pod->spec, "resourceClaims")) > 0)
+        return (struct refusal){
+            "fit",
+            "its own node would not take its replacement, and no other node is known to have its devices"};
     struct node *node = stays ? pod->node : first_feasible(planner, candidate, &refusals);
     node = node ? node : first_by_preemption(planner, candidate);
     decision->move.spot = (struct placement_spot){node, node == pod->node ? NULL : pod->node};

@@ -119,8 +119,8 @@ static char *why_idle(struct entry *entry) {
     }
     if (entry->when_count > 0)
         text_add_item(&settings, "the rules under when");
-    char *reason = text_format("it matches %zu %s, and %s%s", entry->matched, pods,
-                               settings ? "none meets " : "finds nothing to do", settings ? settings : "");
+    char *reason = text_format("it matches %zu %s, and finds nothing to do%s%s", entry->matched, pods,
+                               settings ? " with " : "", settings ? settings : "");
     free(settings);
     return reason;
 }

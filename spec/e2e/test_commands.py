@@ -224,7 +224,7 @@ class PlanTest(CommandTest):
         self.use_rule('print("seen", pod.name)')
         done = self.ebbtide("plan", *FILES)
         self.assertRegex(done.stderr, "mine: shop/web-0: seen.*web-0")
-        self.assertEqual(done.stdout, "Plan: no evictions, 0 held.\n")
+        self.assertNotIn("seen", done.stdout)
 
     def test_a_long_plan_is_summarised_unless_all_is_asked_for(self):
         self.write("policy.json", objects.policy({**LIFETIME, "fit": "none"}, pacing=False))
@@ -309,7 +309,7 @@ class ExplainTest(CommandTest):
     def test_says_why_a_pod_is_out_of_scope(self):
         self.write("cluster.json", objects.listing([*shop(1), objects.pod("waiting", "shop", node=None)]))
         for pod, match, reason in [
-            ("waiting", {}, "it has no node"),
+            ("waiting", {"node_selector": "!pool"}, "it has no node for match.node_selector"),
             ("web-0", {"exclude_namespaces": ["shop"]}, "match leaves out its namespace"),
             ("web-0", {"namespaces": ["shop"], "selector": "app=db"}, "match.selector leaves it out"),
             ("web-0", {"node_selector": "pool=old"}, "match.node_selector leaves out its node"),

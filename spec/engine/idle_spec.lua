@@ -17,7 +17,10 @@ describe("an empty plan", function()
       old({ node_selector = "pool=x" }),
       "it matches no pod: none runs on a node that match.node_selector selects",
     },
-    { { use = "pod-lifetime", with = { max_age = "7d" } }, "it matches 2 pods, and none meets max_age: 7d" },
+    {
+      { use = "pod-lifetime", with = { max_age = "7d" } },
+      "it matches 2 pods, and finds nothing to do with max_age: 7d",
+    },
     { { use = "duplicates" }, "it matches 2 pods, and finds nothing to do" },
     { relief(30), "it matches 2 pods, but no node is above its target_thresholds" },
     { relief(10), "it matches 2 pods, but 0 nodes are at or below all thresholds, and it needs 1" },

@@ -260,6 +260,12 @@ describe("a pod-level resize", function()
   end
 end)
 
+it("a pod with a device stays unless its own node would take it again", function()
+  local claiming = old({ spec = { resourceClaims = { { name = "gpu" } } } })
+  expect(true, renew({ claiming, spare }))
+  expect(false, renew({ cordoned, claiming, spare }), "no other node is known to have its devices")
+end)
+
 describe("an extended resource that DRA provides", function()
   local gpu = { ["x.io/gpu"] = 1 }
   local claimed = { extendedResourceClaimStatus = { requestMappings = { { resourceName = "x.io/gpu" } } } }
@@ -369,6 +375,10 @@ describe("room that a placeholder holds", function()
       { old({ spec = { preemptionPolicy = "Never" } }), placeholder("n2") },
     },
     { "is not if it runs once", { old(), placeholder("n2", { spec = { restartPolicy = "Never" } }) } },
+    {
+      "is not if it asks to stay",
+      { old(), placeholder("n2", { annotations = { ["karpenter.sh/do-not-disrupt"] = "true" } }) },
+    },
     { "is not under a spent budget", { old(), guarded } },
     { "is under a budget that spares each victim", { old({ cpu = 4 }), halves(0) }, goes = true },
     { "is not under a budget that spares one of two", { old({ cpu = 4 }), halves(1) } },
