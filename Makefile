@@ -15,7 +15,7 @@ LINK := $(CC) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 files = $(sort $(shell find $(1) -type f -name '$(2)' ! -name '.*' ! -name '*~' 2>/dev/null))
-SOURCES := $(wildcard engine/*/*.c)
+SOURCES := $(call files,engine,*.c)
 EMBEDDED := $(filter-out lua/meta/%,$(call files,lua rules config,*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
 
@@ -27,7 +27,7 @@ TEST_SOURCES := $(UNIT_SOURCES) $(FUZZ_SOURCES)
 named = $(filter $(or $(T),%),$(patsubst $(1),%,$(filter $(1),$(TEST_SOURCES))))
 FUZZ_TARGETS := $(call named,spec/fuzz/%_fuzz.c)
 UNIT_TESTS := $(patsubst %,$(BUILD)/unit/%_test,$(call named,spec/unit/%_test.c)) \
-	$(FUZZ_TARGETS:%=$(BUILD)/unit/%_seeds)
+	$(FUZZ_TARGETS:%=$(BUILD)/unit/%_seeds) $(if $(filter histories,$(or $(T),histories)),$(BUILD)/unit/many_histories)
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
@@ -95,6 +95,10 @@ $(SANITIZED)/libebbtide.a: $(SANITIZED_OBJECTS) $(BUILD)/sources.txt
 
 $(BUILD)/unit/%: $(SANITIZED)/spec/unit/%.o $(SANITIZED)/libebbtide.a
 	$(call link,$(SANITIZE) -lcmocka)
+
+# Without the sanitizers it plays ten times as many.
+$(BUILD)/unit/many_histories: $(BUILD)/spec/unit/histories_test.o $(filter-out %/main.o,$(OBJECTS))
+	$(call link,-lcmocka)
 
 $(BUILD)/unit/%_seeds: $(addprefix $(SANITIZED)/spec/fuzz/,%_fuzz.o fuzz.o objects.o replay.o) $(SANITIZED)/libebbtide.a
 	$(call link,$(SANITIZE) -lcmocka)
@@ -229,4 +233,4 @@ format:
 	@$(LINTERS)/ruff format --quiet .
 
 -include $(OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(SANITIZED)/%.d)
--include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_SOURCES:%.c=$(FUZZ)/%.d)
+-include $(BUILD)/spec/unit/histories_test.d $(FUZZ_OBJECTS:.o=.d) $(FUZZ_SOURCES:%.c=$(FUZZ)/%.d)

@@ -6,11 +6,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["base", "cluster", "placement", "script", "plan", "kube", "run", "cli"]
+LAYERS = [
+    "base",
+    "cluster",
+    "placement",
+    "script",
+    "policy",
+    "state",
+    "plan",
+    "inspect",
+    "kube",
+    "moves",
+    "model",
+    "observe",
+    "daemon",
+    "report",
+    "cli",
+]
 LIBRARIES = {
     r"(.*/)?(lua|lauxlib|lualib|luaconf)\.h": "script",
     r"curl/.*": "kube",
-    r"microhttpd\.h|gnutls/.*": "run",
+    r"microhttpd\.h|gnutls/.*": "daemon",
     r"(cjson/)?cJSON\w*\.h|yaml\.h|zlib\.h": "base",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')

@@ -153,7 +153,7 @@ function policy.compile(own, options)
     scheduler = tables.merged(scheduler, profile.data.scheduler or {})
   end
   for _, entry in ipairs(entries) do
-    moves = moves or needs.moves(entry)
+    moves = moves or entry.moves == true
   end
   return {
     entries = entries,

@@ -1,5 +1,5 @@
 #include "cli/session.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 static bool convert(struct session *session, struct error *error) {
     const struct argument_list *operands = &session->arguments->operands;

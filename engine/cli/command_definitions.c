@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/session.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 static bool definitions(struct session *session, struct error *error) {
     const char *subject = session->arguments->operands.items[0];

@@ -3,8 +3,8 @@
 #include "base/units.h"
 #include "cli/report.h"
 #include "cli/table.h"
-#include "plan/comparison.h"
-#include "plan/policy.h"
+#include "inspect/comparison.h"
+#include "policy/load.h"
 
 enum {
     OLD,
@@ -110,12 +110,10 @@ static void print_direction(struct printer *printer, const struct change_list *c
 
 static void add_totals(struct table *table, const struct side *side) {
     const struct plan *plan = &side->plan;
-    const struct value *last =
-        plan->evictions.count ? plan->evictions.items[plan->evictions.count - 1] : NULL;
+    size_t waves = plan->evictions.count ? (size_t)plan->evictions.items[plan->evictions.count - 1].wave : 0;
     char *totals =
         text_format("%s in %s, %zu held, %zu observed", printer_count(plan->evictions.count, "eviction").text,
-                    printer_count((size_t)value_integer(value_get(last, "wave"), 0), "wave").text,
-                    plan->held.count, plan->observed.count);
+                    printer_count(waves, "wave").text, plan->held.count, plan->observed.count);
     bool dry = value_is_true(value_get(side->policy, "dry_run"));
     TABLE_ROW(table, {side->name, STYLE_PLAIN}, {side->file, STYLE_NAME}, {totals, STYLE_PLAIN},
               {dry ? "dry_run" : NULL, STYLE_NOTICE});
@@ -157,13 +155,13 @@ static bool plan_both(struct session *session, struct side *sides, struct error 
         if (!(side->policy = session_read_policy(session, side->file, error)))
             return false;
     const struct value *needs = policy_join_needs(session->pool, value_get(sides[OLD].policy, "needs"),
-                                                  value_get(sides[NEW].policy, "needs"));
-    if (!session_load_cluster(session, needs, KUBE_CACHED, error))
+                                                  value_get(sides[NEW].policy, "needs"), error);
+    if (!needs || !session_load_cluster(session, needs, KUBE_CACHED, error))
         return false;
     for (struct side *side = sides; side < sides + SIDE_COUNT; side++) {
         struct plan_input input = {
             .snapshot = session->snapshot, .policy = side->policy, .now = session->now};
-        if (!plan_make(session->plan_pool, &input, &side->plan, error))
+        if (!plan_make(&input, &side->plan, error))
             return false;
         report_log_prints(session, &side->plan.prints);
     }
@@ -190,8 +188,8 @@ static bool diff(struct session *session, struct error *error) {
     struct side sides[SIDE_COUNT] = {{.name = "old", .file = files[OLD]},
                                      {.name = "new", .file = files[NEW]}};
     bool done = plan_both(session, sides, error) && report(session, sides, error);
-    plan_clear(session->plan_pool, &sides[OLD].plan);
-    plan_clear(session->plan_pool, &sides[NEW].plan);
+    plan_free(&sides[OLD].plan);
+    plan_free(&sides[NEW].plan);
     return done;
 }
 

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/report.h"
 #include "cli/table.h"
-#include "plan/policy.h"
-#include "plan/query.h"
+#include "inspect/query.h"
+#include "policy/load.h"
 
 static void add_match(struct table *table, const struct value *row) {
     const struct value *value = value_get(row, "value");

@@ -78,22 +78,19 @@ static void print_fate(struct printer *printer, const struct plan *plan) {
     printer_section(printer);
     for (size_t i = 0; i < plan->observed.count; i++)
         printer_line(printer, STYLE_PLAIN, "Observed by %s, which never evicts: %s",
-                     value_get_text(plan->observed.items[i], "rule"),
-                     value_get_text(plan->observed.items[i], "reason"));
+                     plan->observed.items[i].rule, plan->observed.items[i].reason);
     for (size_t i = 0; i < plan->held.count; i++) {
-        const struct value *row = plan->held.items[i];
-        printer_line(printer, STYLE_GOOD, "Proposed by %s, but held by %s: %s", value_get_text(row, "rule"),
-                     value_get_text(row, "by"), value_get_text(row, "reason"));
+        const struct hold *hold = &plan->held.items[i];
+        printer_line(printer, STYLE_GOOD, "Proposed by %s, but held by %s: %s", hold->rule, hold->by,
+                     hold->reason);
     }
     if (plan->evictions.count > 0) {
-        const struct value *row = plan->evictions.items[0];
-        printer_line(printer, STYLE_NOTICE, "It would be evicted in wave %.0f by %s: %s",
-                     value_number(value_get(row, "wave"), 0), value_get_text(row, "rule"),
-                     value_get_text(row, "reason"));
-        if (value_get(row, "destination"))
+        const struct move *move = plan->evictions.items;
+        printer_line(printer, STYLE_NOTICE, "It would be evicted in wave %d by %s: %s", move->wave,
+                     move->rule, move->reason);
+        if (move->destination)
             printer_line(printer, STYLE_NOTICE, "Its replacement %s %s.",
-                         value_is_true(value_get(row, "steered")) ? "would be steered to" : "is expected on",
-                         value_get_text(row, "destination"));
+                         move->steered ? "would be steered to" : "is expected on", move->destination);
     } else {
         bool proposed =
             plan->held.count + plan->observed.count + report_count(&plan->verdicts, "verdict", "proposes");
@@ -121,7 +118,7 @@ static bool explain(struct session *session, struct error *error) {
     const struct value *pod = pod_path_find(session->snapshot, "explain", path, error);
     if (!pod || !session_plan(session, path, error))
         return false;
-    plan_narrow(session->plan_pool, &session->plan, pod);
+    plan_narrow(&session->plan, pod);
     if (session_wants_json(session))
         report_json_explanation(session->printer->out, &session->plan, session->now, pod);
     else

@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "cli/session.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/session.h"
 #include "cli/table.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 static void print_profiles(struct printer *printer, const struct value *described) {
     printer_heading(printer, "Profiles");

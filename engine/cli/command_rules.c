@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/session.h"
 #include "cli/table.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 static const struct group {
     const char *title, *kind;

@@ -3,9 +3,9 @@
 #include "cluster/redaction.h"
 #include "cluster/samples.h"
 #include "cluster/snapshot_file.h"
-#include "plan/comparison.h"
-#include "plan/fixture.h"
-#include "plan/policy.h"
+#include "inspect/comparison.h"
+#include "inspect/fixture.h"
+#include "policy/load.h"
 
 static const struct value *gather_needs(struct session *session, struct error *error) {
     bool cuts = arguments_have(session->arguments, FLAG_POD);
@@ -16,7 +16,7 @@ static const struct value *gather_needs(struct session *session, struct error *e
     const struct value *built_in = policy_call_library(session->pool, "catalog", "needs", NULL, error);
     if (!built_in)
         return NULL;
-    return policy_join_needs(session->pool, built_in, value_get(session->policy, "needs"));
+    return policy_join_needs(session->pool, built_in, value_get(session->policy, "needs"), error);
 }
 
 static void warn_of_failed_queries(struct session *session) {
@@ -38,9 +38,9 @@ static void check_plan(struct session *session, const struct snapshot *whole, co
                                .now = session->now,
                                .explain = arguments_text(session->arguments, FLAG_POD)};
     log_progress(session->log, "checking the plan");
-    planned = planned && plan_make(session->plan_pool, &input, &before, &error);
+    planned = planned && plan_make(&input, &before, &error);
     input.snapshot = saved;
-    planned = planned && plan_make(session->plan_pool, &input, &after, &error);
+    planned = planned && plan_make(&input, &after, &error);
     log_progress_end(session->log);
     char *difference = planned ? comparison_describe(&before, &after) : NULL;
     if (!planned)
@@ -51,8 +51,8 @@ static void check_plan(struct session *session, const struct snapshot *whole, co
                     "name those that the rule reads with --keep",
                     difference);
     free(difference);
-    plan_abandon(&before);
-    plan_abandon(&after);
+    plan_free(&before);
+    plan_free(&after);
 }
 
 static void write_snapshot(struct session *session, const struct snapshot *whole) {

@@ -4,7 +4,8 @@
 #include "cli/spec_coverage.h"
 #include "cli/spec_files.h"
 #include "cli/spec_report.h"
-#include "plan/policy.h"
+#include "inspect/rehearsal.h"
+#include "policy/load.h"
 
 struct trial {
     struct session *session;
@@ -28,7 +29,7 @@ static const struct value *cases_of(struct trial *trial, const char *path) {
     struct error error = {0};
     const struct value *request =
         json_build(pool, "{'file':%s,'filter':%s,'coverage':%b}", path, trial->filter, trial->covers);
-    const struct value *result = policy_call_library(pool, "spec.runner", "run_file", request, &error);
+    const struct value *result = rehearsal_run(pool, request, &error);
     if (!result)
         return failure(pool, path, "the file runs", error.message);
     LIST_PUSH(&trial->counts, value_retain(value_get(result, "coverage")));

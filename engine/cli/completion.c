@@ -1,7 +1,7 @@
 #include "cli/completion.h"
 
 #include "base/text.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 #include <string.h>
 

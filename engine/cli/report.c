@@ -1,6 +1,6 @@
 #include "cli/report.h"
 
-#include "run/journal.h"
+#include "observe/journal.h"
 
 size_t report_count(const struct value_list *rows, const char *key, const char *text) {
     size_t count = 0;
@@ -10,7 +10,7 @@ size_t report_count(const struct value_list *rows, const char *key, const char *
 }
 
 void report_log_prints(struct session *session, const struct value_list *prints) {
-    journal_prints((struct journal){session->plan_pool, session->log}, prints);
+    journal_prints(session->log, prints);
 }
 
 void report_print(struct session *session, const struct plan *plan, enum report_kind kind) {

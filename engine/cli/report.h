@@ -3,7 +3,7 @@
 #define EBBTIDE_CLI_REPORT_H
 
 #include "cli/session.h"
-#include "plan/query.h"
+#include "inspect/query.h"
 
 enum report_kind {
     REPORT_PLAN,

@@ -7,10 +7,6 @@ struct shape {
     const char *always[8], *if_present[8];
 };
 
-static const struct shape eviction_shape = {
-    .always = {"namespace", "name", "uid", "node", "wave", "rule", "reason"},
-    .if_present = {"destination", "steered", "outcome", "landed", "helped", "detail"}};
-static const struct shape hold_shape = {.always = {"namespace", "name", "rule", "by", "reason"}};
 static const struct shape idle_shape = {.always = {"rule", "matched", "reason"}};
 static const struct shape error_shape = {.always = {"rule", "message"}, .if_present = {"pod"}};
 static const struct shape verdict_shape = {.always = {"rule", "kind", "verdict", "reason"}};
@@ -39,11 +35,23 @@ static void write_list(FILE *out, const char *name, const struct value_list *row
     fputs(rows->count > 0 ? "\n  ]" : "]", out);
 }
 
+static void write_records(FILE *out, const char *name, const struct record_field *fields, const void *items,
+                          size_t count, size_t size) {
+    json_print(out, ",\n  %s: [", name);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i > 0 ? ",\n    " : "\n    ", out);
+        record_write(out, fields, (const char *)items + i * size, SHOWN_IN_REPORTS);
+    }
+    fputs(count > 0 ? "\n  ]" : "]", out);
+}
+
 static void write_plan(FILE *out, const struct plan *plan, int64_t now) {
     json_print(out, "{\n  'now': %s", timestamp_format(now).text);
-    write_list(out, "evictions", &plan->evictions, &eviction_shape);
-    write_list(out, "held", &plan->held, &hold_shape);
-    write_list(out, "observed", &plan->observed, &eviction_shape);
+    write_records(out, "evictions", move_fields, plan->evictions.items, plan->evictions.count,
+                  sizeof(struct move));
+    write_records(out, "held", hold_fields, plan->held.items, plan->held.count, sizeof(struct hold));
+    write_records(out, "observed", move_fields, plan->observed.items, plan->observed.count,
+                  sizeof(struct move));
     write_list(out, "errors", &plan->errors, &error_shape);
     if (plan->idle.count > 0)
         write_list(out, "idle", &plan->idle, &idle_shape);

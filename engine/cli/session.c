@@ -4,16 +4,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/offline.h"
-#include "plan/policy.h"
+#include "policy/load.h"
 
 #include <malloc.h>
 
 struct session session_open(const struct arguments *arguments, struct printer *printer, struct log *log) {
-    return (struct session){.arguments = arguments,
-                            .pool = value_pool_new(),
-                            .plan_pool = value_pool_new(),
-                            .log = log,
-                            .printer = printer};
+    return (struct session){.arguments = arguments, .pool = value_pool_new(), .log = log, .printer = printer};
 }
 
 static void disconnect(struct session *session) {
@@ -24,11 +20,10 @@ static void disconnect(struct session *session) {
 }
 
 void session_close(struct session *session) {
-    plan_abandon(&session->plan);
+    plan_free(&session->plan);
     disconnect(session);
     snapshot_abandon(session->snapshot);
     free(session->policies.items);
-    value_pool_free(session->plan_pool);
     value_pool_free(session->pool);
 }
 
@@ -128,7 +123,7 @@ bool session_plan(struct session *session, const char *explain, struct error *er
     value_pool_seal(session->pool);
     malloc_trim(0);
     log_progress(session->log, "planning");
-    bool planned = plan_make(session->plan_pool, &input, &session->plan, error);
+    bool planned = plan_make(&input, &session->plan, error);
     log_progress_end(session->log);
     return planned;
 }

@@ -1,20 +1,19 @@
 /* What one command works with, and the steps that commands share: policy, then cluster, then plan.
  *
  * The session owns all that it holds, so a command may return from any step. Values need no release,
- * since the pools end with it. */
+ * since the pool ends with it. */
 #ifndef EBBTIDE_CLI_SESSION_H
 #define EBBTIDE_CLI_SESSION_H
 
 #include "cli/arguments.h"
 #include "cli/printer.h"
+#include "daemon/readings.h"
 #include "kube/mirror.h"
 #include "plan/plan.h"
-#include "run/readings.h"
 
 struct session {
     const struct arguments *arguments;
     struct value_pool *pool;
-    struct value_pool *plan_pool; /* for the rows of plans */
     struct log *log;
     struct printer *printer; /* standard output */
     const struct value *policy;
@@ -37,7 +36,7 @@ bool session_names_policy(const struct session *session);
 /* The values of a repeatable flag, as an array. */
 const struct value *session_values(struct session *session, enum flag_id id);
 
-/* What plan/policy.h takes, for a file or with NULL for only the flags' profiles. */
+/* What policy/load.h takes, for a file or with NULL for only the flags' profiles. */
 const struct value *session_policy_request(struct session *session, const char *file);
 
 /* Compiles a file, or with NULL only the flags' profiles, and leaves `policy` alone. */

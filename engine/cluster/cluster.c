@@ -11,8 +11,8 @@ static const struct value *ready_condition(const struct value *status) {
     return value_find(value_get(status, "conditions"), "type", "Ready");
 }
 
-static bool is_ready(const struct value *status) {
-    return value_is_text(value_get(ready_condition(status), "status"), "True");
+bool object_is_ready(const struct value *object) {
+    return value_is_text(value_get(ready_condition(value_get(object, "status")), "status"), "True");
 }
 
 static struct node *node_named(struct cluster *cluster, const char *name) {
@@ -46,7 +46,7 @@ static void add_node(struct cluster *cluster, const struct value *object) {
     node->object = without_steering(cluster, object);
     node->taints = VALUE_PATH(node->object, "spec", "taints");
     node->labels = VALUE_PATH(object, "metadata", "labels");
-    node->ready = is_ready(status);
+    node->ready = object_is_ready(object);
     node->cordoned = value_is_true(VALUE_PATH(object, "spec", "unschedulable"));
     node->allocatable = amounts_read(allocatable ? allocatable : value_get(status, "capacity"));
     LIST_PUSH(&cluster->nodes, node);
@@ -88,7 +88,7 @@ static void read_pod(struct cluster *cluster, struct pod *pod) {
     pod->priority = priority_of(cluster, pod->spec);
     pod->pending = value_is_text(value_get(status, "phase"), "Pending");
     pod->finished = pod_has_finished(pod->object);
-    pod->ready = is_ready(status) && !pod->finished;
+    pod->ready = object_is_ready(pod->object) && !pod->finished;
     pod->terminating = value_get(metadata, "deletionTimestamp") != NULL;
     pod->slimmed = slim_is_marked(pod->object);
 }

@@ -85,6 +85,8 @@ struct pod *cluster_pod_at(const struct cluster *cluster, const char *path);
 /* The objects of a kind, in one namespace or with NULL in all. The cluster keeps the list. */
 const struct value_list *cluster_list(struct cluster *cluster, const char *kind, const char *namespace);
 
+/* Of a pod's or a node's object: whether its Ready condition is True. */
+bool object_is_ready(const struct value *object);
 /* Ready, and not on its way out. */
 bool pod_is_available(const struct pod *pod);
 /* Of a pod's object: whether it has Succeeded or Failed. */

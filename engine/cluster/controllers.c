@@ -12,7 +12,11 @@ static const char *const scaling_kinds[] = {"apps/v1/Deployment", "apps/v1/State
                                             "v1/ReplicationController"};
 
 const struct value *controllers_reference(const struct value *object) {
-    VALUE_EACH (reference, VALUE_PATH(object, "metadata", "ownerReferences"))
+    return controllers_among(VALUE_PATH(object, "metadata", "ownerReferences"));
+}
+
+const struct value *controllers_among(const struct value *references) {
+    VALUE_EACH (reference, references)
         if (value_is_true(value_get(reference, "controller")))
             return reference;
     return NULL;

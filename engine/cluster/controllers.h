@@ -10,5 +10,6 @@ void controllers_link(struct cluster *cluster);
 
 /* The owner reference that names the object's controller, or NULL. */
 const struct value *controllers_reference(const struct value *object);
+const struct value *controllers_among(const struct value *references);
 
 #endif

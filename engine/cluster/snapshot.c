@@ -240,3 +240,14 @@ struct value_list snapshot_list(const struct snapshot *snapshot, const char *kin
     free(sorted);
     return list;
 }
+
+struct snapshot *snapshot_copy(const struct snapshot *other) {
+    struct snapshot *copy = snapshot_new_like(other);
+    for (size_t i = 0; i < other->kinds.count; i++) {
+        const struct snapshot_kind *kind = other->kinds.items[i];
+        struct snapshot_kind *same = snapshot_declare(copy, kind->name);
+        for (size_t at = 0; at < kind->objects.count; at++)
+            snapshot_put(copy, same, kind->objects.items[at], &(struct error){0});
+    }
+    return copy;
+}

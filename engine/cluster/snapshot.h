@@ -33,6 +33,7 @@ struct snapshot {
 struct snapshot *snapshot_new(struct value_pool *pool);
 /* An empty one with the pool, the origin, the time and the version of another. */
 struct snapshot *snapshot_new_like(const struct snapshot *other);
+struct snapshot *snapshot_copy(const struct snapshot *other);
 void snapshot_free(struct snapshot *snapshot);
 
 /* The same at once, by leaving the objects to a pool that is about to be freed. */

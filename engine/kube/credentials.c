@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "kube/base64.h"
 #include "kube/plugin.h"
-#include "kube/request.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "kube/discovery.h"
 
 #include "base/text.h"
+#include "kube/endpoint.h"
 #include "kube/request.h"
 
 #include <string.h>

@@ -221,3 +221,9 @@ void endpoint_apply(const struct endpoint *endpoint, const char *path, CURL *han
     apply_proxy(endpoint, handle);
     apply_trust(endpoint, handle);
 }
+
+char *kube_escape(const char *text) {
+    char *escaped = memory_check(curl_easy_escape(NULL, text, 0)), *copy = text_copy(escaped);
+    curl_free(escaped);
+    return copy;
+}

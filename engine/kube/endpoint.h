@@ -37,4 +37,7 @@ void endpoint_add_header(struct curl_slist **headers, const char *format, ...)
 /* Hands libcurl a copy of the text, if there is any. */
 void endpoint_set_blob(CURL *handle, CURLoption option, const struct material *material);
 
+/* Text as one segment of a path or one value of a query. The caller frees it. */
+char *kube_escape(const char *text);
+
 #endif

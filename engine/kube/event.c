@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "kube/request.h"
 
 enum {
     NOTE_BYTES = 1024,
@@ -20,34 +19,34 @@ static char *fit_note(const char *text) {
     return note;
 }
 
-static char *format_event(const struct kube_event *event) {
+static char *format_event(const struct world_request *event) {
     char *host = identity_host();
     char *note = fit_note(event->note);
-    char *prefix = text_format("%s-", event->pod.name);
+    char *prefix = text_format("%s-", event->name);
     char *body = json_format(
         "{'apiVersion':'events.k8s.io/v1','kind':'Event','metadata':{'generateName':%s},'eventTime':%s,"
         "'type':%s,'reportingController':'ebbtide','reportingInstance':%s,'action':%s,'reason':%s,"
         "'note':%s,'regarding':{'apiVersion':'v1','kind':'Pod','namespace':%s,'name':%s,'uid':%s}}",
         prefix, timestamp_format_micro(clock_now()).text, event->warning ? "Warning" : "Normal", host,
-        event->action, event->reason, note, event->pod.namespace, event->pod.name, event->pod.uid);
+        "Evict", event->reason, note, event->namespace, event->name, event->uid);
     free(prefix);
     free(host);
     free(note);
     return body;
 }
 
-bool kube_event_write(struct kube_client *client, const struct kube_event *event, struct error *error) {
-    char *namespace = kube_escape(event->pod.namespace);
-    char *path = text_format("/apis/events.k8s.io/v1/namespaces/%s/events", namespace);
-    char *body = format_event(event);
-    struct kube_request request = {.method = "POST", .path = path, .body = body, .timeout = TIMEOUT_SECONDS};
-    struct kube_reply reply = {0};
-    bool written =
-        kube_request(client, &request, &reply, error) &&
-        (reply.status / 100 == 2 || kube_reply_error(&reply, "create", "events.events.k8s.io", error));
-    kube_reply_clear(client, &reply);
-    free(body);
-    free(path);
+static void hear(struct errand *errand) {
+    if (errand->transfer.reply.status / 100 == 2)
+        errand_end(errand, WORLD_ACCEPTED, NULL);
+    else
+        errand_end(errand, WORLD_REJECTED, errand_fault(errand, "create", "events.events.k8s.io").message);
+}
+
+void event_begin(struct errand *errand) {
+    char *namespace = kube_escape(errand->request.namespace);
+    struct kube_request request = {"POST",
+                                   text_format("/apis/events.k8s.io/v1/namespaces/%s/events", namespace),
+                                   format_event(&errand->request), .timeout = TIMEOUT_SECONDS};
+    errand_ask(errand, request, 0, hear);
     free(namespace);
-    return written;
 }

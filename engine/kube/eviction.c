@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "kube/request.h"
 
 #include <string.h>
 
@@ -12,28 +11,28 @@ static const char requester[] = "sigs.k8s.io/descheduler";
 /* The first row that fits decides, and a member that is left out fits anything. Admission control comes
  * first, since a webhook picks its own status. */
 static const struct reading {
-    enum kube_eviction_result result;
+    enum world_result result;
     int status;
     const char *message; /* a part of it */
     const char *cause, *kind;
 } readings[] = {
-    {KUBE_EVICTION_MIGRATING, 429, .message = "Eviction triggered evacuation"},
-    {KUBE_EVICTION_REFUSED, .message = " denied the request"},
-    {KUBE_EVICTION_REFUSED, .message = " denied request: "},
-    {KUBE_EVICTION_REFUSED, 403, .cause = "NamespaceTerminating"},
-    {KUBE_EVICTION_REFUSED, 403, .kind = "poddisruptionbudget"},
-    {KUBE_EVICTION_GONE, 404, .kind = "pods"},
-    {KUBE_EVICTION_GONE, 404, .kind = "namespaces"},
-    {KUBE_EVICTION_REPLACED, 409, .message = "UID in "},
-    {KUBE_EVICTION_REFUSED, .status = 409},
-    {KUBE_EVICTION_REFUSED, .status = 429},
-    {KUBE_EVICTION_REFUSED, 500, .message = "more than one PodDisruptionBudget"},
+    {WORLD_MIGRATING, 429, .message = "Eviction triggered evacuation"},
+    {WORLD_REFUSED, .message = " denied the request"},
+    {WORLD_REFUSED, .message = " denied request: "},
+    {WORLD_REFUSED, 403, .cause = "NamespaceTerminating"},
+    {WORLD_REFUSED, 403, .kind = "poddisruptionbudget"},
+    {WORLD_GONE, 404, .kind = "pods"},
+    {WORLD_GONE, 404, .kind = "namespaces"},
+    {WORLD_REPLACED, 409, .message = "UID in "},
+    {WORLD_REFUSED, .status = 409},
+    {WORLD_REFUSED, .status = 429},
+    {WORLD_REFUSED, 500, .message = "more than one PodDisruptionBudget"},
 };
 
-static const enum kube_eviction_result unanswered[] = {
-    [KUBE_NOT_SENT] = KUBE_EVICTION_UNSENT,
-    [KUBE_TOO_LATE] = KUBE_EVICTION_LATE,
-    [KUBE_UNANSWERED] = KUBE_EVICTION_UNCERTAIN,
+static const enum world_result unanswered[] = {
+    [KUBE_NOT_SENT] = WORLD_UNSENT,
+    [KUBE_TOO_LATE] = WORLD_LATE,
+    [KUBE_UNANSWERED] = WORLD_UNCERTAIN,
 };
 
 static bool fits(const struct reading *reading, const struct kube_reply *reply) {
@@ -45,19 +44,19 @@ static bool fits(const struct reading *reading, const struct kube_reply *reply) 
            (!reading->kind || value_is_text(value_get(details, "kind"), reading->kind));
 }
 
-static enum kube_eviction_result classify(const struct kube_reply *reply) {
+static enum world_result classify(const struct kube_reply *reply) {
     bool is_status = value_is_text(value_get(reply->body, "kind"), "Status");
     /* A success that the API server did not word may be a gateway's page. */
     if (reply->status / 100 == 2)
-        return is_status ? KUBE_EVICTION_ACCEPTED : KUBE_EVICTION_UNCERTAIN;
+        return is_status ? WORLD_ACCEPTED : WORLD_UNCERTAIN;
     for (size_t index = 0; is_status && index < COUNT_OF(readings); index++)
         if (fits(&readings[index], reply))
             return readings[index].result;
     if (reply->status == 429)
-        return KUBE_EVICTION_THROTTLED;
+        return WORLD_THROTTLED;
     if (reply->status == 401 || reply->status == 403)
-        return KUBE_EVICTION_DENIED;
-    return reply->status >= 500 ? KUBE_EVICTION_UNCERTAIN : KUBE_EVICTION_REJECTED;
+        return WORLD_DENIED;
+    return reply->status >= 500 ? WORLD_UNCERTAIN : WORLD_REJECTED;
 }
 
 /* A budget is named only in the cause. */
@@ -67,19 +66,19 @@ static char *server_words(const struct kube_reply *reply) {
     return text_copy(budget ? budget : value_text_or(value_get(reply->body, "message"), ""));
 }
 
-static char *describe(enum kube_eviction_result result, const struct kube_reply *reply) {
+static char *describe(enum world_result result, const struct kube_reply *reply) {
     struct error error = {0};
     switch (result) {
-    case KUBE_EVICTION_ACCEPTED:
+    case WORLD_ACCEPTED:
         return text_copy("");
-    case KUBE_EVICTION_MIGRATING:
-    case KUBE_EVICTION_REFUSED:
+    case WORLD_MIGRATING:
+    case WORLD_REFUSED:
         return server_words(reply);
-    case KUBE_EVICTION_GONE:
+    case WORLD_GONE:
         return text_copy("it was deleted after the plan was made");
-    case KUBE_EVICTION_REPLACED:
+    case WORLD_REPLACED:
         return text_copy("a new pod has taken its name, and stays");
-    case KUBE_EVICTION_THROTTLED:
+    case WORLD_THROTTLED:
         return text_copy("the API server is throttling requests");
     default:
         kube_reply_error(reply, "create", "pods/eviction", &error);
@@ -87,50 +86,36 @@ static char *describe(enum kube_eviction_result result, const struct kube_reply 
     }
 }
 
-static bool post(struct kube_client *client, const struct kube_pod *pod, int64_t grace_seconds,
-                 double not_after, struct kube_reply *reply, struct error *error) {
-    char *namespace = kube_escape(pod->namespace);
-    char *name = kube_escape(pod->name);
-    char *path =
-        text_format("/api/v1/namespaces/%s/pods/%s/eviction?fieldValidation=Strict", namespace, name);
-    struct value_pool *pool = kube_client_pool(client);
-    const struct value *own = json_build(pool, "{'preconditions':{'uid':%s}}", pod->uid);
-    const struct value *options =
-        value_with(pool, own, "gracePeriodSeconds",
-                   grace_seconds < 0 ? NULL : value_new_number(pool, (double)grace_seconds));
-    char *body =
-        json_format("{'apiVersion':'policy/v1','kind':'Eviction','metadata':{'namespace':%s,'name':%s,"
-                    "'annotations':{'requested-by':%s}},'deleteOptions':%v}",
-                    pod->namespace, pod->name, requester, options);
-    value_release(pool, options);
-    value_release(pool, own);
-    bool answered = kube_request(
-        client, &(struct kube_request){.method = "POST", .path = path, .body = body, .not_after = not_after},
-        reply, error);
-    free(body);
-    free(path);
-    free(name);
-    free(namespace);
-    return answered;
+static void hear(struct errand *errand) {
+    const struct kube_reply *reply = &errand->transfer.reply;
+    bool answered = reply->delivery == KUBE_ANSWERED;
+    enum world_result result = answered ? classify(reply) : unanswered[reply->delivery];
+    char *words = answered ? describe(result, reply) : text_copy(errand->transfer.exchange.error.message);
+    char *detail = text_format("%s%s", result == WORLD_UNCERTAIN ? "it may have been evicted: " : "", words);
+    errand->answer.retry_after = reply->retry_after;
+    errand_end(errand, result, detail);
+    free(detail);
+    free(words);
 }
 
-struct kube_eviction_reply kube_evict(struct kube_client *client, const struct kube_pod *pod,
-                                      int64_t grace_seconds, double not_after) {
-    struct kube_reply reply = {0};
-    struct error error = {0};
-    struct kube_eviction_reply answer = {0};
-    char *words = NULL;
-    if (post(client, pod, grace_seconds, not_after, &reply, &error)) {
-        answer.result = classify(&reply);
-        answer.retry_after = reply.retry_after;
-        words = describe(answer.result, &reply);
-    } else {
-        answer.result = unanswered[reply.delivery];
-        words = text_copy(error.message);
-    }
-    snprintf(answer.detail, sizeof answer.detail, "%s%s",
-             answer.result == KUBE_EVICTION_UNCERTAIN ? "it may have been evicted: " : "", words);
-    free(words);
-    kube_reply_clear(client, &reply);
-    return answer;
+void eviction_begin(struct errand *errand) {
+    const struct world_request *pod = &errand->request;
+    struct value_pool *pool = errand->client->pool;
+    char *namespace = kube_escape(pod->namespace), *name = kube_escape(pod->name);
+    const struct value *options =
+        value_amend(pool, json_build(pool, "{'preconditions':{'uid':%s}}", pod->uid), "gracePeriodSeconds",
+                    pod->grace_seconds < 0 ? NULL : value_new_number(pool, (double)pod->grace_seconds));
+    struct kube_request request = {
+        .method = "POST",
+        .path = text_format("/api/v1/namespaces/%s/pods/%s/eviction?fieldValidation=Strict%s", namespace,
+                            name, pod->trial ? "&dryRun=All" : ""),
+        .body =
+            json_format("{'apiVersion':'policy/v1','kind':'Eviction','metadata':{'namespace':%s,'name':%s,"
+                        "'annotations':{'requested-by':%s}},'deleteOptions':%v}",
+                        pod->namespace, pod->name, requester, options),
+        .not_after = pod->not_after};
+    errand_ask(errand, request, 0, hear);
+    value_release(pool, options);
+    free(name);
+    free(namespace);
 }

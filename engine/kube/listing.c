@@ -17,7 +17,7 @@ static bool on_item(void *context, const struct value *item, size_t line, struct
     struct source *source = context;
     if (++source->received % PROGRESS_STEP == 0)
         log_progress(source->client->log, "listing %s: %zu", source->resource.name, source->received);
-    return snapshot_put(source->snapshot, source->objects, item, error) || error_prefix(error, "%zu: ", line);
+    return source_put(source, item, error) || error_prefix(error, "%zu: ", line);
 }
 
 static bool on_page(void *context, const struct value *page, size_t line, struct error *error) {

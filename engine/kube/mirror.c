@@ -6,14 +6,13 @@
 #include "kube/version.h"
 
 #include <math.h>
-#include <string.h>
-#include <xxhash.h>
 
 enum {
     REFRESH_SECONDS = 1,
     MOST_ROUNDS = 3,
     LAG_SECONDS = 2, /* by which one kind may be behind another before all are watched again */
     UNWATCHED_SECONDS = 10,
+    FOLLOW_SECONDS = 30,
 };
 
 struct kube_mirror {
@@ -24,7 +23,7 @@ struct kube_mirror {
     size_t count;
     struct version_inquiry version;
     const struct value *needs;
-    bool whole;
+    bool whole, following;
     double proven_at;
 };
 
@@ -66,18 +65,12 @@ static struct source take_source(struct kube_mirror *old, const char *kind) {
 }
 
 static void add_source(struct kube_mirror *mirror, struct kube_mirror *old, const struct value *need) {
-    const char *kind = value_get_text(need, "kind");
-    struct source *source = mirror->sources;
-    while (source < mirror->sources + mirror->count && !snapshot_same_kind(source->kind, kind))
-        source++;
-    if (source == mirror->sources + mirror->count) {
-        *source = take_source(old, kind);
-        source->optional = source->dispensable = true;
-        source->rule = VALUE_TEXT(need, "rule");
-        mirror->transfers[mirror->count++] = &source->transfer;
-    }
-    source->optional &= value_is_true(value_get(need, "optional"));
-    source->dispensable &= value_is_true(value_get(need, "dispensable"));
+    struct source *source = &mirror->sources[mirror->count];
+    *source = take_source(old, value_get_text(need, "kind"));
+    source->optional = value_is_true(value_get(need, "optional"));
+    source->dispensable = value_is_true(value_get(need, "dispensable"));
+    source->rule = VALUE_TEXT(need, "rule");
+    mirror->transfers[mirror->count++] = &source->transfer;
 }
 
 void kube_mirror_set_needs(struct kube_mirror *mirror, const struct value *needs) {
@@ -167,39 +160,9 @@ bool kube_mirror_list(struct kube_mirror *mirror, enum kube_freshness freshness,
     return true;
 }
 
-/* Tells one state of the stale kinds from another without keeping their objects. Metrics have a timestamp
- * in place of a resourceVersion. */
-static uint64_t digest_of(const struct kube_mirror *mirror, const bool *stale) {
-    uint64_t digest = 0;
-    for (size_t i = 0; i < mirror->count; i++) {
-        if (!stale[i] || !mirror->sources[i].objects)
-            continue;
-        struct value_list objects = snapshot_list(mirror->snapshot, mirror->sources[i].kind);
-        digest = XXH3_64bits_withSeed(&i, sizeof i, digest);
-        for (size_t at = 0; at < objects.count; at++) {
-            const char *version = value_text_or(VALUE_PATH(objects.items[at], "metadata", "resourceVersion"),
-                                                value_text_or(value_get(objects.items[at], "timestamp"), ""));
-            digest = XXH3_64bits_withSeed(version, strlen(version), digest);
-        }
-        free(objects.items);
-    }
-    return digest;
-}
-
-static bool relist_stale(struct kube_mirror *mirror, bool *changed, struct error *error) {
-    bool *stale = memory_zeroed(mirror->count + 1, sizeof *stale);
-    for (size_t i = 0; i < mirror->count; i++)
-        stale[i] = !mirror->sources[i].fresh;
-    uint64_t before = digest_of(mirror, stale);
-    bool listed = list_stale(mirror, KUBE_CURRENT, error);
-    *changed |= digest_of(mirror, stale) != before;
-    free(stale);
-    return listed;
-}
-
 static bool watch_all(struct kube_mirror *mirror, double deadline, struct error *error) {
     for (struct source *source = mirror->sources; source < mirror->sources + mirror->count; source++) {
-        source->fresh = source->changed = false;
+        source->fresh = false;
         if (source->version && source->resource.watchable)
             watch_queue(source, deadline);
     }
@@ -215,7 +178,40 @@ static bool can_catch_up(const struct source *source) {
     return is_watchable(source) && source->version && source->watch.failed_rounds <= 1;
 }
 
-static bool refresh_once(struct kube_mirror *mirror, bool *changed, struct error *error) {
+/* A watch can be cut anywhere, since the next starts from its last event. */
+static void rest(struct kube_mirror *mirror) {
+    for (size_t i = 0; i < mirror->count && mirror->following; i++) {
+        exchange_close(&mirror->sources[i].transfer.exchange);
+        source_settle(&mirror->sources[i]);
+    }
+    mirror->following = false;
+}
+
+void kube_mirror_tell(struct kube_mirror *mirror, struct value_list *changes) {
+    rest(mirror);
+    for (size_t i = 0; i < mirror->count; i++)
+        mirror->sources[i].changes = changes;
+}
+
+bool kube_mirror_follow(struct kube_mirror *mirror) {
+    bool sees_all = mirror->whole;
+    for (struct source *source = mirror->sources; source < mirror->sources + mirror->count; source++) {
+        if (!is_watchable(source))
+            continue;
+        if (source->version && source->watch.failed_rounds == 0 && (source->fresh || !mirror->following)) {
+            source_settle(source);
+            source->fresh = false;
+            watch_queue(source, clock_monotonic() + FOLLOW_SECONDS);
+        }
+        sees_all &= transfer_advance(mirror->client, &source->transfer) ||
+                    (source->fresh && source->watch.failed_rounds == 0);
+    }
+    mirror->following = true;
+    mirror->proven_at = sees_all ? oldest_proof(mirror, is_watchable) : mirror->proven_at;
+    return sees_all;
+}
+
+static bool refresh_once(struct kube_mirror *mirror, struct error *error) {
     double deadline = clock_monotonic() + REFRESH_SECONDS;
     /* A list taken sooner would be old by the time we return. */
     if (!watch_all(mirror, deadline, error) || (mirror->whole && !wait_out(mirror, deadline, error)))
@@ -223,18 +219,17 @@ static bool refresh_once(struct kube_mirror *mirror, bool *changed, struct error
     for (struct source *source = mirror->sources; source < mirror->sources + mirror->count; source++) {
         bool recent = source->proven_at > 0 && clock_monotonic() - source->proven_at < UNWATCHED_SECONDS;
         source->fresh |= source->listed || (recent && !is_watchable(source));
-        *changed |= source->changed;
     }
-    return relist_stale(mirror, changed, error);
+    return list_stale(mirror, KUBE_CURRENT, error);
 }
 
-bool kube_mirror_refresh(struct kube_mirror *mirror, bool *changed, struct error *error) {
-    *changed = false;
+bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error) {
+    rest(mirror);
     for (size_t i = 0; i < mirror->count; i++)
         mirror->sources[i].listed = false;
     int rounds = 0;
     do {
-        if (!refresh_once(mirror, changed, error))
+        if (!refresh_once(mirror, error))
             return false;
     } while (++rounds < MOST_ROUNDS && clock_monotonic() - oldest_proof(mirror, can_catch_up) > LAG_SECONDS);
     mirror->proven_at = oldest_proof(mirror, is_watchable);

@@ -19,18 +19,24 @@ struct kube_mirror;
 struct kube_mirror *kube_mirror_new(struct kube_client *client, struct snapshot *snapshot);
 void kube_mirror_free(struct kube_mirror *mirror);
 
-/* `needs` is [{"kind": "apps/v1/Deployment", "optional": false}...]. An optional kind that the server
- * lacks or forbids stays unread, and with "dispensable" so does one that it fails to serve. What is needed
- * as before is kept, and what is no longer needed leaves the snapshot. */
+/* `needs` is [{"kind": "apps/v1/Deployment", "optional": false}...], with each kind once. An optional kind
+ * that the server lacks or forbids stays unread, and with "dispensable" so does one that it fails to serve.
+ * What is needed as before is kept, and what is no longer needed leaves the snapshot. */
 void kube_mirror_set_needs(struct kube_mirror *mirror, const struct value *needs);
 
 bool kube_mirror_list(struct kube_mirror *mirror, enum kube_freshness freshness, struct error *error);
 
 /* Watches every kind from where it was left for a second, and returns once the snapshot has caught up. A
  * kind whose watch does not end cleanly is listed, so success always means fresh; only one that is absent or
- * cannot be watched at all, such as metrics, may be ten seconds old. `changed` tells whether any object
- * changed. */
-bool kube_mirror_refresh(struct kube_mirror *mirror, bool *changed, struct error *error);
+ * cannot be watched at all, such as metrics, may be ten seconds old. */
+bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error);
+
+/* From now on, each object that is read or removed is added to `changes`, unless that is NULL. It closes the
+ * watches of the next function. */
+void kube_mirror_tell(struct kube_mirror *mirror, struct value_list *changes);
+/* Keeps a watch open on every kind, and takes in what has come, without waiting. False if some kind's changes
+ * do not arrive, which only a refresh mends. */
+bool kube_mirror_follow(struct kube_mirror *mirror);
 
 /* Keeps up for at most this many seconds, so that the next refresh has little to do. Unlike that, it passes
  * over the kinds that it may not or cannot watch. */

@@ -67,9 +67,3 @@ bool kube_reply_error(const struct kube_reply *reply, const char *verb, const ch
                   error->message, verb, resource);
     return false;
 }
-
-char *kube_escape(const char *text) {
-    char *escaped = memory_check(curl_easy_escape(NULL, text, 0)), *copy = text_copy(escaped);
-    curl_free(escaped);
-    return copy;
-}

@@ -46,7 +46,4 @@ void kube_reply_clear(struct kube_client *client, struct kube_reply *reply);
 bool kube_reply_error(const struct kube_reply *reply, const char *verb, const char *resource,
                       struct error *error);
 
-/* Text as one segment of a path or one value of a query. The caller frees it. */
-char *kube_escape(const char *text);
-
 #endif

@@ -22,6 +22,28 @@ bool source_dispense(struct source *source, const struct error *error) {
     return source->fresh = true;
 }
 
+static void tell(const struct source *source, const struct value *object) {
+    const struct value *metadata = value_get(object, "metadata");
+    const struct value *stored =
+        source->changes ? snapshot_get(source->snapshot, source->kind, VALUE_TEXT(metadata, "namespace"),
+                                       VALUE_TEXT(metadata, "name"))
+                        : NULL;
+    if (stored)
+        LIST_PUSH(source->changes, value_retain(stored));
+}
+
+bool source_put(struct source *source, const struct value *object, struct error *error) {
+    if (!snapshot_put(source->snapshot, source->objects, object, error))
+        return false;
+    tell(source, object);
+    return true;
+}
+
+void source_remove(struct source *source, const struct value *object) {
+    tell(source, object);
+    snapshot_remove(source->snapshot, source->objects, object);
+}
+
 void source_forget(struct source *source) {
     snapshot_forget(source->snapshot, source->kind);
     source->objects = NULL;

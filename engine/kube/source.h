@@ -18,7 +18,9 @@ struct source {
     struct snapshot_kind *objects; /* NULL while the kind is unread */
     char *version;                 /* the objects are whole as of this resourceVersion; else NULL */
     double proven_at;              /* when they were last known to be current; else 0 */
-    bool fresh, changed, listed;   /* as a result of the mirror's call in hand */
+    bool fresh, listed;            /* as a result of the mirror's call in hand */
+
+    struct value_list *changes; /* or NULL */
 
     struct transfer transfer;
     int failures;
@@ -51,6 +53,9 @@ void source_aim(struct source *source, const char *query, const char *value);
 void source_set_version(struct source *source, const char *version);
 /* Whether the work can go on without the kind after this failure. If so it warns. */
 bool source_dispense(struct source *source, const struct error *error);
+/* Stores the object, and tells of it. */
+bool source_put(struct source *source, const struct value *object, struct error *error);
+void source_remove(struct source *source, const struct value *object);
 /* Makes the kind unread. */
 void source_forget(struct source *source);
 /* Frees what a run of the transfer left behind. */

@@ -95,15 +95,6 @@ static bool advance(struct kube_client *client, struct transfer *const *transfer
     return true;
 }
 
-bool transfer_advance(struct kube_client *client, struct transfer *transfer) {
-    struct error error = {0};
-    if (advance(client, &transfer, 1, &error))
-        return is_going(transfer);
-    exchange_close(&transfer->exchange);
-    transfer->exchange.error = error;
-    return false;
-}
-
 static bool is_wanted(const struct kube_client *client, struct transfer *transfer) {
     if (!pulse_is_cancelled(client->pulse) || transfer->request.tidies || !is_going(transfer))
         return true;
@@ -121,6 +112,27 @@ static bool check_wanted(const struct kube_client *client, struct transfer *cons
     return true;
 }
 
+bool transfer_advance(struct kube_client *client, struct transfer *transfer) {
+    struct error error = {0};
+    if (check_wanted(client, &transfer, 1, &error) && advance(client, &transfer, 1, &error))
+        return is_going(transfer);
+    if (transfer->exchange.handle && transfer->exchange.sent_at > 0)
+        transfer->reply.delivery = KUBE_UNANSWERED;
+    exchange_close(&transfer->exchange);
+    transfer->queued = false;
+    transfer->exchange.error = error;
+    return false;
+}
+
+void transfers_poll(struct kube_client *client, double seconds) {
+    struct curl_waitfd others[PULSE_DESCRIPTORS];
+    unsigned other_count = 0;
+    for (size_t i = 0; client->pulse && i < PULSE_DESCRIPTORS; i++)
+        if (client->pulse->descriptors[i] >= 0)
+            others[other_count++] = (struct curl_waitfd){client->pulse->descriptors[i], CURL_WAIT_POLLIN, 0};
+    curl_multi_poll(client->connections, others, other_count, (int)ceil(fmax(seconds, 0) * 1000), NULL);
+}
+
 /* False if there is nothing left to wait for. */
 static bool wait_for_work(struct kube_client *client, struct transfer *const *transfers, size_t count,
                           double patience) {
@@ -130,13 +142,7 @@ static bool wait_for_work(struct kube_client *client, struct transfer *const *tr
             seconds = fmin(seconds, transfers[i]->queued ? transfers[i]->start_at - clock_monotonic() : 1);
     if (isinf(seconds))
         return false;
-    struct curl_waitfd others[PULSE_DESCRIPTORS];
-    unsigned other_count = 0;
-    for (size_t i = 0; client->pulse && i < PULSE_DESCRIPTORS; i++)
-        if (client->pulse->descriptors[i] >= 0)
-            others[other_count++] = (struct curl_waitfd){client->pulse->descriptors[i], CURL_WAIT_POLLIN, 0};
-    curl_multi_poll(client->connections, others, other_count,
-                    (int)ceil(fmax(fmin(seconds, patience), 0) * 1000), NULL);
+    transfers_poll(client, fmin(seconds, patience));
     return true;
 }
 

@@ -35,9 +35,12 @@ void transfer_queue(struct transfer *transfer, double delay);
 bool transfers_run(struct kube_client *client, struct transfer *const *transfers, size_t count,
                    struct error *error);
 
-/* Moves one transfer on without waiting, for a beat of the pulse. Tells whether it is still going. If it
+/* Moves one transfer on without waiting. Tells whether it is still going. If it
  * fails, `exchange.error` says why. */
 bool transfer_advance(struct kube_client *client, struct transfer *transfer);
+
+/* Waits until there is work for any of the client's transfers or for its pulse, or for so many seconds. */
+void transfers_poll(struct kube_client *client, double seconds);
 
 /* A jittered delay that doubles with each failure, up to a second. */
 double transfer_backoff(int failures);

@@ -19,7 +19,7 @@ static bool store(struct source *source, const struct value *object, struct erro
     struct value_pool *pool = source->client->pool;
     const struct value *metadata = value_with(pool, value_get(object, "metadata"), "managedFields", NULL);
     const struct value *lean = value_with(pool, object, "metadata", metadata);
-    bool stored = snapshot_put(source->snapshot, source->objects, lean, error);
+    bool stored = source_put(source, lean, error);
     value_release(pool, lean);
     return stored;
 }
@@ -44,9 +44,8 @@ static bool on_event(void *context, const struct value *event, size_t line, stru
     if (present && !store(source, object, error))
         return false;
     if (deleted)
-        snapshot_remove(source->snapshot, source->objects, object);
+        source_remove(source, object);
     if (present || deleted) {
-        source->changed = true;
         source->received++;
         source->watch.last_event_at = clock_monotonic();
     }

@@ -1,17 +1,18 @@
 #include "plan/admission.h"
 
+#include "base/text.h"
 #include "plan/back_off.h"
 #include "plan/destination.h"
 #include "plan/fit.h"
 
-struct refusal admission_check_guards(struct planner *planner, struct decision *decision) {
+static struct refusal check_guards(struct planner *planner, struct decision *decision) {
     for (size_t i = 0; i < decision->entry->guards.count; i++) {
         struct entry *guard = decision->entry->guards.items[i];
         struct verdict verdict = entry_judge(guard, decision->pod);
         if (verdict.kind == VERDICT_KEEPS)
-            return (struct refusal){guard->name, verdict.reason};
+            return (struct refusal){guard->settings.name, verdict.reason};
         if (verdict.kind == VERDICT_FAILED)
-            return (struct refusal){guard->name,
+            return (struct refusal){guard->settings.name,
                                     planner_text(planner, "the guard failed: %s", verdict.reason)};
     }
     return (struct refusal){0};
@@ -27,42 +28,80 @@ static struct refusal check_namespace(struct planner *planner, struct decision *
 }
 
 static struct refusal check_run(struct planner *planner, struct decision *decision) {
-    if (value_is_text(planner->input->history.own_pod, decision->pod->uid))
+    if (planner->input->run && text_equal(planner->input->run->own_pod, decision->pod->uid))
         return (struct refusal){"run", "ebbtide itself runs in it"};
-    const struct map *known = planner->input->history.known_pods;
-    if (!known || map_get(known, decision->pod->uid))
-        return (struct refusal){0};
-    return (struct refusal){"run", "it was created after this run began"};
+    return planner_is_new(planner, decision->pod)
+               ? (struct refusal){"run", "it was created after this run began"}
+               : (struct refusal){0};
+}
+
+/* Without a replacement a move would be a plain deletion, and a run would wait for a landing in vain. */
+static struct refusal check_owner(struct planner *planner, struct decision *decision) {
+    (void)planner;
+    const struct policy_entry *entry = &decision->entry->settings;
+    return entry->balances && entry->predicts && !decision->pod->controller
+               ? (struct refusal){"landing", "it has no owner, so nothing would replace it"}
+               : (struct refusal){0};
 }
 
 /* What would keep the pod for good comes before what only makes it wait for another run. */
-static struct refusal (*const checks[])(struct planner *, struct decision *) = {
-    departures_check, admission_check_guards, check_namespace, check_run,
-    back_off_check,   budgets_check,          pacing_check,    limits_check,
+static const struct check {
+    struct refusal (*judge)(struct planner *planner, struct decision *decision);
+    enum admission_depth depth;
+    /* Any of these may be NULL. `sign` is 1, or -1 to give back what was spent. */
+    void (*spend)(struct planner *planner, const struct decision *decision, int sign);
+    void (*open)(struct planner *planner), (*close)(struct planner *planner);
+} checks[] = {
+    {departures_check, ADMISSION_LEAVE, departures_spend, departures_open, departures_close},
+    {check_guards, .depth = ADMISSION_GUARDS},
+    {check_namespace, .depth = ADMISSION_LEAVE},
+    {check_run, .depth = ADMISSION_LEAVE},
+    {backing_off_check, ADMISSION_LEAVE, NULL, backing_off_open, backing_off_close},
+    {budgets_check, ADMISSION_LEAVE, budgets_spend, budgets_open, budgets_close},
+    {pacing_check, ADMISSION_LEAVE, pacing_spend, pacing_open, pacing_close},
+    {limits_check, ADMISSION_LEAVE, limits_spend, limits_open, limits_close},
+    {check_owner, .depth = ADMISSION_LEAVE},
+    {fit_check, ADMISSION_PLACE, NULL, NULL, fit_close},
+    {destination_check, .depth = ADMISSION_PLACE},
 };
 
+#define EACH_CHECK(check) for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++)
+
+void admission_open(struct planner *planner) {
+    EACH_CHECK (check)
+        if (check->open)
+            check->open(planner);
+}
+
+void admission_close(struct planner *planner) {
+    EACH_CHECK (check)
+        if (check->close)
+            check->close(planner);
+}
+
 static void spend(struct planner *planner, const struct decision *decision, int sign) {
-    limits_spend(planner, decision, sign);
-    departures_note(&planner->departures, decision->pod, sign);
-    if (decision->group)
-        lane_spend(&decision->group->lane, planner, decision->pod, sign);
-    if (decision->budget)
-        lane_spend(&decision->budget->lane, planner, decision->pod, sign);
-    planner->serial_moves += decision->move.serial ? (size_t)sign : 0;
+    EACH_CHECK (check)
+        if (check->spend)
+            check->spend(planner, decision, sign);
+    if (planner->serial_moves == 0)
+        planner->first_batch = decision->batch;
+    planner->serial_moves += decision->course.serial ? (size_t)sign : 0;
     planner->fates[decision->pod->index] = sign > 0 ? POD_PLANNED : POD_UNTOUCHED;
 }
 
-struct refusal admission_check(struct planner *planner, struct decision *decision) {
+struct refusal admission_check(struct planner *planner, struct decision *decision,
+                               enum admission_depth depth) {
     struct refusal refusal = {0};
-    for (size_t i = 0; i < COUNT_OF(checks) && !refusal.by; i++)
-        refusal = checks[i](planner, decision);
+    EACH_CHECK (check)
+        if (!refusal.by && check->depth <= depth)
+            refusal = check->judge(planner, decision);
     return refusal;
 }
 
 /* A balance rule may try a pod more than once. The last reason stands. */
 static void hold(struct planner *planner, const struct decision *decision) {
     void **position =
-        decision->entry->balances ? map_place_address(&decision->entry->holds, decision->pod) : NULL;
+        decision->entry->settings.balances ? map_place_address(&decision->entry->holds, decision->pod) : NULL;
     if (position && *position) {
         planner->held.items[(uintptr_t)*position - 1] = *decision;
         return;
@@ -80,7 +119,7 @@ void admission_record(struct planner *planner, const struct decision *decision) 
     spend(planner, decision, 1);
     LIST_PUSH(&planner->accepted, *decision);
     if (planner->model)
-        placement_put(planner->model, decision->pod, decision->move.spot);
+        placement_put(planner->model, decision->pod, decision->course.spot);
 }
 
 void admission_withdraw(struct planner *planner, const struct decision *decision) {
@@ -90,26 +129,21 @@ void admission_withdraw(struct planner *planner, const struct decision *decision
 
 void admission_propose(struct planner *planner, struct entry *entry, struct pod *pod,
                        struct verdict verdict) {
-    struct decision decision = {.pod = pod, .entry = entry, .reason = verdict.reason};
+    struct decision decision = {.pod = pod, .entry = entry, .reason = verdict.reason, .to = verdict.to};
     /* Only an observing entry is asked about a pod that goes anyway, and then just its guards matter. */
     bool goes_anyway = planner->fates[pod->index] == POD_PLANNED;
-    decision.refusal = (goes_anyway ? admission_check_guards : admission_check)(planner, &decision);
-    if (!decision.refusal.by && !goes_anyway && pod->node)
-        decision.refusal = fit_check(planner, &decision);
-    if (!decision.refusal.by && !goes_anyway && verdict.to)
-        decision.refusal = destination_check(planner, &decision, verdict.to);
+    decision.refusal = admission_check(planner, &decision, goes_anyway ? ADMISSION_GUARDS : ADMISSION_PLACE);
     if (!decision.refusal.by && goes_anyway)
         LIST_PUSH(&planner->observed, decision);
     else
         admission_record(planner, &decision);
 }
 
-struct script_checkpoint admission_checkpoint(const struct planner *planner) {
-    return (struct script_checkpoint){planner->accepted.count,
-                                      planner->model ? placement_mark(planner->model) : 0};
+struct checkpoint admission_checkpoint(const struct planner *planner) {
+    return (struct checkpoint){planner->accepted.count, planner->model ? placement_mark(planner->model) : 0};
 }
 
-void admission_roll_back(struct planner *planner, struct script_checkpoint checkpoint) {
+void admission_roll_back(struct planner *planner, struct checkpoint checkpoint) {
     while (planner->accepted.count > checkpoint.decisions)
         spend(planner, &planner->accepted.items[--planner->accepted.count], -1);
     if (planner->model)

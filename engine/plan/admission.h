@@ -4,19 +4,31 @@
 
 #include "plan/planner.h"
 
-/* For an `evict` entry: checks the pod, finds its replacement a place, and records the result. */
-void admission_propose(struct planner *planner, struct entry *entry, struct pod *pod, struct verdict verdict);
+struct checkpoint {
+    size_t decisions, changes;
+};
 
-/* Everything but the place. It spends nothing. */
-struct refusal admission_check(struct planner *planner, struct decision *decision);
-struct refusal admission_check_guards(struct planner *planner, struct decision *decision);
+enum admission_depth {
+    ADMISSION_GUARDS,
+    ADMISSION_LEAVE, /* all that lets a pod go */
+    ADMISSION_PLACE, /* and a place for its replacement */
+};
+
+void admission_open(struct planner *planner);
+void admission_close(struct planner *planner);
+
+/* It spends nothing. A refusal without a reason means that the rule wanted the pod nowhere. */
+struct refusal admission_check(struct planner *planner, struct decision *decision,
+                               enum admission_depth depth);
 /* Adds the decision to `held` if it has a refusal, and else to `accepted`. */
 void admission_record(struct planner *planner, const struct decision *decision);
+/* Both of those, for an `evict` entry. */
+void admission_propose(struct planner *planner, struct entry *entry, struct pod *pod, struct verdict verdict);
 /* Gives back what an accepted decision took, and holds it for the refusal that it has by now. */
 void admission_withdraw(struct planner *planner, const struct decision *decision);
 
-struct script_checkpoint admission_checkpoint(const struct planner *planner);
+struct checkpoint admission_checkpoint(const struct planner *planner);
 /* Takes back what was accepted since. Holds stay. */
-void admission_roll_back(struct planner *planner, struct script_checkpoint checkpoint);
+void admission_roll_back(struct planner *planner, struct checkpoint checkpoint);
 
 #endif

@@ -7,7 +7,7 @@ static const char *key_of(struct planner *planner, const char *namespace, const 
     return planner_text(planner, "%s/%s/%s", namespace ? namespace : "", kind ? kind : "", name ? name : "");
 }
 
-void back_off_open(struct planner *planner) {
+void backing_off_open(struct planner *planner) {
     const struct value_list *records = cluster_list(planner->cluster, SNAPSHOT_BACK_OFF_KIND, NULL);
     for (size_t i = 0; i < records->count; i++) {
         const struct value *record = records->items[i], *workload = value_get(record, "workload");
@@ -18,9 +18,13 @@ void back_off_open(struct planner *planner) {
     }
 }
 
-struct refusal back_off_check(struct planner *planner, struct decision *decision) {
+void backing_off_close(struct planner *planner) {
+    map_clear(&planner->back_offs, NULL);
+}
+
+struct refusal backing_off_check(struct planner *planner, struct decision *decision) {
     const struct controller *workload = pod_workload(decision->pod);
-    if (planner->back_offs.count == 0 || !workload || !entry_moves(decision->entry) ||
+    if (planner->back_offs.count == 0 || !workload || !decision->entry->settings.moves ||
         decision->pod->finished)
         return (struct refusal){0};
     const struct value *record =

@@ -5,7 +5,8 @@
 
 #include "plan/planner.h"
 
-void back_off_open(struct planner *planner);
-struct refusal back_off_check(struct planner *planner, struct decision *decision);
+void backing_off_open(struct planner *planner);
+void backing_off_close(struct planner *planner);
+struct refusal backing_off_check(struct planner *planner, struct decision *decision);
 
 #endif

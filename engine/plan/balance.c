@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 #include "plan/admission.h"
-#include "plan/move.h"
-#include "plan/scope.h"
 
 enum {
     COST_BITS = 26 /* what is left of a Lua integer */
@@ -80,29 +78,22 @@ static const char *why_out_of_reach(struct script_plan *plan, const struct pod *
         return "it is evicted already";
     if (!((struct balance *)plan)->has_pod[pod->index] || pod->slimmed)
         return "the entry does not match it";
-    if (entry->when_count > 0 && entry_judge_conditions(entry, pod).kind != VERDICT_PROPOSES)
+    if (value_count(entry->settings.when) > 0 && entry_judge_conditions(entry, pod).kind != VERDICT_PROPOSES)
         return "the rules under when do not propose it";
     return entry->planner->dropping ? "a rule has failed" : NULL;
-}
-
-/* Without a replacement a move would be a plain deletion, and a run would wait for a landing in vain. */
-static struct refusal admit(struct decision *decision) {
-    struct refusal refusal = admission_check(decision->entry->planner, decision);
-    if (refusal.by || decision->pod->controller || !decision->entry->predicts)
-        return refusal;
-    return (struct refusal){"landing", "it has no owner, so nothing would replace it"};
 }
 
 static struct script_ruling can_move(struct script_plan *plan, struct pod *pod) {
     struct decision decision = {.pod = pod, .entry = entry_of(plan)};
     const char *why = why_out_of_reach(plan, pod);
-    struct refusal refusal = why ? (struct refusal){"match", why} : admit(&decision);
+    struct refusal refusal = why ? (struct refusal){"match", why}
+                                 : admission_check(decision.entry->planner, &decision, ADMISSION_LEAVE);
     return (struct script_ruling){.by = refusal.by, .reason = refusal.reason};
 }
 
 static bool is_guarded(struct script_plan *plan, struct pod *pod) {
     struct decision decision = {.pod = pod, .entry = entry_of(plan)};
-    return admission_check_guards(decision.entry->planner, &decision).by != NULL;
+    return admission_check(decision.entry->planner, &decision, ADMISSION_GUARDS).by != NULL;
 }
 
 static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *pod, const char *reason,
@@ -112,21 +103,19 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
     const char *why = why_out_of_reach(plan, pod);
     if (why)
         return (struct script_ruling){.by = "match", .reason = why};
-    decision.refusal = admit(&decision);
-    size_t nodes = 0;
-    if (!decision.refusal.by) {
-        uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
-        nodes = *searched ? 0 : planner->cluster->nodes.count;
-        *searched = true;
-        decision.refusal = move_find(planner, &decision, target);
-    }
+    decision.target = target;
+    decision.batch = planner->batch;
+    decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
+    uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
+    size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;
+    *searched |= decision.course.searched;
     if (decision.refusal.by && !decision.refusal.reason)
         return (struct script_ruling){decision.refusal.by, "it would help on no other node", NULL, nodes, 0};
     decision.reason = planner_text(
-        planner, "%s", reason && *reason ? reason : VALUE_TEXT(decision.entry->settings, "summary"));
+        planner, "%s", reason && *reason ? reason : VALUE_TEXT(decision.entry->settings.value, "summary"));
     admission_record(planner, &decision);
-    return (struct script_ruling){decision.refusal.by, decision.refusal.reason, decision.move.expected, nodes,
-                                  0};
+    return (struct script_ruling){decision.refusal.by, decision.refusal.reason, decision.course.expected,
+                                  nodes, 0};
 }
 
 static struct script_ruling move(struct script_plan *plan, struct pod *pod, const char *reason,
@@ -138,24 +127,28 @@ static struct script_ruling move(struct script_plan *plan, struct pod *pod, cons
     return ruling;
 }
 
-static struct script_checkpoint checkpoint(struct script_plan *plan) {
-    return admission_checkpoint(entry_of(plan)->planner);
-}
-
-static void roll_back(struct script_plan *plan, struct script_checkpoint point) {
-    admission_roll_back(entry_of(plan)->planner, point);
+/* The moves of the outermost attempt are one batch. */
+static bool attempt(struct script_plan *plan, bool (*action)(void *context), void *context) {
+    struct planner *planner = entry_of(plan)->planner;
+    struct checkpoint before = admission_checkpoint(planner);
+    int outer = planner->batch;
+    planner->batch = outer ? outer : ++planner->batches;
+    bool kept = action(context);
+    planner->batch = outer;
+    if (!kept)
+        admission_roll_back(planner, before);
+    return kept;
 }
 
 static void list_pod(struct balance *balance, struct pod *pod) {
     const struct planner *planner = balance->entry->planner;
-    const struct map *known = planner->input->history.known_pods;
     if (pod->finished || pod->terminating)
         return;
-    if (known && !map_get(known, pod->uid))
+    if (planner_is_new(planner, pod))
         LIST_PUSH(&balance->public.arrived, pod);
     const struct node *node = placement_spot(planner->model, pod).node;
     bool stands = pod->node && node && balance->has_node[node->index];
-    if (!(stands || !pod->node) || !scope_has_labels(balance->entry, pod))
+    if (!(stands || !pod->node) || !scope_has_labels(&balance->entry->scope, pod))
         return;
     balance->has_pod[pod->index] = stands;
     LIST_PUSH(stands ? &balance->public.pods : &balance->public.pending, pod);
@@ -171,18 +164,18 @@ void balance_run(struct entry *entry) {
     balance->has_node = memory_zeroed(cluster->node_map.count, sizeof *balance->has_node);
     balance->public = (struct script_plan){.model = planner->model,
                                            .scope = {balance->has_pod, balance->has_node},
-                                           .lenient = !entry->predicts,
+                                           .lenient = !entry->settings.predicts,
                                            .supposing = &planner->supposing,
                                            .can_move = can_move,
                                            .is_guarded = is_guarded,
                                            .move = move,
-                                           .checkpoint = checkpoint,
-                                           .roll_back = roll_back,
+                                           .attempt = attempt,
                                            .cost = cost,
                                            .sort = sort};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
         struct node *node = cluster->nodes.items[i];
-        if ((balance->has_node[i] = placement_is_alive(planner->model, node) && scope_has_node(entry, node)))
+        if ((balance->has_node[i] =
+                 placement_is_alive(planner->model, node) && scope_has_node(&entry->scope, node)))
             LIST_PUSH(&balance->public.nodes, node);
     }
     for (size_t i = 0; i < cluster->pods.count; i++)
@@ -191,7 +184,8 @@ void balance_run(struct entry *entry) {
     sort_pods(planner, &balance->public.pending, true);
     entry->matched = balance->public.pods.count + balance->public.pending.count;
     entry_balance(entry, &balance->public);
-    if (entry->predicts && !entry->observes && script_rule_has_vetoes(entry->rules.items[0]))
+    if (entry->settings.predicts && !entry->settings.observes &&
+        script_rule_has_vetoes(entry->rules.items[0]))
         LIST_PUSH(&planner->objectors, entry);
     else
         entry_retire(entry);
@@ -214,22 +208,7 @@ void balance_close(struct entry *entry) {
 bool balance_matches(const struct planner *planner, const struct pod *pod) {
     for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++)
         if (entry->balance &&
-            (pod->node ? entry->balance->has_pod[pod->index] : scope_has_labels(entry, pod)))
+            (pod->node ? entry->balance->has_pod[pod->index] : scope_has_labels(&entry->scope, pod)))
             return true;
     return false;
-}
-
-bool balance_has_vetoes(const struct entry *entry) {
-    return entry->balances && entry->predicts && entry->planner->objectors.count > 0;
-}
-
-const char *balance_veto(const struct entry *entry, const struct pod *pod, const struct node *node) {
-    struct planner *planner = entry->planner;
-    for (size_t i = 0; balance_has_vetoes(entry) && i < planner->objectors.count; i++) {
-        struct entry *objector = planner->objectors.items[i];
-        const char *objection = entry_veto(objector, pod, node);
-        if (objection)
-            return planner_text(planner, "it would undo the work of %s: %s", objector->name, objection);
-    }
-    return NULL;
 }

@@ -76,25 +76,23 @@ static struct shelf *shelf_of(struct planner *planner, const char *namespace) {
 }
 
 /* What the budget allowed when the run first spent it comes back with the replacements. */
-static void recall(struct planner *planner, const struct plan_attempt *attempt) {
-    const struct value *spent = VALUE_PATH(attempt->eviction, "private", "budget");
-    if (!spent || !attempt->accepted || !planner->pacing.settings)
+static void recall(struct planner *planner, const struct move *move) {
+    if (!move->budget.name || !planner->policy.pacing)
         return;
-    struct shelf *shelf = shelf_of(planner, VALUE_TEXT(attempt->eviction, "namespace"));
+    struct shelf *shelf = shelf_of(planner, move->namespace);
     for (struct budget *budget = shelf->budgets; budget < shelf->budgets + shelf->count; budget++) {
-        if (!text_equal(budget->name, VALUE_TEXT(spent, "name")))
+        if (!text_equal(budget->name, move->budget.name))
             continue;
-        if (attempt->timed_out)
-            budget->overdue = VALUE_TEXT(attempt->eviction, "name");
-        else if (budget->lane.room_later < value_integer(value_get(spent, "room"), 0))
+        if (move->phase == MOVE_OVERDUE)
+            budget->overdue = move->name;
+        else if (move_is_awaited(move) && budget->lane.room_later < move->budget.room)
             budget->lane.room_later++;
     }
 }
 
 void budgets_open(struct planner *planner) {
-    const struct plan_history *history = &planner->input->history;
-    for (size_t i = 0; i < history->attempts.count; i++)
-        recall(planner, &history->attempts.items[i]);
+    for (size_t i = 0; i < planner->moves.count; i++)
+        recall(planner, &planner->moves.items[i]);
 }
 
 static void free_list(void *list) {
@@ -112,8 +110,13 @@ static void free_shelf(void *data) {
     free(shelf);
 }
 
-void budgets_close(struct budgets *budgets) {
-    map_clear(&budgets->by_namespace, free_shelf);
+void budgets_close(struct planner *planner) {
+    map_clear(&planner->budgets.by_namespace, free_shelf);
+}
+
+void budgets_spend(struct planner *planner, const struct decision *decision, int sign) {
+    if (decision->budget)
+        lane_spend(&decision->budget->lane, planner, decision->pod, sign);
 }
 
 /* The first two budgets, by name, that select a pod. */
@@ -177,6 +180,7 @@ struct refusal budgets_check(struct planner *planner, struct decision *decision)
         return (struct refusal){0};
     struct selection found = select_budgets(shelf_of(planner, pod->namespace->name), pod->labels);
     struct budget *budget = found.first;
+    decision->obstacle = budget ? planner_text(planner, "%s/%s", pod->namespace->name, budget->name) : NULL;
     if (found.second)
         return (struct refusal){"disruption-budget",
                                 planner_text(planner,
@@ -184,10 +188,11 @@ struct refusal budgets_check(struct planner *planner, struct decision *decision)
                                              "refuses; narrow one",
                                              budget->name, found.second->name)};
     if (!budget || is_migrated_past(pod, budget) || (!pod->ready && lets_unready_go(budget)))
-        return (struct refusal){0};
-    if (!lane_has_room(&budget->lane))
+        budget = NULL;
+    if (budget && !lane_has_room(&budget->lane))
         return (struct refusal){"disruption-budget", planner_text(planner, "the budget %s %s", budget->name,
                                                                   why_full(planner, budget))};
     decision->budget = budget;
+    decision->obstacle = NULL;
     return (struct refusal){0};
 }

@@ -18,7 +18,8 @@ struct budgets {
 };
 
 void budgets_open(struct planner *planner);
-void budgets_close(struct budgets *budgets);
+void budgets_close(struct planner *planner);
+void budgets_spend(struct planner *planner, const struct decision *decision, int sign);
 
 /* Sets the decision's `budget` if the eviction would spend one. */
 struct refusal budgets_check(struct planner *planner, struct decision *decision);

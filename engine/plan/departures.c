@@ -10,7 +10,9 @@ static int64_t *counter_of(struct map *by_owner, const struct value *owner) {
     return map_counter(by_owner, value_text_or(value_get(owner, "uid"), ""));
 }
 
-void departures_note(struct departures *departures, const struct pod *pod, int sign) {
+void departures_spend(struct planner *planner, const struct decision *decision, int sign) {
+    struct departures *departures = &planner->departures;
+    const struct pod *pod = decision->pod;
     if (pod->finished)
         return;
     *map_counter(&departures->by_node, pod_node_name(pod)) += sign;
@@ -23,7 +25,7 @@ void departures_note(struct departures *departures, const struct pod *pod, int s
 static void count_replacements(struct planner *planner, struct map *unreplaced) {
     for (size_t i = 0; i < planner->cluster->pods.count && unreplaced->count > 0; i++) {
         const struct pod *pod = planner->cluster->pods.items[i];
-        if (pod->finished || pod->terminating || map_get(planner->input->history.known_pods, pod->uid))
+        if (pod->finished || pod->terminating || !planner_is_new(planner, pod))
             continue;
         VALUE_EACH (owner, owners_of(pod))
             if ((*counter_of(unreplaced, owner))-- > 0)
@@ -31,16 +33,14 @@ static void count_replacements(struct planner *planner, struct map *unreplaced) 
     }
 }
 
-static void count_attempts(struct planner *planner) {
-    const struct plan_history *history = &planner->input->history;
+static void count_moves(struct planner *planner) {
     struct map evicted = {0};
-    for (size_t i = 0; i < history->attempts.count; i++) {
-        const struct value *eviction = history->attempts.items[i].eviction;
-        if (!history->attempts.items[i].accepted ||
-            value_is_true(VALUE_PATH(eviction, "private", "finished")))
+    for (size_t i = 0; i < planner->moves.count; i++) {
+        const struct move *move = &planner->moves.items[i];
+        if (!move_is_spent(move) || move->finished)
             continue;
-        ++*map_counter(&planner->departures.by_node, VALUE_TEXT(eviction, "node"));
-        VALUE_EACH (owner, VALUE_PATH(eviction, "private", "owners"))
+        ++*map_counter(&planner->departures.by_node, move->node);
+        VALUE_EACH (owner, move->owners)
             ++*counter_of(&evicted, owner);
     }
     count_replacements(planner, &evicted);
@@ -61,19 +61,19 @@ static bool is_in_background(const struct pod *pod) {
 }
 
 void departures_open(struct planner *planner) {
-    count_attempts(planner);
+    count_moves(planner);
     for (size_t i = 0; i < planner->cluster->pods.count; i++) {
         struct pod *pod = planner->cluster->pods.items[i];
         bool spent_by_run = planner->fates[i] == POD_TRIED && pod->terminating;
         if (spent_by_run || !is_in_background(pod))
             continue;
         *map_place_address(&planner->departures.in_background, pod) = pod;
-        limits_spend_of_policy(planner, pod, 1);
         pod_mark_terminating(pod);
     }
 }
 
-void departures_close(struct departures *departures) {
+void departures_close(struct planner *planner) {
+    struct departures *departures = &planner->departures;
     map_clear(&departures->by_node, free);
     map_clear(&departures->by_owner, free);
     map_clear(&departures->in_background, NULL);

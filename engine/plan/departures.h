@@ -10,16 +10,14 @@ struct decision;
 
 struct departures {
     struct map by_node, by_owner; /* by name and by UID, to an int64_t */
-    struct map in_background;     /* by the pod's address */
+    struct map in_background;     /* from a pod's address to itself */
 };
 
-/* Call it after limits_open(), since a background eviction spends the policy's limits, and before anything
- * counts the pods that are up. */
+/* Call it before anything counts the pods that are up. */
 void departures_open(struct planner *planner);
-void departures_close(struct departures *departures);
+void departures_close(struct planner *planner);
+void departures_spend(struct planner *planner, const struct decision *decision, int sign);
 
-/* `sign` is 1, or -1 to take it back. */
-void departures_note(struct departures *departures, const struct pod *pod, int sign);
 /* Of the node or, if that is NULL, of the owner, where an evicted pod counts only once it is replaced.
  * Finished pods and background evictions do not count. */
 int64_t departures_count(const struct departures *departures, const struct node *node, const char *owner_uid);

@@ -1,6 +1,6 @@
 #include "plan/destination.h"
 
-#include "plan/move.h"
+#include "plan/course.h"
 
 static struct landing judge(struct planner *planner, const struct pod *pod, const struct candidate *candidate,
                             const struct node_list *nodes) {
@@ -11,10 +11,10 @@ static struct landing judge(struct planner *planner, const struct pod *pod, cons
     placement_undo(planner->model, mark);
     if (first == nodes->count)
         return (struct landing){0};
-    struct forecast forecast = move_forecast(planner, pod, candidate);
+    struct forecast forecast = course_forecast(planner, pod, candidate);
     bool *wanted = memory_zeroed(planner->cluster->node_map.count, sizeof *wanted);
     for (size_t i = 0; i < nodes->count; i++)
-        wanted[nodes->items[i]->index] = !move_filter_start(planner, candidate, nodes->items[i]).plugin;
+        wanted[nodes->items[i]->index] = !course_filter_start(planner, candidate, nodes->items[i]).plugin;
     for (size_t i = 0; i < forecast.count; i++)
         forecast.items[i].helpful = wanted[forecast.items[i].node->index];
     struct landing landing = forecast.count ? landing_judge(planner->model, &forecast) : (struct landing){0};
@@ -23,15 +23,15 @@ static struct landing judge(struct planner *planner, const struct pod *pod, cons
     return landing;
 }
 
-struct refusal destination_check(struct planner *planner, struct decision *decision,
-                                 const struct node_list *nodes) {
+struct refusal destination_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
-    bool predicts = decision->entry->predicts;
-    if (decision->entry->fit == FIT_NONE || !pod->node || !pod->controller || pod->finished)
+    bool predicts = decision->entry->settings.predicts;
+    if (!decision->to || decision->entry->settings.fit == FIT_NONE || !pod->node || !pod->controller ||
+        pod->finished)
         return (struct refusal){0};
     struct candidate *candidate = candidate_new(planner->model, pod, !predicts);
     const char *unknown = predicts ? candidate_unknown(candidate) : NULL;
-    struct landing landing = unknown ? (struct landing){0} : judge(planner, pod, candidate, nodes);
+    struct landing landing = unknown ? (struct landing){0} : judge(planner, pod, candidate, decision->to);
     struct refusal refusal = {0};
     if (unknown)
         refusal = (struct refusal){
@@ -42,8 +42,8 @@ struct refusal destination_check(struct planner *planner, struct decision *decis
         refusal = (struct refusal){
             "landing", planner_text(planner, "its replacement could land on %s, where it does not help",
                                     landing.rival->name)};
-    else if (!decision->move.destination)
-        decision->move.spot = (struct placement_spot){landing.best, pod->node};
+    else if (!decision->course.destination)
+        decision->course.spot = (struct placement_spot){landing.best, pod->node};
     candidate_free(candidate);
     return refusal;
 }

@@ -5,7 +5,6 @@
 #include "plan/planner.h"
 
 /* Call it once the decision has passed its fit check. It moves the decision's spot to one of the nodes. */
-struct refusal destination_check(struct planner *planner, struct decision *decision,
-                                 const struct node_list *nodes);
+struct refusal destination_check(struct planner *planner, struct decision *decision);
 
 #endif

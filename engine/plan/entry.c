@@ -3,8 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "plan/balance.h"
-#include "plan/scope.h"
+#include "plan/planner.h"
 
 /* For each entry, so that one that fails or prints for every pod leaves a readable report. */
 enum {
@@ -22,8 +21,8 @@ static void record_print(void *context, const char *text) {
     if (entry->prints > MOST_PRINTS || (planner->focus && entry->judging && entry->judging != planner->focus))
         return;
     text = entry->prints++ < MOST_PRINTS ? planner_text(planner, "%s", text) : "(further lines are left out)";
-    LIST_PUSH(&planner->prints, json_build(planner->pool, "{'rule':%s,'pod':%s,'text':%s}", entry->name,
-                                           path_of(planner, entry->judging), text));
+    LIST_PUSH(&planner->prints, json_build(planner->pool, "{'rule':%s,'pod':%s,'text':%s}",
+                                           entry->settings.name, path_of(planner, entry->judging), text));
 }
 
 static void record_error(struct entry *entry, const char *message) {
@@ -31,45 +30,24 @@ static void record_error(struct entry *entry, const char *message) {
     if (entry->error_messages.count >= MOST_ERRORS || map_get(&entry->error_messages, message))
         return;
     *map_place(&entry->error_messages, message) = entry;
-    LIST_PUSH(&planner->errors, json_build(planner->pool, "{'rule':%s,'message':%s,'pod':%s}", entry->name,
-                                           message, path_of(planner, entry->judging)));
+    LIST_PUSH(&planner->errors, json_build(planner->pool, "{'rule':%s,'message':%s,'pod':%s}",
+                                           entry->settings.name, message, path_of(planner, entry->judging)));
 }
 
 static int64_t count_evictions(void *context, const struct node *node, const char *owner_uid) {
     struct entry *entry = context;
-    entry->counts_evictions = entry->guard;
+    entry->counts_evictions = entry->settings.guard;
     return departures_count(&entry->planner->departures, node, owner_uid);
-}
-
-static enum fit fit_of(const struct value *settings) {
-    static const char *const names[] = {
-        [FIT_ANY] = "any", [FIT_OTHER] = "other", [FIT_UNMATCHED] = "unmatched"};
-    for (enum fit fit = FIT_ANY; fit < COUNT_OF(names); fit++)
-        if (value_is_text(value_get(settings, "fit"), names[fit]))
-            return fit;
-    return FIT_NONE;
-}
-
-bool entry_moves(const struct entry *entry) {
-    return entry->predicts && entry->fit >= FIT_OTHER;
 }
 
 static void open_entry(struct planner *planner, struct entry *entry, const struct value *settings,
                        const struct value *drop) {
     *entry = (struct entry){.planner = planner,
-                            .settings = settings,
-                            .match = value_get(settings, "match"),
-                            .destinations = value_get(settings, "destinations"),
-                            .name = VALUE_TEXT(settings, "name"),
-                            .guard = value_is_text(value_get(settings, "kind"), "protect"),
-                            .observes = value_is_true(value_get(settings, "observe")),
-                            .balances = value_is_text(value_get(settings, "kind"), "balance"),
-                            .predicts = value_is_true(value_get(settings, "predict")),
-                            .fit = fit_of(settings),
-                            .when_count = value_count(value_get(settings, "when")),
+                            .settings = policy_read_entry(settings),
+                            .scope = {.entry = &entry->settings},
                             .seconds = value_number(value_get(drop, "seconds"), 0),
                             .failure = VALUE_TEXT(drop, "message")};
-    if (entry->guard)
+    if (entry->settings.guard)
         entry->verdict_kinds = memory_zeroed(planner->cluster->pods.count, sizeof *entry->verdict_kinds);
     if (entry->failure)
         record_error(entry, entry->failure);
@@ -78,13 +56,13 @@ static void open_entry(struct planner *planner, struct entry *entry, const struc
 }
 
 void entries_open(struct planner *planner, const struct value *const *drops) {
-    const struct value *all = value_get(planner->input->policy, "entries");
+    const struct value *all = planner->policy.entries;
     struct map by_name = {0};
     planner->entry_count = value_count(all);
     planner->entries = memory_zeroed(planner->entry_count, sizeof *planner->entries);
     for (size_t i = 0; i < planner->entry_count; i++) {
         open_entry(planner, &planner->entries[i], value_at(all, i), drops[i]);
-        *map_place(&by_name, planner->entries[i].name) = &planner->entries[i];
+        *map_place(&by_name, planner->entries[i].settings.name) = &planner->entries[i];
     }
     for (size_t i = 0; i < planner->entry_count; i++)
         VALUE_EACH (name, value_get(value_at(all, i), "guards"))
@@ -100,7 +78,6 @@ void entry_retire(struct entry *entry) {
 void entries_close(struct planner *planner) {
     for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
         entry_retire(entry);
-        balance_close(entry);
         map_clear(&entry->holds, NULL);
         free(entry->rules.items);
         free(entry->guards.items);
@@ -149,20 +126,20 @@ static void add_rule(struct entry *entry, const struct value *use) {
 
 void entry_prepare(struct entry *entry) {
     entry_time(entry->planner, entry);
-    add_rule(entry, entry->settings);
-    VALUE_EACH (use, value_get(entry->settings, "when"))
+    add_rule(entry, entry->settings.value);
+    VALUE_EACH (use, entry->settings.when)
         add_rule(entry, use);
 }
 
 static const struct value *use_at(const struct entry *entry, size_t index) {
-    return index == 0 ? entry->settings : value_at(value_get(entry->settings, "when"), index - 1);
+    return index == 0 ? entry->settings.value : value_at(entry->settings.when, index - 1);
 }
 
 /* A rule that has not asked for pods without a node may rely on `pod.node`. A guard then cannot let one go.
  */
 static struct verdict ask(struct entry *entry, size_t index, const struct pod *pod) {
     if (!pod->node && !value_is_true(value_get(use_at(entry, index), "unscheduled")))
-        return entry->guard
+        return entry->settings.guard
                    ? (struct verdict){.kind = VERDICT_KEEPS,
                                       .reason = "it has no node, and the guard lacks unscheduled = true"}
                    : (struct verdict){.kind = VERDICT_NO_OPINION};
@@ -174,7 +151,7 @@ static struct verdict ask(struct entry *entry, size_t index, const struct pod *p
     if (answer.verdict != SCRIPT_SILENT)
         verdict.reason = planner_text(entry->planner, "%s", answer.text);
     if (answer.verdict == SCRIPT_SPOKE)
-        verdict.kind = entry->guard ? VERDICT_KEEPS : VERDICT_PROPOSES;
+        verdict.kind = entry->settings.guard ? VERDICT_KEEPS : VERDICT_PROPOSES;
     else if (answer.verdict != SCRIPT_SILENT)
         verdict.kind = VERDICT_FAILED;
     if (answer.verdict == SCRIPT_RAISED)
@@ -212,16 +189,27 @@ void entry_balance(struct entry *entry, struct script_plan *plan) {
         drop(entry, answer.text);
 }
 
-const char *entry_veto(struct entry *entry, const struct pod *pod, const struct node *node) {
-    struct script_answer answer = script_rule_veto(entry->rules.items[0], pod, node);
-    if (answer.verdict == SCRIPT_RAISED || answer.verdict == SCRIPT_OVERRAN)
-        drop(entry, answer.text);
-    return answer.text;
+bool entry_meets_vetoes(const struct entry *entry) {
+    return entry->settings.balances && entry->settings.predicts && entry->planner->objectors.count > 0;
+}
+
+const char *entry_veto(const struct entry *entry, const struct pod *pod, const struct node *node) {
+    struct planner *planner = entry->planner;
+    for (size_t i = 0; entry_meets_vetoes(entry) && i < planner->objectors.count; i++) {
+        struct entry *objector = planner->objectors.items[i];
+        struct script_answer answer = script_rule_veto(objector->rules.items[0], pod, node);
+        if (answer.verdict == SCRIPT_RAISED || answer.verdict == SCRIPT_OVERRAN)
+            drop(objector, answer.text);
+        if (answer.text)
+            return planner_text(planner, "it would undo the work of %s: %s", objector->settings.name,
+                                answer.text);
+    }
+    return NULL;
 }
 
 /* Only a guard's considered answer is waived: one that failed might have had more to say. */
 static struct verdict apply_waiver(struct entry *entry, const struct pod *pod, struct verdict verdict) {
-    const char *annotation = VALUE_TEXT(entry->settings, "waived_by");
+    const char *annotation = VALUE_TEXT(entry->settings.value, "waived_by");
     const struct value *given = value_get(VALUE_PATH(pod->object, "metadata", "annotations"), annotation);
     if (verdict.kind != VERDICT_KEEPS || !given || value_is_text(given, "false"))
         return verdict;
@@ -231,18 +219,18 @@ static struct verdict apply_waiver(struct entry *entry, const struct pod *pod, s
 }
 
 static struct verdict judge(struct entry *entry, const struct pod *pod) {
-    const char *exclusion = scope_exclusion(entry, pod);
+    const char *exclusion = scope_exclusion(&entry->scope, pod);
     if (exclusion)
         return (struct verdict){.kind = VERDICT_OUT_OF_SCOPE,
                                 .reason = pod == entry->planner->focus ? exclusion : NULL};
     if (entry->failure)
         return (struct verdict){.kind = VERDICT_FAILED, .reason = entry->failure};
-    if (entry->balances)
+    if (entry->settings.balances)
         return (struct verdict){.kind = VERDICT_NO_OPINION};
     struct verdict verdict = ask(entry, 0, pod);
     if (verdict.kind == VERDICT_NO_OPINION)
         return verdict;
-    return (entry->guard ? apply_waiver : apply_conditions)(entry, pod, verdict);
+    return (entry->settings.guard ? apply_waiver : apply_conditions)(entry, pod, verdict);
 }
 
 struct verdict entry_judge(struct entry *entry, const struct pod *pod) {
@@ -251,7 +239,7 @@ struct verdict entry_judge(struct entry *entry, const struct pod *pod) {
             entry->focus_verdict = judge(entry, pod);
         return entry->focus_verdict;
     }
-    if (!entry->guard || entry->counts_evictions)
+    if (!entry->settings.guard || entry->counts_evictions)
         return judge(entry, pod);
     if (entry->verdict_kinds[pod->index] != VERDICT_UNASKED)
         return (struct verdict){.kind = entry->verdict_kinds[pod->index],

@@ -2,6 +2,7 @@
 #ifndef EBBTIDE_PLAN_ENTRY_H
 #define EBBTIDE_PLAN_ENTRY_H
 
+#include "policy/scope.h"
 #include "script/rule.h"
 
 struct planner;
@@ -23,21 +24,10 @@ struct verdict {
     const struct node_list *to; /* where the replacement must land, or NULL */
 };
 
-enum fit {
-    FIT_NONE,
-    FIT_ANY,
-    FIT_OTHER,
-    FIT_UNMATCHED,
-};
-
 struct entry {
     struct planner *planner;
-    const struct value *settings, *match; /* an ebbtide.Entry of lua/meta/compiled.lua, and its `match` */
-    const struct value *destinations; /* the selector of the nodes that a replacement may count on, or NULL */
-    const char *name;
-    bool guard, balances, observes, predicts;
-    enum fit fit;
-    size_t when_count;
+    struct policy_entry settings;
+    struct scope scope;
     struct balance *balance; /* once a balance entry has run */
     struct map holds;        /* of a balance entry: by pod, the position from 1 in the planner's `held` */
     const char *failure;     /* why it is dropped */
@@ -61,18 +51,12 @@ struct entry {
     struct map error_messages;
     size_t prints;
     double seconds; /* spent on it; of one that is dropped, the whole attempt that it spoilt */
-    /* The last namespace that `match` was tried on, since pods come by namespace. */
-    const struct namespace *tried_namespace;
-    bool namespace_matched;
 };
 
 void entries_open(struct planner *planner, const struct value *const *drops);
 void entries_close(struct planner *planner);
 /* Frees the rules of one that will not be asked again. */
 void entry_retire(struct entry *entry);
-
-/* Whether its evictions are meant to end on another node, and are followed there. */
-bool entry_moves(const struct entry *entry);
 
 /* Charges the time from now on to this entry, or to none, and returns the one that was charged so far. */
 struct entry *entry_time(struct planner *planner, struct entry *entry);
@@ -82,7 +66,10 @@ void entry_prepare(struct entry *entry);
 struct verdict entry_judge(struct entry *entry, const struct pod *pod);
 struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod);
 void entry_balance(struct entry *entry, struct script_plan *plan);
-/* The entry's objection to a move, until its next call; or NULL. */
-const char *entry_veto(struct entry *entry, const struct pod *pod, const struct node *node);
+
+/* Whether an earlier entry may object to this one's moves. */
+bool entry_meets_vetoes(const struct entry *entry);
+/* Its objection to the pod standing on the node, as it must in the model; or NULL. */
+const char *entry_veto(const struct entry *entry, const struct pod *pod, const struct node *node);
 
 #endif

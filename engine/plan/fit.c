@@ -2,14 +2,11 @@
 
 #include "base/text.h"
 #include "placement/forecast.h"
-#include "plan/move.h"
-#include "plan/scope.h"
+#include "plan/course.h"
 
 enum {
     /* Each is tried on the node of every eviction. */
     MOST_RIVALS = 256,
-    /* Each takes a look at every node. Past this many, a restart is taken to stay where it was. */
-    MOST_FORECAST_RESTARTS = 2000,
 };
 
 /* Pending pods that are alike, and judged as the first of them. */
@@ -27,7 +24,7 @@ static struct node *first_feasible(struct planner *planner, const struct candida
     const struct node_list *nodes = &planner->cluster->nodes;
     for (size_t i = 0; i < nodes->count; i++) {
         struct node *node = nodes->items[(planner->next_node + i) % nodes->count];
-        struct placement_refusal refusal = move_filter(planner, candidate, node);
+        struct placement_refusal refusal = course_filter(planner, candidate, node);
         if (!refusal.plugin) {
             planner->next_node = node->index;
             return node;
@@ -42,7 +39,7 @@ static bool waits_for_room(struct planner *planner, const struct candidate *cand
     const struct node_list *nodes = &planner->cluster->nodes;
     bool could = false;
     for (size_t i = 0; i < nodes->count; i++) {
-        struct placement_refusal refusal = move_filter(planner, candidate, nodes->items[i]);
+        struct placement_refusal refusal = course_filter(planner, candidate, nodes->items[i]);
         if (!refusal.plugin)
             return false;
         could = could || !refusal.lasting;
@@ -105,7 +102,7 @@ static struct node *first_by_preemption(struct planner *planner, const struct ca
     struct forecast forecast = forecast_preempt(planner->model, candidate);
     struct node *node = NULL;
     for (size_t i = 0; i < forecast.count && !node; i++)
-        if (!move_filter_start(planner, candidate, forecast.items[i].node).plugin)
+        if (!course_filter_start(planner, candidate, forecast.items[i].node).plugin)
             node = forecast.items[i].node;
     free(forecast.items);
     return node;
@@ -114,7 +111,7 @@ static struct node *first_by_preemption(struct planner *planner, const struct ca
 /* The scheduler does not know that only the old node can attach the claim, so it must choose that anyway. */
 static struct refusal check_return(struct planner *planner, const struct pod *pod,
                                    const struct candidate *candidate, const char *claim) {
-    struct forecast forecast = move_forecast(planner, pod, candidate);
+    struct forecast forecast = course_forecast(planner, pod, candidate);
     for (size_t i = 0; i < forecast.count; i++)
         forecast.items[i].helpful = forecast.items[i].node == pod->node;
     struct landing landing = landing_judge(planner->model, &forecast);
@@ -134,14 +131,14 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
     struct placement_refusals refusals = {0};
     placement_put(planner->model, pod, candidate_vacated(candidate));
     const struct pod *rival = seat_rivals(planner, pod);
-    bool stays = pod->node->object && !move_filter(planner, candidate, pod->node).plugin;
+    bool stays = pod->node->object && !course_filter(planner, candidate, pod->node).plugin;
     if (!stays && value_count(value_get(pod->spec, "resourceClaims")) > 0)
         return (struct refusal){
             "fit",
             "its own node would not take its replacement, and no other node is known to have its devices"};
     struct node *node = stays ? pod->node : first_feasible(planner, candidate, &refusals);
     node = node ? node : first_by_preemption(planner, candidate);
-    decision->move.spot = (struct placement_spot){node, node == pod->node ? NULL : pod->node};
+    decision->course.spot = (struct placement_spot){node, node == pod->node ? NULL : pod->node};
     if (node) {
         const char *claim = candidate_held_claim(planner->model, candidate, NULL);
         free(refusals.items);
@@ -153,7 +150,7 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
                     "the pending pod %s/%s could take its place, and no node would then take its replacement",
                     rival->namespace->name, rival->name)
               : "no node would take its replacement";
-    return move_refuse_fit(planner, lead, &refusals);
+    return course_refuse_fit(planner, lead, &refusals);
 }
 
 /* A pod whose landing is unknown still needs a node that passes the filters that are known. */
@@ -161,10 +158,10 @@ static struct refusal check_any(struct planner *planner, struct decision *decisi
     const struct pod *pod = decision->pod;
     if (!planner->rivals_found)
         find_rivals(planner);
-    struct candidate *candidate = candidate_new(planner->model, pod, !decision->entry->predicts);
+    struct candidate *candidate = candidate_new(planner->model, pod, !decision->entry->settings.predicts);
     struct refusal refusal = {0};
     size_t mark = placement_mark(planner->model);
-    decision->move.spot = placement_spot(planner->model, pod);
+    decision->course.spot = placement_spot(planner->model, pod);
     if (pod->node->object || planner->input->snapshot->live)
         refusal = find_any_place(planner, decision, candidate);
     placement_undo(planner->model, mark);
@@ -180,25 +177,29 @@ struct elsewhere {
 static struct node *node_elsewhere(struct script_target *target, size_t index) {
     const struct entry *entry = ((struct elsewhere *)target)->entry;
     struct node *node = entry->planner->cluster->nodes.items[index];
-    return entry->fit == FIT_UNMATCHED && scope_has_node(entry, node) ? NULL : node;
+    return entry->settings.fit == FIT_UNMATCHED && scope_has_node(&entry->scope, node) ? NULL : node;
 }
 
 static struct refusal check_elsewhere(struct planner *planner, struct decision *decision) {
     struct elsewhere elsewhere = {{.count = planner->cluster->nodes.count, .node_at = node_elsewhere},
                                   decision->entry};
-    return move_find(planner, decision, &elsewhere.public);
+    return course_find(planner, decision, &elsewhere.public);
 }
 
 /* Without prediction, a pod that nothing replaces must fit elsewhere too, though it takes no room there. */
 struct refusal fit_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
     const struct entry *entry = decision->entry;
-    if (entry->fit != FIT_NONE && is_replaced(pod))
-        return (entry->fit == FIT_ANY ? check_any : check_elsewhere)(planner, decision);
+    if (!pod->node)
+        return (struct refusal){0};
+    if (decision->target)
+        return course_find(planner, decision, decision->target);
+    if (entry->settings.fit != FIT_NONE && is_replaced(pod))
+        return (entry->settings.fit == FIT_ANY ? check_any : check_elsewhere)(planner, decision);
     struct refusal refusal = {0};
-    if (entry->fit >= FIT_OTHER && !entry->predicts)
+    if (entry->settings.fit >= FIT_OTHER && !entry->settings.predicts)
         refusal = check_elsewhere(planner, decision);
-    decision->move.spot = (struct placement_spot){.ghost = pod->finished ? NULL : pod->node};
+    decision->course.spot = (struct placement_spot){.ghost = pod->finished ? NULL : pod->node};
     return refusal;
 }
 
@@ -206,10 +207,10 @@ void fit_settle(struct planner *planner) {
     for (size_t i = planner->settled; i < planner->accepted.count; i++) {
         const struct pod *pod = planner->accepted.items[i].pod;
         struct node *node = placement_spot(planner->model, pod).node;
-        if (!planner->accepted.items[i].move.destination && is_replaced(pod)) {
+        if (!planner->accepted.items[i].course.destination && is_replaced(pod)) {
             placement_put(planner->model, pod, (struct placement_spot){0});
             struct node *best =
-                i < MOST_FORECAST_RESTARTS ? forecast_best_place(planner->model, pod, false) : NULL;
+                i < COURSE_MOST_FORECASTS ? forecast_best_place(planner->model, pod, false) : NULL;
             node = best ? best : node;
         }
         placement_put(planner->model, pod, (struct placement_spot){.node = node});

@@ -7,7 +7,7 @@ bool lane_has_room(const struct lane *lane) {
 }
 
 void lane_spend(struct lane *lane, const struct planner *planner, const struct pod *pod, int sign) {
-    if (!pod->controller || !planner->pacing.settings)
+    if (!pod->controller || !planner->policy.pacing)
         lane->lost += sign;
 }
 

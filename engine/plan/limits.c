@@ -1,41 +1,42 @@
 #include "plan/limits.h"
 
-#include "base/text.h"
 #include "plan/planner.h"
 
-enum {
-    SCOPE_COUNT = 3
-};
-
-static const struct {
-    const char *key, *where;
-} scopes[SCOPE_COUNT] = {{"total", "in all"}, {"per_node", "on "}, {"per_namespace", "in "}};
-
 struct limit_account {
-    int64_t limits[SCOPE_COUNT];   /* -1 where none is set */
-    struct map spent[SCOPE_COUNT]; /* by the name of the node or namespace, to an int64_t */
-};
-
-struct subject {
-    const char *names[SCOPE_COUNT];
+    int64_t limits[LIMIT_SCOPES];   /* -1 where none is set */
+    struct map spent[LIMIT_SCOPES]; /* by the name of the node or namespace, to an int64_t */
 };
 
 /* The pods without a node share the allowance of one. */
+struct subject {
+    const char *names[LIMIT_SCOPES];
+};
+
+static struct subject subject_at(const char *node, const char *namespace) {
+    return (struct subject){
+        {[LIMIT_TOTAL] = "", [LIMIT_PER_NODE] = *node ? node : "no node", [LIMIT_PER_NAMESPACE] = namespace}};
+}
+
 static struct subject subject_of(const struct pod *pod) {
-    return (struct subject){{"", pod_node_name(pod), pod->namespace->name}};
+    return subject_at(pod_node_name(pod), pod->namespace->name);
 }
 
-static void charge(struct limit_account *account, struct subject subject, int sign) {
-    for (size_t i = 0; i < SCOPE_COUNT; i++)
-        if (account->limits[i] >= 0)
-            *map_counter(&account->spent[i], subject.names[i]) += sign;
+/* Without an entry, the policy's. */
+static struct limit_account *account_of(const struct planner *planner, const struct entry *entry) {
+    return &planner->limits.accounts[entry ? (size_t)(entry - planner->entries) : planner->entry_count];
 }
 
-static void charge_attempt(struct planner *planner, const struct value *eviction) {
-    struct subject subject = {{"", VALUE_TEXT(eviction, "node"), VALUE_TEXT(eviction, "namespace")}};
-    for (size_t i = 0; i <= planner->entry_count; i++)
-        if (i == planner->entry_count || text_equal(planner->entries[i].name, VALUE_TEXT(eviction, "rule")))
-            charge(&planner->limits.accounts[i], subject, 1);
+static void charge_account(struct limit_account *account, struct subject subject, int sign) {
+    for (enum limit_scope scope = LIMIT_TOTAL; scope < LIMIT_SCOPES; scope++)
+        if (account->limits[scope] >= 0)
+            *map_counter(&account->spent[scope], subject.names[scope]) += sign;
+}
+
+static void charge(const struct planner *planner, const struct entry *entry, struct subject subject,
+                   int sign) {
+    if (entry)
+        charge_account(account_of(planner, entry), subject, sign);
+    charge_account(account_of(planner, NULL), subject, sign);
 }
 
 void limits_open(struct planner *planner) {
@@ -43,51 +44,53 @@ void limits_open(struct planner *planner) {
     limits->count = planner->entry_count + 1;
     limits->accounts = memory_zeroed(limits->count, sizeof *limits->accounts);
     for (size_t i = 0; i < limits->count; i++) {
-        const struct value *owner =
-            i < planner->entry_count ? planner->entries[i].settings : planner->input->policy;
-        for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-            limits->accounts[i].limits[scope] =
-                value_integer(VALUE_PATH(owner, "limits", scopes[scope].key), -1);
+        const struct value *given =
+            i < planner->entry_count ? planner->entries[i].settings.limits : planner->policy.limits;
+        for (enum limit_scope scope = LIMIT_TOTAL; scope < LIMIT_SCOPES; scope++)
+            limits->accounts[i].limits[scope] = value_integer(value_get(given, policy_limit_keys[scope]), -1);
     }
-    const struct plan_history *history = &planner->input->history;
-    for (size_t i = 0; i < history->attempts.count; i++)
-        if (history->attempts.items[i].accepted)
-            charge_attempt(planner, history->attempts.items[i].eviction);
+    for (size_t i = 0; i < planner->moves.count; i++) {
+        const struct move *move = &planner->moves.items[i];
+        if (move_is_spent(move))
+            charge(planner, planner_entry_of(planner, move), subject_at(move->node, move->namespace), 1);
+    }
+    for (size_t i = 0; i < planner->departures.in_background.count; i++)
+        charge(planner, NULL, subject_of(planner->departures.in_background.items[i].data), 1);
 }
 
-void limits_close(struct limits *limits) {
-    for (size_t i = 0; i < limits->count; i++)
-        for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-            map_clear(&limits->accounts[i].spent[scope], free);
-    free(limits->accounts);
+void limits_close(struct planner *planner) {
+    for (size_t i = 0; i < planner->limits.count; i++)
+        for (size_t scope = 0; scope < LIMIT_SCOPES; scope++)
+            map_clear(&planner->limits.accounts[i].spent[scope], free);
+    free(planner->limits.accounts);
 }
 
-/* run/telemetry.c tells the limits apart by the key at the end. */
-static const char *exhausted(struct planner *planner, size_t index, const char *whose,
-                             struct subject subject) {
-    const struct limit_account *account = &planner->limits.accounts[index];
-    for (size_t i = 0; i < SCOPE_COUNT; i++) {
-        const int64_t *spent = account->limits[i] >= 0 ? map_get(&account->spent[i], subject.names[i]) : NULL;
-        if (account->limits[i] >= 0 && (spent ? *spent : 0) >= account->limits[i])
-            return planner_text(planner, "the %s's limit of %lld %s%s is reached (limits.%s)", whose,
-                                (long long)account->limits[i], scopes[i].where,
-                                i > 0 && !*subject.names[i] ? "no node" : subject.names[i], scopes[i].key);
+static const char *exhausted(struct planner *planner, const struct entry *entry, struct decision *decision) {
+    static const char *const places[] = {
+        [LIMIT_TOTAL] = "in all", [LIMIT_PER_NODE] = "on ", [LIMIT_PER_NAMESPACE] = "in "};
+    const struct limit_account *account = account_of(planner, entry);
+    struct subject subject = subject_of(decision->pod);
+    for (enum limit_scope scope = LIMIT_TOTAL; scope < LIMIT_SCOPES; scope++) {
+        const int64_t *spent =
+            account->limits[scope] >= 0 ? map_get(&account->spent[scope], subject.names[scope]) : NULL;
+        if (account->limits[scope] < 0 || (spent ? *spent : 0) < account->limits[scope])
+            continue;
+        decision->limit = scope;
+        decision->obstacle =
+            planner_text(planner, "%s %d %s", entry ? entry->settings.name : "", scope, subject.names[scope]);
+        return planner_text(planner, "the %s's limit of %lld %s%s is reached (limits.%s)",
+                            entry ? "entry" : "policy", (long long)account->limits[scope], places[scope],
+                            subject.names[scope], policy_limit_keys[scope]);
     }
     return NULL;
 }
 
 struct refusal limits_check(struct planner *planner, struct decision *decision) {
-    struct subject subject = subject_of(decision->pod);
-    const char *reason = exhausted(planner, (size_t)(decision->entry - planner->entries), "entry", subject);
-    reason = reason ? reason : exhausted(planner, planner->entry_count, "policy", subject);
+    const char *reason = exhausted(planner, decision->entry, decision);
+    reason = reason ? reason : exhausted(planner, NULL, decision);
     return (struct refusal){reason ? "limits" : NULL, reason};
 }
 
-void limits_spend_of_policy(struct planner *planner, const struct pod *pod, int sign) {
-    charge(&planner->limits.accounts[planner->entry_count], subject_of(pod), sign);
-}
-
 void limits_spend(struct planner *planner, const struct decision *decision, int sign) {
-    charge(&planner->limits.accounts[decision->entry - planner->entries], subject_of(decision->pod), sign);
-    limits_spend_of_policy(planner, decision->pod, sign);
+    charge(planner, decision->entry, subject_of(decision->pod), sign);
 }

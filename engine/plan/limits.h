@@ -7,7 +7,6 @@
 
 struct planner;
 struct decision;
-struct pod;
 
 /* One for each entry, and the last for the policy. */
 struct limits {
@@ -15,12 +14,11 @@ struct limits {
     size_t count;
 };
 
+/* After departures_open(), since a background eviction spends the policy's limits. */
 void limits_open(struct planner *planner);
-void limits_close(struct limits *limits);
+void limits_close(struct planner *planner);
 
 struct refusal limits_check(struct planner *planner, struct decision *decision);
-/* `sign` is 1, or -1 to give it back. */
 void limits_spend(struct planner *planner, const struct decision *decision, int sign);
-void limits_spend_of_policy(struct planner *planner, const struct pod *pod, int sign);
 
 #endif

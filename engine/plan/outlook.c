@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "plan/balance.h"
-#include "plan/move.h"
+#include "plan/course.h"
 
 static const struct value *feasible_row(struct value_pool *pool, const struct chance *chance, int best) {
     struct value_member scores[SCORE_COUNT];
@@ -42,7 +42,7 @@ void outlook_find_places(struct planner *planner) {
     struct candidate *candidate = candidate_new(planner->model, planner->focus, false);
     const char *unknown = candidate_unknown(candidate);
     struct forecast forecast =
-        unknown ? (struct forecast){0} : move_forecast(planner, planner->focus, candidate);
+        unknown ? (struct forecast){0} : course_forecast(planner, planner->focus, candidate);
     int best = 0;
     for (size_t i = 0; i < forecast.count; i++)
         best = forecast.items[i].total > best ? forecast.items[i].total : best;
@@ -79,7 +79,7 @@ static void write_load(FILE *out, const struct planner *planner, const struct po
 void outlook_write_nodes(const struct planner *planner, FILE *out) {
     bool moves = false;
     for (size_t i = 0; i < planner->accepted.count; i++)
-        moves = moves || planner->accepted.items[i].move.destination;
+        moves = moves || planner->accepted.items[i].course.destination;
     for (size_t i = 0; moves && i < planner->cluster->nodes.count; i++) {
         const struct node *node = planner->cluster->nodes.items[i];
         struct pod_list after = placement_pods_on(planner->model, node);

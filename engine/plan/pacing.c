@@ -18,25 +18,18 @@ static struct group *find_group(struct planner *planner, const char *namespace, 
 }
 
 static const char *group_label(const struct planner *planner, const struct value *labels) {
-    return value_text(value_get(labels, VALUE_TEXT(planner->pacing.settings, "group_by")));
+    return value_text(value_get(labels, VALUE_TEXT(planner->policy.pacing, "group_by")));
 }
 
 static struct group *group_for(struct planner *planner, const char *namespace, const struct value *labels,
                                const struct controller *workload) {
-    const char *value = group_label(planner, labels), *key = VALUE_TEXT(planner->pacing.settings, "group_by");
+    const char *value = group_label(planner, labels), *key = VALUE_TEXT(planner->policy.pacing, "group_by");
     if (value)
         return find_group(planner, namespace, planner_text(planner, "the group %s=%s", key, value), true);
     if (workload)
         return find_group(planner, namespace, planner_text(planner, "%s %s", workload->kind, workload->name),
                           false);
     return NULL;
-}
-
-static bool is_stuck(const struct planner *planner, const struct pod *pod) {
-    const struct map *known = planner->input->history.known_pods;
-    return known && !pod->ready && !pod->terminating && !pod->finished && !map_get(known, pod->uid) &&
-           cluster_age(planner->cluster, pod->object) >=
-               value_integer(value_get(planner->pacing.settings, "timeout"), 0);
 }
 
 static void count_pod(struct planner *planner, const struct pod *pod, const struct pod *previous) {
@@ -51,8 +44,6 @@ static void count_pod(struct planner *planner, const struct pod *pod, const stru
         return;
     group->stateful =
         group->stateful || (pod->controller && text_equal(pod->controller->kind, "StatefulSet"));
-    if (is_stuck(planner, pod))
-        group->stuck = pod->name;
     group->sound += pod_is_available(pod) || (pod->finished && text_equal(pod_phase(pod), "Succeeded"));
     if (pod->finished || (pod->controller && pod->controller->scaler))
         return;
@@ -108,26 +99,19 @@ static void count_scaler(struct planner *planner, const struct controller *scale
 }
 
 /* The snapshot may not show how many pods a group wants, but the run knows how many it had. */
-static void recall(struct planner *planner, const struct plan_attempt *attempt) {
-    const struct value *then = VALUE_PATH(attempt->eviction, "private", "group");
-    if (!then || !attempt->accepted)
+static void recall(struct planner *planner, const struct move *move) {
+    if (!move->group.name || !move_is_spent(move))
         return;
-    struct group *group =
-        find_group(planner, VALUE_TEXT(attempt->eviction, "namespace"), VALUE_TEXT(then, "name"), false);
-    bool first = !group->recalled;
-    group->recalled = true;
-    int64_t down_then = value_integer(value_get(then, "down"), 0);
-    int64_t down_now = down_then + value_integer(value_get(then, "sound"), 0) - group->sound;
-    if (first)
-        group->down_before = down_then;
-    if (first && (group->loose || group->by_label) && down_now > group->down)
+    struct group *group = find_group(planner, move->namespace, move->group.name, false);
+    int64_t down_now = move->group.down + move->group.sound - group->sound;
+    if (!group->recalled)
+        group->down_before = move->group.down;
+    if (!group->recalled && (group->loose || group->by_label) && down_now > group->down)
         group->down = down_now;
-    if (!value_is_true(value_get(then, "replaced")))
-        group->down_before++;
-    else if (attempt->timed_out)
-        group->overdue = VALUE_TEXT(attempt->eviction, "name");
-    else
-        group->awaited++;
+    group->recalled = true;
+    group->down_before += !move->replaced;
+    group->awaited += move->replaced && move_is_awaited(move);
+    group->overdue = move->phase == MOVE_OVERDUE ? move : group->overdue;
 }
 
 static int64_t limit_of(const struct value *settings, const struct group *group) {
@@ -138,9 +122,9 @@ static int64_t limit_of(const struct value *settings, const struct group *group)
     return limit > 1 ? limit : 1;
 }
 
-/* `awaited` includes replacements that have come, so the count alone misses one late pod among them. */
+/* Another pod than the one that was taken for the replacement may have made up for it. */
 static bool is_overdue(const struct group *group) {
-    return group->overdue && (group->stuck || group->down > group->down_before + group->awaited);
+    return group->overdue && group->down > group->down_before;
 }
 
 static void set_room(const struct value *settings, struct group *group) {
@@ -155,8 +139,7 @@ static void set_room(const struct value *settings, struct group *group) {
 void pacing_open(struct planner *planner) {
     struct pacing *pacing = &planner->pacing;
     const struct cluster *cluster = planner->cluster;
-    pacing->settings = value_get(planner->input->policy, "pacing");
-    if (!pacing->settings)
+    if (!planner->policy.pacing)
         return;
     pacing->of_pod = memory_zeroed(cluster->pods.count, sizeof(struct group *));
     for (size_t i = 0; i < cluster->pods.count; i++)
@@ -173,10 +156,10 @@ void pacing_open(struct planner *planner) {
         group->down += stray ? *stray : 0;
     }
     map_clear(&strays, free);
-    for (size_t i = 0; i < planner->input->history.attempts.count; i++)
-        recall(planner, &planner->input->history.attempts.items[i]);
+    for (size_t i = 0; i < planner->moves.count; i++)
+        recall(planner, &planner->moves.items[i]);
     for (size_t i = 0; i < pacing->groups.count; i++)
-        set_room(pacing->settings, pacing->groups.items[i].data);
+        set_room(planner->policy.pacing, pacing->groups.items[i].data);
 }
 
 static void free_group(void *group) {
@@ -184,24 +167,29 @@ static void free_group(void *group) {
     free(group);
 }
 
-void pacing_close(struct pacing *pacing) {
-    map_clear(&pacing->groups, free_group);
-    free(pacing->of_pod);
+void pacing_close(struct planner *planner) {
+    map_clear(&planner->pacing.groups, free_group);
+    free(planner->pacing.of_pod);
+}
+
+void pacing_spend(struct planner *planner, const struct decision *decision, int sign) {
+    if (decision->group)
+        lane_spend(&decision->group->lane, planner, decision->pod, sign);
 }
 
 bool pacing_is_last(const struct planner *planner, const struct pod *pod) {
-    return selector_matches(value_get(planner->pacing.settings, "last"), pod->labels);
+    return selector_matches(value_get(planner->policy.pacing, "last"), pod->labels);
 }
 
 static const char *why_full(struct planner *planner, const struct group *group) {
     const char *count = planner_text(planner, "%s has %lld down, and at most %lld may be", group->name,
                                      (long long)group->down, (long long)group->limit);
-    if (is_overdue(group))
-        return planner_text(
-            planner, "the replacement %s%s was not Ready in time (%s); %s has %lld down",
-            group->stuck ? "" : "of ", group->stuck ? group->stuck : group->overdue,
-            duration_format(value_number(value_get(planner->pacing.settings, "timeout"), 0)).text,
-            group->name, (long long)group->down);
+    const struct move *late = is_overdue(group) ? group->overdue : NULL;
+    if (late)
+        return planner_text(planner, "the replacement %s%s was not Ready in time (%s); %s has %lld down",
+                            late->replacement ? "" : "of ",
+                            late->replacement ? late->replacement : late->name,
+                            duration_format(late->patience).text, group->name, (long long)group->down);
     if (group->lane.lost > 0)
         return planner_text(planner, "%s; this plan takes %lld more that nothing replaces", count,
                             (long long)group->lane.lost);
@@ -211,13 +199,12 @@ static const char *why_full(struct planner *planner, const struct group *group) 
 /* One that failed a probe a moment ago may be back in the next, so its eviction can still cost the group. */
 static bool may_recover(const struct planner *planner, const struct pod *pod) {
     return pod->node && !pod->ready && !pod->finished && !pod->terminating && !pod_is_crash_looping(pod) &&
-           pod_unready_for(planner->cluster, pod) <
-               value_integer(value_get(planner->pacing.settings, "timeout"), 0);
+           (double)pod_unready_for(planner->cluster, pod) < planner->policy.timeout;
 }
 
 struct refusal pacing_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
-    struct group *group = planner->pacing.settings ? planner->pacing.of_pod[pod->index] : NULL;
+    struct group *group = planner->policy.pacing ? planner->pacing.of_pod[pod->index] : NULL;
     if (group && pod_is_available(pod) && !lane_has_room(&group->lane))
         return (struct refusal){"pacing", why_full(planner, group)};
     /* It is among those that are down already, so it needs no further place. */

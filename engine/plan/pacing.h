@@ -6,6 +6,7 @@
 #include "plan/lane.h"
 
 struct decision;
+struct move;
 
 struct group {
     const char *name; /* for reports, and unique within the namespace */
@@ -20,21 +21,20 @@ struct group {
     bool recalled; /* there are any */
     int64_t awaited;
     int64_t down_before; /* with the pods that nothing replaces */
-    const char *overdue; /* a pod whose replacement is no longer waited for */
-    const char *stuck;   /* a pod that came during the run, and has been unready for the whole timeout */
-    bool recovering;     /* a replacement has yet to come */
+    const struct move *overdue;
+    bool recovering; /* a replacement has yet to come */
 
     int others_end; /* while waves are numbered: the last wave of a pod that is not `last` */
 };
 
 struct pacing {
-    const struct value *settings; /* NULL for `pacing: false` */
-    struct map groups;            /* by "NAMESPACE/NAME" */
+    struct map groups; /* by "NAMESPACE/NAME" */
     struct group **of_pod;
 };
 
 void pacing_open(struct planner *planner);
-void pacing_close(struct pacing *pacing);
+void pacing_close(struct planner *planner);
+void pacing_spend(struct planner *planner, const struct decision *decision, int sign);
 
 bool pacing_is_last(const struct planner *planner, const struct pod *pod);
 

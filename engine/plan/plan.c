@@ -4,8 +4,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "plan/isolation.h"
-#include "plan/planner.h"
+#include "plan/pass.h"
+#include "script/isolation.h"
 
 #include <stddef.h>
 
@@ -13,11 +13,10 @@ static const struct {
     const char *name;
     size_t offset;
 } lists[] = {
-    {"evictions", offsetof(struct plan, evictions)}, {"held", offsetof(struct plan, held)},
-    {"observed", offsetof(struct plan, observed)},   {"errors", offsetof(struct plan, errors)},
-    {"verdicts", offsetof(struct plan, verdicts)},   {"prints", offsetof(struct plan, prints)},
-    {"places", offsetof(struct plan, places)},       {"nodes", offsetof(struct plan, nodes)},
-    {"timings", offsetof(struct plan, timings)},     {"idle", offsetof(struct plan, idle)},
+    {"errors", offsetof(struct plan, errors)}, {"verdicts", offsetof(struct plan, verdicts)},
+    {"prints", offsetof(struct plan, prints)}, {"places", offsetof(struct plan, places)},
+    {"nodes", offsetof(struct plan, nodes)},   {"timings", offsetof(struct plan, timings)},
+    {"idle", offsetof(struct plan, idle)},
 };
 
 struct trial {
@@ -36,7 +35,7 @@ static struct value_list *list_at(const struct plan *plan, size_t index) {
 
 static void work(void *context, struct watchdog *watchdog, FILE *out) {
     const struct trial *trial = context;
-    planner_run(trial->input, trial->drops, watchdog, out);
+    pass_run(trial->input, trial->drops, watchdog, out);
 }
 
 static void drop(struct trial *trial, size_t entry, const struct value *why) {
@@ -47,9 +46,21 @@ static void drop(struct trial *trial, size_t entry, const struct value *why) {
     trial->again = true;
 }
 
+static void receive_move(struct value_pool *pool, struct move_list *moves, const struct value *row) {
+    LIST_PUSH(moves, (struct move){0});
+    record_read(pool, move_fields, row, &moves->items[moves->count - 1]);
+}
+
 static void receive(void *context, const struct value *record) {
     struct trial *trial = context;
     const struct value *name = value_at(record, 0), *row = value_at(record, 1);
+    struct plan *plan = trial->plan;
+    if (value_is_text(name, "evictions") || value_is_text(name, "observed"))
+        receive_move(trial->pool, value_is_text(name, "observed") ? &plan->observed : &plan->evictions, row);
+    if (value_is_text(name, "held")) {
+        LIST_PUSH(&plan->held, (struct hold){0});
+        record_read(trial->pool, hold_fields, row, &plan->held.items[plan->held.count - 1]);
+    }
     if (value_is_text(name, "drop"))
         drop(trial, (size_t)value_integer(value_get(row, "entry"), 0), row);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -68,6 +79,22 @@ static void drop_culprit(struct trial *trial, const struct isolation_job *job, c
     free(message);
 }
 
+static void free_lists(struct plan *plan) {
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(list_at(plan, i)->items);
+    free(plan->evictions.items);
+    free(plan->observed.items);
+    free(plan->held.items);
+    *plan = (struct plan){.pool = plan->pool};
+}
+
+void plan_free(struct plan *plan) {
+    free_lists(plan);
+    if (plan->pool)
+        value_pool_free(plan->pool);
+    plan->pool = NULL;
+}
+
 static bool try_once(struct trial *trial, struct error *error) {
     struct isolation_job job = {
         .work = work, .receive = receive, .context = trial, .pulse = trial->input->pulse};
@@ -80,68 +107,75 @@ static bool try_once(struct trial *trial, struct error *error) {
         drop_culprit(trial, &job, error);
     if (done && !trial->again)
         return true;
-    plan_clear(trial->pool, trial->plan);
+    free_lists(trial->plan);
     return false;
 }
 
-bool plan_make(struct value_pool *pool, const struct plan_input *input, struct plan *plan,
-               struct error *error) {
-    struct trial trial = {.pool = pool, .input = input, .plan = plan};
-    trial.entry_count = value_count(value_get(input->policy, "entries"));
+/* The rows get a pool of their own. In the snapshot's, each page that one's arrival touched would be copied,
+ * since the child still shares it. */
+bool plan_make(const struct plan_input *input, struct plan *plan, struct error *error) {
+    *plan = (struct plan){.pool = value_pool_new()};
+    struct trial trial = {.pool = plan->pool, .input = input, .plan = plan};
+    trial.entry_count = value_count(policy_read(input->policy).entries);
     trial.drops = memory_zeroed(trial.entry_count, sizeof(const struct value *));
     struct error failure = {0};
     bool made = false;
     do
         made = try_once(&trial, &failure);
     while (trial.again);
-    for (size_t i = 0; i < trial.entry_count; i++)
-        value_release(pool, trial.drops[i]);
     free(trial.drops);
+    if (!made)
+        plan_free(plan);
     return made || error_set(error, ERROR_FAILED, "%s", failure.message);
 }
 
-static void keep_rows(struct value_pool *pool, struct value_list *rows, const char *key, const char *text) {
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        if (value_is_text(value_get(rows->items[i], key), text))
-            rows->items[kept++] = rows->items[i];
-        else
-            value_release(pool, rows->items[i]);
-    }
-    rows->count = kept;
-}
+/* Keeps the items of a list for which the condition holds, which sees each as `item`. */
+#define KEEP(list, ...)                                                                                      \
+    do {                                                                                                     \
+        size_t kept = 0;                                                                                     \
+        for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count;   \
+             item++)                                                                                         \
+            if (__VA_ARGS__)                                                                                 \
+                (list)->items[kept++] = *item;                                                               \
+        (list)->count = kept;                                                                                \
+    } while (false)
 
-void plan_narrow(struct value_pool *pool, struct plan *plan, const struct value *pod) {
+void plan_narrow(struct plan *plan, const struct value *pod) {
     const char *namespace = VALUE_TEXT(pod, "metadata", "namespace"),
                *name = VALUE_TEXT(pod, "metadata", "name");
-    struct value_list *decisions[] = {&plan->evictions, &plan->held, &plan->observed};
-    for (size_t i = 0; i < COUNT_OF(decisions); i++) {
-        keep_rows(pool, decisions[i], "namespace", namespace);
-        keep_rows(pool, decisions[i], "name", name);
-    }
     char *path = text_format("%s/%s", namespace, name);
-    keep_rows(pool, &plan->prints, "pod", path);
+    KEEP(&plan->evictions, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    KEEP(&plan->observed, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    KEEP(&plan->held, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    KEEP(&plan->prints, value_is_text(value_get(*item, "pod"), path));
     free(path);
 }
 
+/* Without `fields` the items are values. */
+static const struct value *array_of(struct value_pool *pool, const struct record_field *fields,
+                                    const void *items, size_t count, size_t size) {
+    struct value_list rows = {0};
+    for (const char *item = items; rows.count < count; item += size) {
+        const struct value *row = fields ? record_value(pool, fields, item, SHOWN_IN_REPORTS)
+                                         : value_copy(pool, *(const struct value *const *)item);
+        LIST_PUSH(&rows, row);
+    }
+    const struct value *array = value_new_array(pool, rows.items, rows.count);
+    free(rows.items);
+    return array;
+}
+
 const struct value *plan_to_value(struct value_pool *pool, const struct plan *plan) {
-    struct value_member members[COUNT_OF(lists)];
+    struct value_member members[3 + COUNT_OF(lists)] = {
+        {"evictions",
+         array_of(pool, move_fields, plan->evictions.items, plan->evictions.count, sizeof(struct move))},
+        {"observed",
+         array_of(pool, move_fields, plan->observed.items, plan->observed.count, sizeof(struct move))},
+        {"held", array_of(pool, hold_fields, plan->held.items, plan->held.count, sizeof(struct hold))}};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const struct value_list *list = list_at(plan, i);
-        for (size_t row = 0; row < list->count; row++)
-            value_retain(list->items[row]);
-        members[i] = (struct value_member){lists[i].name, value_new_array(pool, list->items, list->count)};
+        members[3 + i] = (struct value_member){
+            lists[i].name, array_of(pool, NULL, list->items, list->count, sizeof(const struct value *))};
     }
     return value_new_object(pool, members, COUNT_OF(members));
-}
-
-void plan_clear(struct value_pool *pool, struct plan *plan) {
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        value_list_clear(pool, list_at(plan, i));
-}
-
-void plan_abandon(struct plan *plan) {
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(list_at(plan, i)->items);
-    *plan = (struct plan){0};
 }

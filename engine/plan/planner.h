@@ -1,4 +1,4 @@
-/* One attempt at a plan, and the state that its parts share. Private to engine/plan. */
+/* The state that the parts of one pass share. Private to engine/plan. */
 #ifndef EBBTIDE_PLAN_PLANNER_H
 #define EBBTIDE_PLAN_PLANNER_H
 
@@ -10,30 +10,35 @@
 #include "plan/pacing.h"
 #include "plan/plan.h"
 
-#include <stdio.h>
-
 /* Why a proposal is not carried out. It is accepted if `by` is NULL. */
 struct refusal {
     const char *by, *reason;
 };
 
 /* Where a replacement goes. */
-struct move {
+struct course {
     struct placement_spot spot;           /* of the pod, once it is accepted */
     struct node *expected, *destination;  /* the second only where landings are predicted */
     const struct value *helpful, *taints; /* names of nodes, or NULL */
-    bool serial;                          /* it has a wave to itself, after all that is before it */
+    bool searched;
+    bool serial; /* it has a wave to itself, after all that is before it */
 };
 
 struct decision {
     struct pod *pod;
     struct entry *entry;
     const char *reason;
+    struct script_target *target; /* where a balance rule wants it, or NULL */
+    const struct node_list *to;   /* where an evict rule does, or NULL */
+    int batch;
+    bool promised;
     struct refusal refusal;
+    const char *obstacle; /* as in struct hold, like the next */
+    enum limit_scope limit;
     /* What it takes a place in, if anything. */
     struct group *group;
     struct budget *budget;
-    struct move move;
+    struct course course;
     int wave;
 };
 
@@ -49,6 +54,8 @@ enum pod_fate {
 
 struct planner {
     const struct plan_input *input;
+    struct policy policy;
+    struct move_list moves; /* those of the run, if there is one */
     struct watchdog *watchdog;
     struct value_pool *pool; /* holds the texts and rows that the plan gains, until the end */
     size_t text_bytes;       /* that planner_text() has added to it */
@@ -64,7 +71,8 @@ struct planner {
     struct decision_list accepted, held, observed;
 
     struct placement *model; /* NULL if nothing asks where pods would land */
-    bool steers;
+    int batch, batches;      /* that of the attempt in hand, or 0; and how many there have been */
+    int first_batch;         /* that of the first move with a wave to itself */
     int supposing;
     size_t next_node;    /* where the search for a place goes on */
     size_t settled;      /* how many of `accepted` have landed in the model */
@@ -81,16 +89,17 @@ struct planner {
 
     struct pod *focus; /* the pod to explain */
     struct value_list errors, prints, places;
-    /* An entry that failed as a whole. The attempt then ends, since others may have built on it. */
+    /* An entry that failed as a whole. The pass then ends, since others may have built on it. */
     struct entry *dropping;
     struct entry *timed; /* whose time runs, or NULL */
     double timed_since;
 };
 
-/* Writes [LIST, ROW] on a line for each row of struct plan; or only ["drop", {entry, message, prints}].
- * `drops` has that row, or NULL, for each entry. */
-void planner_run(const struct plan_input *input, const struct value *const *drops, struct watchdog *watchdog,
-                 FILE *out);
+/* Whether the pod was created during the run. */
+bool planner_is_new(const struct planner *planner, const struct pod *pod);
+/* Each is NULL if it is there no more. */
+struct pod *planner_pod_of(const struct planner *planner, const struct move *move);
+struct entry *planner_entry_of(const struct planner *planner, const struct move *move);
 
 /* A text that lasts as long as the planner. What is too long for a report is cut. */
 const char *planner_text(struct planner *planner, const char *format, ...)

@@ -3,7 +3,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "plan/outlook.h"
-#include "plan/scope.h"
+
+#include <math.h>
 
 static const char *const verdict_names[] = {
     [VERDICT_OUT_OF_SCOPE] = "out-of-scope",
@@ -14,45 +15,59 @@ static const char *const verdict_names[] = {
     [VERDICT_FAILED] = "failed",
 };
 
-/* Without `helpful`, every node helps that `within` selects, but the origin and those that `avoid` does. */
-static void write_move(FILE *out, const struct decision *decision) {
-    const struct controller *workload = pod_workload(decision->pod);
-    const struct entry *entry = decision->entry;
-    json_print(
-        out, ",'move':{'helpful':%v,'avoid':%v,'within':%v,'steer':%v,'workload':{'kind':%s,'name':%s}}",
-        decision->move.helpful, entry->fit == FIT_UNMATCHED ? value_get(entry->match, "node_selector") : NULL,
-        entry->destinations, decision->move.taints, workload ? workload->kind : NULL,
-        workload ? workload->name : NULL);
+static struct move_workload workload_of(const struct pod *pod) {
+    const struct controller *workload = pod_workload(pod);
+    return workload ? (struct move_workload){workload->kind, workload->name} : (struct move_workload){0};
 }
 
-/* What the executor needs, and what the planner reads back once it has sent the eviction. */
-static void write_private(FILE *out, const struct decision *decision) {
-    const struct group *group = decision->group;
-    const struct budget *budget = decision->pod->controller ? decision->budget : NULL;
-    json_print(out, ",'private':{'finished':%b,'owners':%v", decision->pod->finished,
-               VALUE_PATH(decision->pod->object, "metadata", "ownerReferences"));
-    if (group)
-        json_print(out, ",'group':{'name':%s,'down':%f,'sound':%f,'replaced':%b}", group->name,
-                   (double)group->down, (double)group->sound, decision->pod->controller != NULL);
-    if (budget)
-        json_print(out, ",'budget':{'name':%s,'room':%f}", budget->name, (double)budget->lane.room_later);
-    if (decision->move.destination && decision->wave == 1)
-        write_move(out, decision);
-    fputc('}', out);
-}
-
-static void write_eviction(FILE *out, const char *list, const struct decision *decision, bool with_private) {
+/* What the executor needs, and what the planner reads back once the eviction has been sent. */
+static void brief_for_run(const struct planner *planner, const struct decision *decision, struct move *move) {
     const struct pod *pod = decision->pod;
-    json_print(out, "[%s,{'namespace':%s,'name':%s,'uid':%s,'node':%s,'wave':%d,'rule':%s,'reason':%s", list,
-               pod->namespace->name, pod->name, pod->uid, pod_node_name(pod), decision->wave,
-               decision->entry->name, decision->reason);
-    if (decision->move.destination)
-        json_print(out, ",'destination':%s", decision->move.destination->name);
-    if (decision->move.taints)
-        json_print(out, ",'steered':true");
-    if (with_private)
-        write_private(out, decision);
-    fputs("}]\n", out);
+    const struct policy_entry *entry = &decision->entry->settings;
+    const struct group *group = decision->group;
+    move->batch = decision->batch;
+    move->promised = decision->promised;
+    move->helpful = decision->course.helpful;
+    move->taints = decision->wave == 1 ? decision->course.taints : NULL;
+    move->within = entry->destinations;
+    move->avoid = entry->fit == FIT_UNMATCHED ? value_get(entry->match, "node_selector") : NULL;
+    move->owners = VALUE_PATH(pod->object, "metadata", "ownerReferences");
+    move->replicas =
+        pod->controller && pod->controller->object ? (int)fmax((double)pod->controller->replicas, 0) : -1;
+    move->patience = planner->policy.timeout;
+    move->finished = pod->finished;
+    move->replaced = pod->controller && !pod->finished;
+    if (group)
+        move->group = (struct move_lane){group->name, .down = (int)group->down, .sound = (int)group->sound};
+    if (decision->budget && pod->controller)
+        move->budget =
+            (struct move_lane){decision->budget->name, .room = (int)decision->budget->lane.room_later};
+}
+
+static void write_record(FILE *out, const char *list, const struct record_field *fields, const void *record) {
+    json_print(out, "[%s,", list);
+    record_write(out, fields, record, 0);
+    fputs("]\n", out);
+}
+
+static void write_move(FILE *out, const char *list, const struct planner *planner,
+                       const struct decision *decision) {
+    const struct pod *pod = decision->pod;
+    const struct node *destination = decision->course.destination;
+    struct move move = {.namespace = pod->namespace->name,
+                        .name = pod->name,
+                        .uid = pod->uid,
+                        .node = pod_node_name(pod),
+                        .rule = decision->entry->settings.name,
+                        .reason = decision->reason,
+                        .wave = decision->wave,
+                        .destination = destination ? destination->name : NULL,
+                        .steered = decision->course.taints != NULL};
+    if (planner->input->run) {
+        move.workload = workload_of(pod);
+        brief_for_run(planner, decision, &move);
+    }
+    write_record(out, list, move_fields, &move);
 }
 
 static int compare_by_wave(const void *left_pointer, const void *right_pointer) {
@@ -61,13 +76,14 @@ static int compare_by_wave(const void *left_pointer, const void *right_pointer) 
     return left->wave != right->wave ? left->wave - right->wave : (left > right) - (left < right);
 }
 
-static void write_evictions(FILE *out, const char *list, const struct decision_list *decisions, bool in_run) {
+static void write_moves(FILE *out, const char *list, const struct planner *planner,
+                        const struct decision_list *decisions) {
     const struct decision **sorted = memory_zeroed(decisions->count, sizeof(struct decision *));
     for (size_t i = 0; i < decisions->count; i++)
         sorted[i] = &decisions->items[i];
     qsort(sorted, decisions->count, sizeof(struct decision *), compare_by_wave);
     for (size_t i = 0; i < decisions->count; i++)
-        write_eviction(out, list, sorted[i], in_run);
+        write_move(out, list, planner, sorted[i]);
     free(sorted);
 }
 
@@ -92,24 +108,31 @@ static void write_rows(FILE *out, const char *list, const struct value_list *row
 /* A move that is held while its group recovers from this run may yet be made. So may any eviction from a
  * StatefulSet, whose pods a guard can keep until the lower ones are back. */
 static void write_hold(FILE *out, const struct planner *planner, const struct decision *held) {
-    const struct group *group = planner->pacing.settings ? planner->pacing.of_pod[held->pod->index] : NULL;
-    json_print(out, "['held',{'namespace':%s,'name':%s,'rule':%s,'by':%s,'reason':%s",
-               held->pod->namespace->name, held->pod->name, held->entry->name, held->refusal.by,
-               held->refusal.reason);
-    if (planner->input->history.known_pods)
-        json_print(out, ",'uid':%s,'node':%s", held->pod->uid, pod_node_name(held->pod));
-    if (group && group->recovering && !held->entry->observes && (held->entry->balances || group->stateful))
-        json_print(out, ",'private':{'waits':true}");
-    fputs("}]\n", out);
+    const struct group *group = planner->policy.pacing ? planner->pacing.of_pod[held->pod->index] : NULL;
+    const struct policy_entry *entry = &held->entry->settings;
+    struct hold hold = {.namespace = held->pod->namespace->name,
+                        .name = held->pod->name,
+                        .rule = entry->name,
+                        .by = held->refusal.by,
+                        .reason = held->refusal.reason};
+    if (planner->input->run) {
+        hold.uid = held->pod->uid;
+        hold.node = pod_node_name(held->pod);
+        hold.obstacle = entry->observes ? NULL : held->obstacle;
+        hold.limit = held->limit;
+        hold.waits = group && group->recovering && !entry->observes && (entry->balances || group->stateful);
+    }
+    write_record(out, "held", hold_fields, &hold);
 }
 
 static char *why_idle(struct entry *entry) {
     if (entry->matched == 0)
-        return text_format("it matches no pod: %s", scope_why_empty(entry));
+        return text_format("it matches no pod: %s",
+                           scope_why_empty(&entry->scope, &entry->planner->cluster->pods));
     const char *pods = entry->matched == 1 ? "pod" : "pods";
     if (entry->why_idle)
         return text_format("it matches %zu %s, but %s", entry->matched, pods, entry->why_idle);
-    const struct value *with = value_get(entry->settings, "with");
+    const struct value *with = value_get(entry->settings.value, "with");
     char *settings = NULL;
     for (size_t i = 0; i < value_count(with); i++) {
         const struct value *given = value_at(with, i);
@@ -117,7 +140,7 @@ static char *why_idle(struct entry *entry) {
         text_add_item(&settings, "%s: %s", value_key_at(with, i), shown);
         free(shown);
     }
-    if (entry->when_count > 0)
+    if (value_count(entry->settings.when) > 0)
         text_add_item(&settings, "the rules under when");
     char *reason = text_format("it matches %zu %s, and finds nothing to do%s%s", entry->matched, pods,
                                settings ? " with " : "", settings ? settings : "");
@@ -132,12 +155,12 @@ static void write_idle_entries(FILE *out, const struct planner *planner) {
         for (size_t i = 0; i < lists[list]->count; i++)
             proposed[lists[list]->items[i].entry - planner->entries] = true;
     for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
-        if (entry->guard || entry->failure || entry->error_messages.count > 0 ||
+        if (entry->settings.guard || entry->failure || entry->error_messages.count > 0 ||
             proposed[entry - planner->entries])
             continue;
         char *reason = why_idle(entry);
-        json_print(out, "['idle',{'rule':%s,'matched':%z,'reason':%s}]\n", entry->name, entry->matched,
-                   reason);
+        json_print(out, "['idle',{'rule':%s,'matched':%z,'reason':%s}]\n", entry->settings.name,
+                   entry->matched, reason);
         free(reason);
     }
     free(proposed);
@@ -145,8 +168,8 @@ static void write_idle_entries(FILE *out, const struct planner *planner) {
 
 void records_write_plan(const struct planner *planner, FILE *out) {
     copy_waves_to_observed(planner);
-    write_evictions(out, "evictions", &planner->accepted, planner->input->history.known_pods != NULL);
-    write_evictions(out, "observed", &planner->observed, false);
+    write_moves(out, "evictions", planner, &planner->accepted);
+    write_moves(out, "observed", planner, &planner->observed);
     for (size_t i = 0; i < planner->held.count; i++) {
         const struct decision *held = &planner->held.items[i];
         if (planner->fates[held->pod->index] != POD_PLANNED)
@@ -154,17 +177,17 @@ void records_write_plan(const struct planner *planner, FILE *out) {
     }
     for (size_t i = 0; i < planner->entry_count && planner->focus; i++) {
         const struct entry *entry = &planner->entries[i];
-        json_print(out, "['verdicts',{'rule':%s,'kind':%v,'verdict':%s,'reason':%s}]\n", entry->name,
-                   value_get(entry->settings, "kind"), verdict_names[entry->focus_verdict.kind],
+        json_print(out, "['verdicts',{'rule':%s,'kind':%v,'verdict':%s,'reason':%s}]\n", entry->settings.name,
+                   value_get(entry->settings.value, "kind"), verdict_names[entry->focus_verdict.kind],
                    entry->focus_verdict.reason);
     }
     for (size_t i = 0; i < planner->entry_count && planner->input->timed; i++)
-        json_print(out, "['timings',{'rule':%s,'seconds':%f}]\n", planner->entries[i].name,
+        json_print(out, "['timings',{'rule':%s,'seconds':%f}]\n", planner->entries[i].settings.name,
                    planner->entries[i].seconds);
-    if (planner->accepted.count == 0 && planner->input->history.attempts.count == 0 && !planner->focus)
+    if (planner->accepted.count == 0 && planner->moves.count == 0 && !planner->focus)
         write_idle_entries(out, planner);
     write_rows(out, "places", &planner->places);
-    if (!planner->input->history.known_pods)
+    if (!planner->input->run)
         outlook_write_nodes(planner, out);
     write_rows(out, "errors", &planner->errors);
     write_rows(out, "prints", &planner->prints);
@@ -175,7 +198,7 @@ void records_write_drop(const struct planner *planner, FILE *out) {
     json_print(out, "['drop',{'entry':%z,'message':%s,'prints':[", (size_t)(entry - planner->entries),
                entry->failure);
     for (size_t i = 0, written = 0; i < planner->prints.count; i++)
-        if (value_is_text(value_get(planner->prints.items[i], "rule"), entry->name))
+        if (value_is_text(value_get(planner->prints.items[i], "rule"), entry->settings.name))
             json_print(out, written++ ? ",%v" : "%v", planner->prints.items[i]);
     fputs("]}]\n", out);
 }

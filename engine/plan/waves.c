@@ -8,7 +8,7 @@ static void assign(struct decision *decision, int earliest) {
         earliest = lane_open_wave(budget, decision->pod, decision->wave);
     } while (earliest != decision->wave);
     /* Nothing joins its wave, and a lane's memory grows with the last wave that it knows. */
-    if (decision->move.serial)
+    if (decision->course.serial)
         return;
     if (group)
         lane_take(group, decision->pod, decision->wave);
@@ -17,27 +17,25 @@ static void assign(struct decision *decision, int earliest) {
 }
 
 static bool goes_last(const struct planner *planner, const struct decision *decision) {
-    return decision->group && pacing_is_last(planner, decision->pod) && !decision->move.serial;
+    return decision->group && pacing_is_last(planner, decision->pod) && !decision->course.serial;
 }
 
-static bool has_unsettled_attempt(const struct plan_history *history) {
-    for (size_t i = 0; i < history->attempts.count; i++) {
-        const struct plan_attempt *attempt = &history->attempts.items[i];
-        if (attempt->accepted && !attempt->settled && !attempt->timed_out)
+static bool has_unsettled_move(const struct planner *planner) {
+    for (size_t i = 0; i < planner->moves.count; i++)
+        if (move_is_unsettled(&planner->moves.items[i]))
             return true;
-    }
     return false;
 }
 
 /* A prediction holds only once every earlier replacement has its node, and its old pod has gone. */
 static void assign_serial_moves(struct planner *planner) {
     struct decision *first = planner->accepted.items;
-    int last = has_unsettled_attempt(&planner->input->history);
+    int last = has_unsettled_move(planner);
     for (size_t i = 0; i < planner->accepted.count; i++)
-        if (!first[i].move.serial && first[i].wave > last)
+        if (!first[i].course.serial && first[i].wave > last)
             last = first[i].wave;
     for (size_t i = 0; i < planner->accepted.count; i++) {
-        if (first[i].move.serial) {
+        if (first[i].course.serial) {
             bool waits = last == 0 && first[i].group && first[i].group->recovering &&
                          pacing_is_last(planner, first[i].pod);
             assign(&first[i], last + 1 + waits);
@@ -58,7 +56,7 @@ void waves_assign(struct planner *planner) {
             lane_reset_waves(&first[i].budget->lane);
     }
     for (size_t i = 0; i < count; i++) {
-        if (goes_last(planner, &first[i]) || first[i].move.serial)
+        if (goes_last(planner, &first[i]) || first[i].course.serial)
             continue;
         assign(&first[i], 1);
         if (first[i].group && first[i].wave > first[i].group->others_end)

@@ -21,10 +21,6 @@ struct script_ruling {
     size_t bytes_kept;     /* by the planner for a later search, which is the rule's fault */
 };
 
-struct script_checkpoint {
-    size_t decisions, changes;
-};
-
 struct script_plan {
     struct placement *model;
     struct pod_list pods, pending, arrived;
@@ -37,8 +33,8 @@ struct script_plan {
     bool (*is_guarded)(struct script_plan *plan, struct pod *pod);
     struct script_ruling (*move)(struct script_plan *plan, struct pod *pod, const char *reason,
                                  struct script_target *target);
-    struct script_checkpoint (*checkpoint)(struct script_plan *plan);
-    void (*roll_back)(struct script_plan *plan, struct script_checkpoint checkpoint);
+    /* Takes back the moves of `action` unless that returns true, and returns the same. */
+    bool (*attempt)(struct script_plan *plan, bool (*action)(void *context), void *context);
     uint64_t (*cost)(struct script_plan *plan, const struct pod *pod);
     /* By cost, the lowest first. */
     void (*sort)(struct script_plan *plan, struct pod_list *pods);

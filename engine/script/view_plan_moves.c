@@ -146,17 +146,25 @@ int view_plan_can_move(lua_State *state) {
     return ruling.by ? push_refusal(state, ruling) : 1;
 }
 
+struct attempt {
+    lua_State *state;
+    int status;
+};
+
+static bool call_action(void *context) {
+    struct attempt *attempt = context;
+    attempt->status = lua_pcall(attempt->state, 0, 1, 0);
+    return attempt->status == LUA_OK && lua_toboolean(attempt->state, -1);
+}
+
 int view_plan_attempt(lua_State *state) {
     struct script_plan *plan = check_changeable(state);
     luaL_checktype(state, 2, LUA_TFUNCTION);
     lua_settop(state, 2);
-    struct script_checkpoint checkpoint = plan->checkpoint(plan);
-    int status = lua_pcall(state, 0, 1, 0);
-    bool kept = status == LUA_OK && lua_toboolean(state, -1);
-    if (!kept)
-        plan->roll_back(plan, checkpoint);
-    if (status != LUA_OK)
-        return rethrow(state, status);
+    struct attempt attempt = {state, LUA_OK};
+    bool kept = plan->attempt(plan, call_action, &attempt);
+    if (attempt.status != LUA_OK)
+        return rethrow(state, attempt.status);
     lua_pushboolean(state, kept);
     return 1;
 }

@@ -45,6 +45,7 @@
 ---@field fit ("any"|"other"|"unmatched"|"none")?
 ---@field destinations table? a selector
 ---@field predict boolean?
+---@field moves boolean? its evictions are meant to end on another node, and are followed there
 ---@field guards string[]? the names of the guards that judge this entry's proposals, in order
 ---@field waived_by string? of a guard: the annotation that lifts it, unless its value is "false"
 

@@ -137,6 +137,7 @@ function entry.compile(draft, texts)
     compiled.when = compile_conditions(draft, texts)
     compiled.limits = settings.limits or {}
     compiled.fit, compiled.predict = fit_of(draft), settings.predict ~= false
+    compiled.moves = compiled.predict and (compiled.fit == "other" or compiled.fit == "unmatched")
     compiled.destinations = settings.destinations
     compiled.observe = settings.mode == "observe"
   elseif settings.waivable or settings.waivable == nil and declared.waivable then

@@ -28,12 +28,6 @@ local model_kinds = {
   "resource.k8s.io/v1/DeviceClass",
 }
 
----@param entry ebbtide.Entry
----@return boolean # whether its evictions are meant to end on another node, and are followed there
-function needs.moves(entry)
-  return entry.predict == true and (entry.fit == "other" or entry.fit == "unmatched")
-end
-
 ---Services decide the default spread, so a prediction needs them.
 ---@param entry { fit: string?, predict: boolean?, kind: string?, use: string? }
 ---@return ebbtide.Need[]
@@ -48,32 +42,49 @@ function needs.of_placement(entry)
   return listed
 end
 
----The planner's kinds, then each other once, whatever its version. A kind is optional only if all say so.
+---Each kind once, whatever its version. A kind is optional only if all say so.
+---@param listed ebbtide.Need[]
+---@return ebbtide.Need[]
+local function merge(listed)
+  local gathered, by_identity = tables.list(), {}
+  for _, need in ipairs(listed) do
+    local identity = need.kind:gsub("[^/]+/([^/]+)$", "%1")
+    if not by_identity[identity] then
+      by_identity[identity] = { kind = need.kind, optional = true, dispensable = need.dispensable }
+      table.insert(gathered, by_identity[identity])
+    end
+    local merged = by_identity[identity]
+    if merged.optional and not need.optional then
+      merged.optional, merged.rule, merged.dispensable = false, need.rule, nil
+    end
+  end
+  return gathered
+end
+
+---The planner's kinds, and then the others.
 ---@param with_workloads boolean
 ---@param of_rules ebbtide.Need[]
 ---@return ebbtide.Need[]
 function needs.gather(with_workloads, of_rules)
-  local gathered, by_identity = tables.list(), {}
-  local function add(kind, optional, rule)
-    local identity = kind:gsub("[^/]+/([^/]+)$", "%1")
-    if not by_identity[identity] then
-      by_identity[identity] = { kind = kind, optional = true }
-      gathered[#gathered + 1] = by_identity[identity]
-    end
-    local need = by_identity[identity]
-    if need.optional and not optional then
-      need.optional, need.rule = false, rule
-    end
-  end
+  local listed = {}
   for _, kinds in ipairs({ planner_kinds, with_workloads and workload_kinds or {} }) do
     for _, kind in ipairs(kinds) do
-      add(kind, false)
+      table.insert(listed, { kind = kind, optional = false })
     end
   end
-  for _, need in ipairs(of_rules) do
-    add(need.kind, need.optional, need.rule)
+  tables.append(listed, of_rules)
+  return merge(listed)
+end
+
+---For a command that serves several policies.
+---@param lists ebbtide.Need[][]
+---@return ebbtide.Need[]
+function needs.join(lists)
+  local all = {}
+  for _, list in ipairs(lists) do
+    tables.append(all, list)
   end
-  return gathered
+  return merge(all)
 end
 
 ---@param entries ebbtide.Entry[]
@@ -107,7 +118,7 @@ function needs.of_policy(entries, paced)
   local of_rules, with_workloads = {}, paced
   for _, entry in ipairs(entries) do
     tables.append(of_rules, needs.of_placement(entry))
-    with_workloads = with_workloads or needs.moves(entry)
+    with_workloads = with_workloads or entry.moves == true
   end
   for _, use in ipairs(uses_of(entries)) do
     with_workloads = with_workloads or not use.source.builtin
@@ -136,7 +147,7 @@ function needs.of_expression(request)
   add({ "v1/Node" }, "node")
   add({ "v1/Namespace" }, "namespaces")
   add(workload_kinds, "workload")
-  return listed
+  return merge(listed)
 end
 
 return needs

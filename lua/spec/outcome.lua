@@ -27,7 +27,7 @@ local function public_copy(items)
   for index, item in ipairs(items) do
     copies[index] = {}
     for key, value in next, item do
-      copies[index][key] = key ~= "private" and value ~= host.null and value or nil
+      copies[index][key] = value ~= host.null and value or nil
     end
   end
   return copies

@@ -163,7 +163,16 @@ describe("fit: unmatched", function()
 
   it("needs a node outside the entry's node selector", function()
     assert.held(run("unmatched", pool, retiring), "a", { by = "fit", reason = "outside the entry's" })
-    assert.moved(run("unmatched", { pool, young("n3", 1) }, retiring), "a", { to = "n3" })
+    assert.evicted(run("unmatched", { pool, young("n3", 1) }, retiring), "a")
+  end)
+
+  it("shows where the scheduler would put the replacement, helpful or not", function()
+    assert.moved(run("unmatched", { pool, young("n3", 1) }, retiring), "a", { to = "n2" })
+    assert.moved(
+      run("unmatched", { pool, young("n2", 2), young("n1", 2), young("n3", 1) }, retiring),
+      "a",
+      { to = "n3" }
+    )
   end)
 
   it("is refused without that selector", function()

@@ -1,4 +1,4 @@
-#include "plan/isolation.h"
+#include "script/isolation.h"
 #include "support.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "run/metrics.h"
+#include "observe/metrics.h"
 
 enum {
     DAY = 24 * 3600

@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/units.h"
-#include "run/reload.h"
+#include "daemon/reload.h"
 
 static void write_policy(const char *path, int limit, const char *rule) {
     FILE *out = fopen(path, "w");

@@ -1,13 +1,14 @@
 #include "support.h"
 
-#include "run/replacements.h"
+#include "cluster/cluster.h"
+#include "moves/replacements.h"
 
 /* A pod's UID is its name unless given, and a controller's is its name. */
 struct stage {
     struct value_pool *pool, *rows;
     struct snapshot *snapshot;
     struct map known;
-    struct plan_history history;
+    struct move_list moves;
     struct replacements replacements;
 };
 
@@ -38,30 +39,52 @@ static void put_pod(struct stage *stage, struct sketch pod) {
                    pod.kind ? pod.kind : "ReplicaSet", pod.owner, pod.owner, pod.node, pod.phase));
 }
 
+static void follow(struct stage *stage) {
+    for (size_t i = 0; i < stage->moves.count; i++)
+        for (struct move_event event;
+             replacements_next_event(&stage->replacements, &stage->moves.items[i], &event);)
+            move_step(&stage->moves.items[i], &event, 0);
+}
+
 static void appear(struct stage *stage, struct sketch pod) {
     put_pod(stage, pod);
-    replacements_follow(&stage->replacements);
+    struct move_event event = {0};
+    struct move *move = replacements_meet(&stage->replacements,
+                                          snapshot_get(stage->snapshot, "v1/Pod", "a", pod.name), &event);
+    if (move)
+        move_step(move, &event, 0);
+    follow(stage);
 }
 
 static void vanish(struct stage *stage, const char *kind, const char *name) {
     snapshot_remove(stage->snapshot, snapshot_declare(stage->snapshot, kind),
                     snapshot_get(stage->snapshot, kind, "a", name));
-    replacements_follow(&stage->replacements);
+    follow(stage);
 }
 
-static void evict(struct stage *stage, struct sketch pod) {
+static struct move *evict(struct stage *stage, struct sketch pod) {
     put_pod(stage, pod);
     *map_place(&stage->known, pod.name) = stage;
-    struct plan_attempt attempt = {
-        .eviction = json_build(stage->rows, "{'namespace':'a','name':%s,'uid':%s}", pod.name, pod.name),
-        .accepted = true};
-    LIST_PUSH(&stage->history.attempts, attempt);
-    replacements_expect(&stage->replacements);
+    const struct value *object = snapshot_get(stage->snapshot, "v1/Pod", "a", pod.name);
+    const struct value *owner =
+        pod.owner ? snapshot_get(stage->snapshot, "apps/v1/ReplicaSet", "a", pod.owner) : NULL;
+    struct move move = {.namespace = "a",
+                        .name = pod.name,
+                        .uid = pod.name,
+                        .node = pod.node,
+                        .phase = MOVE_SENT,
+                        .workload = {"Deployment", text_starts_with(pod.owner, "web") ? "web" : pod.owner},
+                        .owners = value_copy(stage->rows, VALUE_PATH(object, "metadata", "ownerReferences")),
+                        .replicas = (int)value_integer(VALUE_PATH(owner, "spec", "replicas"), -1),
+                        .replaced = pod.owner && !pod_has_finished(object)};
+    move_step(&move, &(struct move_event){.kind = EVENT_ANSWERED, .result = WORLD_ACCEPTED}, 0);
+    LIST_PUSH(&stage->moves, move);
+    return &stage->moves.items[stage->moves.count - 1];
 }
 
 static void expect(const struct stage *stage, size_t index, const char *node, bool settled) {
-    assert_text("the node", value_text(stage->replacements.items[index].node), node);
-    assert_int_equal(stage->history.attempts.items[index].settled, settled);
+    assert_text("the node", stage->moves.items[index].landed, node);
+    assert_int_equal(!move_is_unsettled(&stage->moves.items[index]), settled);
 }
 
 static int open_stage(void **state) {
@@ -69,8 +92,10 @@ static int open_stage(void **state) {
     stage->pool = value_pool_new();
     stage->rows = value_pool_new();
     stage->snapshot = snapshot_new(stage->pool);
-    stage->history.known_pods = &stage->known;
-    stage->replacements = (struct replacements){.snapshot = stage->snapshot, .history = &stage->history};
+    stage->replacements = (struct replacements){.snapshot = stage->snapshot,
+                                                .moves = &stage->moves,
+                                                .known_pods = &stage->known,
+                                                .pool = stage->rows};
     put_replica_set(stage, "web-1", "web", 2);
     put_replica_set(stage, "web-2", "web", 0);
     put_replica_set(stage, "mail-1", "mail", 1);
@@ -80,10 +105,8 @@ static int open_stage(void **state) {
 static int close_stage(void **state) {
     struct stage *stage = *state;
     replacements_clear(&stage->replacements);
-    for (size_t i = 0; i < stage->history.attempts.count; i++)
-        value_release(stage->rows, stage->history.attempts.items[i].eviction);
     value_pool_free(stage->rows);
-    free(stage->history.attempts.items);
+    free(stage->moves.items);
     map_clear(&stage->known, NULL);
     snapshot_free(stage->snapshot);
     *state = stage->pool;
@@ -157,18 +180,18 @@ static void without_a_list_every_node_helps_but_the_origin_and_the_avoided(void 
         {"{'helpful':null,'avoid':null}", "origin", false},
         {"{'avoid':{'matchLabels':{'pool':'old'}}}", "old", false},
         {"{'avoid':{'matchLabels':{'pool':'old'}}}", "new", true},
-        {"null", "new", false},
     };
     struct stage *stage = *state;
     put(stage, "v1/Node", json_build(stage->pool, "{'metadata':{'name':'old','labels':{'pool':'old'}}}"));
     put(stage, "v1/Node", json_build(stage->pool, "{'metadata':{'name':'new','labels':{'pool':'new'}}}"));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const struct value *move = json_build(stage->pool, cases[i].move);
-        const struct value *eviction =
-            json_build(stage->pool, "{'node':'origin','private':{'move':%v}}", move);
-        assert_int_equal(replacements_helps(stage->snapshot, eviction, cases[i].node), cases[i].helps);
-        value_release(stage->pool, eviction);
-        value_release(stage->pool, move);
+        const struct value *given = json_build(stage->rows, cases[i].move);
+        struct move *move = evict(stage, (struct sketch){"leaving", "origin", .owner = "web-1"});
+        move->destination = "somewhere";
+        move->helpful = value_get(given, "helpful");
+        move->avoid = value_get(given, "avoid");
+        appear(stage, (struct sketch){"arriving", cases[i].node, "web-1", .uid = &"abcdefgh"[i]});
+        assert_int_equal(move->helped, cases[i].helps ? 1 : -1);
     }
 }
 

@@ -38,8 +38,9 @@ class Request:
 
     @property
     def evicts(self):
-        """The name of the pod, if this is an eviction."""
-        return self.body["metadata"]["name"] if "/eviction" in self.path else None
+        """The name of the pod, if this is an eviction and no dry run of one."""
+        real = "/eviction" in self.path and "dryRun" not in self.path
+        return self.body["metadata"]["name"] if real else None
 
 
 @dataclass
@@ -112,7 +113,8 @@ class Gateway(_Server):
     """Stands before the API server, and keeps every request in `requests`.
 
     meddle(request) returns None to pass it on, an Answer to give instead, or HANG_UP.
-    It asks as the administrator, unless `token` is set. With `streams`, a watch is passed on as it comes.
+    It asks as the administrator, unless `token` is set. A watch is passed on as it comes; one that lasts
+    only a second is so only with `streams`.
     """
 
     HANG_UP = object()
@@ -126,7 +128,7 @@ class Gateway(_Server):
     def serve(self, handler, request):
         self.requests.append(request)
         answer = self.meddle(request)
-        if answer is None and self.streams and request.watches:
+        if answer is None and request.watches and (self.streams or "timeoutSeconds=1&" not in request.path):
             self._relay(handler, request)
         elif answer is None:
             handler.answer(self.ask(request))

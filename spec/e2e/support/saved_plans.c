@@ -5,12 +5,11 @@
 __typeof__(plan_make) real_plan_make __asm__("__real_plan_make");
 __typeof__(plan_make) saved_plan_make __asm__("__wrap_plan_make");
 
-bool saved_plan_make(struct value_pool *pool, const struct plan_input *input, struct plan *plan,
-                     struct error *error) {
+bool saved_plan_make(const struct plan_input *input, struct plan *plan, struct error *error) {
     struct snapshot *saved = redaction_apply(input->snapshot, NULL, NULL);
     struct plan_input changed = *input;
     changed.snapshot = saved;
-    bool made = real_plan_make(pool, &changed, plan, error);
+    bool made = real_plan_make(&changed, plan, error);
     snapshot_free(saved);
     return made;
 }

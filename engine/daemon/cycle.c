@@ -1,0 +1,63 @@
+#include "daemon/cycle.h"
+
+#include "base/identity.h"
+#include "base/units.h"
+#include "observe/journal.h"
+#include "observe/observer.h"
+
+/* A run that evicted its own pod would be cut short, and its successor would start with fresh limits. */
+static const char *own_pod_uid(const struct cycle *cycle) {
+    const struct kube_client *client = cycle->remote.client;
+    char *name = identity_host();
+    const struct value *pod = snapshot_get(cycle->snapshot, "v1/Pod", kube_client_namespace(client), name);
+    free(name);
+    return kube_client_is_in_pod(client) ? VALUE_TEXT(pod, "metadata", "uid") : NULL;
+}
+
+static bool execute(struct cycle *cycle, struct plan *report, struct error *error) {
+    const struct daemon_options *options = cycle->options;
+    struct world *world = kube_remote_open(&cycle->remote, cycle->snapshot);
+    struct observer observer = {
+        .world = world, .log = options->log, .telemetry = cycle->telemetry, .policy = cycle->policy};
+    char *token = identity_token();
+    struct executor_input input = {
+        .world = world,
+        .question = {.policy = cycle->policy, .pulse = &cycle->stop->pulse, .timed = true},
+        .log = options->log,
+        .audience = observer_audience(&observer),
+        .token = token,
+        .own_pod = own_pod_uid(cycle),
+        .state_namespace = readings_state_namespace(cycle->remote.client, &options->readings),
+        .evictions_per_second = options->evictions_per_second,
+        .dry_run = cycle->dry_run};
+    bool done = executor_run(&input, report, error);
+    if (done && !cycle->dry_run && !stop_requested(cycle->stop))
+        observer_tell_of_holds(&observer, report);
+    kube_remote_close(&cycle->remote);
+    free(token);
+    return done;
+}
+
+bool cycle_run(struct cycle *cycle, bool *sent, struct error *error) {
+    const struct daemon_options *options = cycle->options;
+    struct plan report = {0};
+    double began_at = clock_monotonic(), began = clock_now();
+    readings_fetch(cycle->remote.client, cycle->snapshot,
+                   &(struct value_list){.items = &cycle->policy, .count = 1}, &options->readings);
+    bool done = execute(cycle, &report, error), stopped = stop_requested(cycle->stop);
+    double seconds = clock_monotonic() - began_at;
+    if (options->logs_holds)
+        journal_holds(options->log, &report);
+    if (stopped)
+        log_warning(options->log, "stopped by %s", stop_cause(cycle->stop));
+    journal_prints(options->log, &report.prints);
+    if (options->interval > 0)
+        journal_cycle(options->log, &report, cycle->number, seconds);
+    enum cycle_result unfailed = stopped ? CYCLE_STOPPED : CYCLE_DONE;
+    telemetry_count_cycle(cycle->telemetry, done && report.errors.count == 0 ? unfailed : CYCLE_FAILED,
+                          &report, seconds);
+    options->report(options->context, &report, (int64_t)began, cycle->dry_run);
+    *sent = !cycle->dry_run && report.evictions.count > 0;
+    plan_free(&report);
+    return done;
+}

@@ -1,0 +1,277 @@
+#include "daemon/daemon.h"
+
+#include "base/units.h"
+#include "daemon/cycle.h"
+#include "daemon/reload.h"
+#include "daemon/status.h"
+#include "moves/executor.h"
+
+#include <malloc.h>
+#include <math.h>
+
+enum {
+    IDLE_SECONDS = 45, /* under the minute after which load balancers drop a quiet connection */
+    REFRESH_SECONDS = 1,
+    LONGEST_RETRY_SECONDS = 30,
+};
+
+enum phase {
+    PHASE_PREPARING,
+    PHASE_IDLE, /* any news ends it */
+    PHASE_RUNNING,
+};
+
+struct daemon {
+    const struct daemon_options *options;
+    struct stop stop;
+    struct status status;
+    struct reload reload;
+    struct server *server;
+    struct kube_client *client;
+    struct snapshot *snapshot;
+    struct kube_mirror *mirror;
+    struct kube_lease *lease; /* NULL without an election */
+
+    enum phase phase;
+    bool led;          /* when the phase began */
+    double started_at; /* these three are of clock_monotonic() */
+    double next_cycle;
+    double refreshed_at; /* 0 once something was sent */
+    uint64_t cycles;
+    int failures; /* to read the cluster, in a row */
+};
+
+static bool is_dry(const struct daemon *daemon) {
+    return daemon->options->dry_run || policy_read(daemon->reload.policy).dry_run;
+}
+
+static bool leads(const struct daemon *daemon) {
+    if (!daemon->options->elects || is_dry(daemon))
+        return true;
+    return daemon->lease && clock_monotonic() < kube_lease_held_until(daemon->lease);
+}
+
+static void update_status(struct daemon *daemon) {
+    double proven_at = daemon->mirror ? kube_mirror_proven_at(daemon->mirror) : 0;
+    daemon->status.cached = daemon->mirror && kube_mirror_is_whole(daemon->mirror) && daemon->failures == 0;
+    daemon->status.state = (struct telemetry_state){
+        .interval = daemon->options->interval,
+        .cache_age = clock_monotonic() - fmax(proven_at, daemon->started_at),
+        .leads = leads(daemon),
+        .dry_run = is_dry(daemon),
+        .policy_broken = daemon->reload.fault.kind != ERROR_NONE,
+    };
+}
+
+static void halt_on_news(struct daemon *daemon) {
+    if (daemon->phase != PHASE_PREPARING && leads(daemon) != daemon->led)
+        stop_halt(&daemon->stop, "the loss of the Lease");
+    if (daemon->phase != PHASE_PREPARING && reload_is_pending(&daemon->reload))
+        stop_halt(&daemon->stop, "a change of the policy");
+}
+
+static double attend(void *context) {
+    struct daemon *daemon = context;
+    /* First, so that a lapse counts even if the Lease is renewed in this very beat. */
+    halt_on_news(daemon);
+    double patience = reload_look(&daemon->reload);
+    if (daemon->lease)
+        patience = fmin(patience, kube_lease_tend(daemon->lease));
+    halt_on_news(daemon);
+    if (daemon->server) {
+        update_status(daemon);
+        patience = fmin(patience, server_serve(daemon->server));
+        daemon->stop.pulse.descriptors[PULSE_DESCRIPTORS - 1] = server_descriptor(daemon->server);
+    }
+    return patience;
+}
+
+static void enter(struct daemon *daemon, enum phase phase, bool led) {
+    daemon->phase = phase;
+    daemon->led = led;
+    daemon->status.stepped_at = clock_monotonic();
+    stop_halt(&daemon->stop, NULL);
+}
+
+/* A dry run takes no Lease, so it can stand beside the descheduler that it is to replace. */
+static void adopt_policy(struct daemon *daemon) {
+    const struct value *policy = daemon->reload.policy;
+    kube_mirror_set_needs(daemon->mirror, value_get(policy, "needs"));
+    telemetry_count_policy(daemon->status.telemetry, policy);
+    daemon->refreshed_at = 0;
+    struct kube_lease *lease = daemon->lease;
+    if (daemon->options->elects && !is_dry(daemon)) {
+        daemon->lease = lease ? lease : kube_lease_new(daemon->client, &daemon->options->lease);
+    } else {
+        daemon->lease = NULL;
+        kube_lease_release(lease);
+    }
+}
+
+static bool run_cycle(struct daemon *daemon, struct error *error) {
+    struct cycle cycle = {.options = daemon->options,
+                          .remote = {.client = daemon->client,
+                                     .mirror = daemon->mirror,
+                                     .lease = daemon->lease,
+                                     .stepped_at = &daemon->status.stepped_at},
+                          .snapshot = daemon->snapshot,
+                          .policy = daemon->reload.policy,
+                          .telemetry = daemon->status.telemetry,
+                          .stop = &daemon->stop,
+                          .number = ++daemon->cycles,
+                          .dry_run = is_dry(daemon)};
+    enter(daemon, PHASE_RUNNING, true);
+    bool sent = false, done = cycle_run(&cycle, &sent, error);
+    daemon->refreshed_at = sent ? 0 : daemon->refreshed_at;
+    return done;
+}
+
+/* What is only looked at need not catch up with a long list. */
+static bool run_once(struct daemon *daemon, struct error *error) {
+    bool read = is_dry(daemon) ? kube_mirror_list(daemon->mirror, KUBE_CURRENT, error)
+                               : kube_mirror_refresh(daemon->mirror, error);
+    return (read || stop_requested(&daemon->stop)) && run_cycle(daemon, error);
+}
+
+static bool is_due(const struct daemon *daemon) {
+    return leads(daemon) && clock_monotonic() >= daemon->next_cycle;
+}
+
+static void note_failure(struct daemon *daemon, const struct error *error) {
+    if (stop_requested(&daemon->stop))
+        return;
+    double delay = clock_jitter(fmin(ldexp(1, daemon->failures++), LONGEST_RETRY_SECONDS));
+    log_error(daemon->options->log, "%s; trying again in %s", error->message,
+              duration_format(ceil(delay)).text);
+    if (is_due(daemon))
+        telemetry_count_cycle(daemon->status.telemetry, CYCLE_FAILED, NULL, 0);
+    enter(daemon, PHASE_IDLE, leads(daemon));
+    stop_sleep_until(&daemon->stop, clock_monotonic() + delay);
+}
+
+static void refresh(struct daemon *daemon) {
+    struct error error = {0};
+    if (!kube_mirror_refresh(daemon->mirror, &error)) {
+        note_failure(daemon, &error);
+        return;
+    }
+    if (daemon->failures > 0)
+        log_info(daemon->options->log, "the cluster can be read again");
+    daemon->failures = 0;
+    daemon->refreshed_at = clock_monotonic();
+}
+
+/* Taints that could not be removed, or that a killed replica left, do not wait for the next cycle. */
+static void sweep(struct daemon *daemon) {
+    struct kube_remote remote = {.client = daemon->client};
+    struct world *world = kube_remote_open(&remote, daemon->snapshot);
+    if (leads(daemon) && !is_dry(daemon))
+        executor_sweep(world, daemon->options->log);
+    kube_remote_close(&remote);
+}
+
+static void idle(struct daemon *daemon, double seconds) {
+    struct error error = {0};
+    seconds = fmin(seconds, fmin(IDLE_SECONDS, daemon->options->stuck_after / 2));
+    enter(daemon, PHASE_IDLE, leads(daemon));
+    if (seconds < 1)
+        stop_sleep_until(&daemon->stop, clock_monotonic() + seconds);
+    else if (kube_mirror_idle(daemon->mirror, (int)seconds, &error))
+        sweep(daemon);
+    else
+        note_failure(daemon, &error);
+}
+
+/* The next cycle is set before this one runs, so that no failure lets the limits be spent twice as often. */
+static void begin_cycle(struct daemon *daemon) {
+    struct error error = {0};
+    daemon->next_cycle = clock_monotonic() + daemon->options->interval;
+    if (!run_cycle(daemon, &error))
+        log_error(daemon->options->log, "%s", error.message);
+    malloc_trim(0);
+}
+
+static void follow_policy(struct daemon *daemon) {
+    enum reload_result result = reload_apply(&daemon->reload);
+    if (result != RELOAD_NOTHING)
+        telemetry_count_reload(daemon->status.telemetry, result == RELOAD_LOADED);
+    if (result == RELOAD_LOADED)
+        adopt_policy(daemon);
+}
+
+static void step(struct daemon *daemon) {
+    double now = clock_monotonic(), left = leads(daemon) ? daemon->next_cycle - now : INFINITY;
+    bool sound = daemon->failures == 0 && kube_mirror_is_whole(daemon->mirror);
+    if (reload_is_pending(&daemon->reload))
+        stop_sleep_until(&daemon->stop, daemon->reload.next_look);
+    else if (sound && left > REFRESH_SECONDS)
+        idle(daemon, left - REFRESH_SECONDS);
+    else if (!sound || now + fmax(left, 0) - daemon->refreshed_at > REFRESH_SECONDS)
+        refresh(daemon);
+    else if (left > 0)
+        stop_sleep_until(&daemon->stop, daemon->next_cycle);
+    else
+        begin_cycle(daemon);
+}
+
+static void run_for_ever(struct daemon *daemon) {
+    log_info(daemon->options->log, "running every %s%s", duration_format(daemon->options->interval).text,
+             is_dry(daemon) ? ", as a dry run" : "");
+    for (enter(daemon, PHASE_PREPARING, false); !daemon->stop.received;
+         enter(daemon, PHASE_PREPARING, false)) {
+        follow_policy(daemon);
+        step(daemon);
+    }
+    log_info(daemon->options->log, "shutting down, on %s", stop_cause(&daemon->stop));
+}
+
+static bool start(struct daemon *daemon, struct error *error) {
+    const struct daemon_options *options = daemon->options;
+    struct kube_options kube = options->kube;
+    kube.pulse = &daemon->stop.pulse;
+    if (!reload_open(&daemon->reload, error) ||
+        !(daemon->client = kube_client_open(options->pool, &kube, options->log, error)))
+        return false;
+    daemon->mirror = kube_mirror_new(daemon->client, daemon->snapshot);
+    adopt_policy(daemon);
+    if (options->server.address)
+        daemon->server = server_open(&options->server, status_routes(!options->hides_metrics),
+                                     &daemon->status, options->log, error);
+    return daemon->server || !options->server.address;
+}
+
+static void finish(struct daemon *daemon) {
+    struct kube_lease *lease = daemon->lease;
+    daemon->lease = NULL;
+    kube_lease_release(lease);
+    server_close(daemon->server);
+    kube_mirror_free(daemon->mirror);
+    kube_client_close(daemon->client);
+    snapshot_abandon(daemon->snapshot);
+    reload_clear(&daemon->reload);
+    telemetry_free(daemon->status.telemetry);
+    stop_close(&daemon->stop);
+}
+
+bool daemon_run(const struct daemon_options *options, struct error *error) {
+    struct daemon daemon = {.options = options, .started_at = clock_monotonic()};
+    if (!stop_open(&daemon.stop, attend, &daemon, error))
+        return false;
+    daemon.snapshot = snapshot_new(options->pool);
+    daemon.status = (struct status){
+        .telemetry = telemetry_new(), .stepped_at = daemon.started_at, .stuck_after = options->stuck_after};
+    daemon.reload = (struct reload){.pool = options->pool,
+                                    .log = options->log,
+                                    .pulse = &daemon.stop.pulse,
+                                    .request = options->policy_request,
+                                    .follows = options->interval > 0};
+    bool done = start(&daemon, error);
+    if (done && options->interval > 0)
+        run_for_ever(&daemon);
+    else if (done)
+        done = run_once(&daemon, error);
+    else
+        done = stop_requested(&daemon.stop);
+    finish(&daemon);
+    return done;
+}

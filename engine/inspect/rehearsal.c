@@ -1,0 +1,77 @@
+#include "inspect/rehearsal.h"
+
+#include "base/text.h"
+#include "cluster/snapshot_file.h"
+#include "plan/plan.h"
+#include "policy/load.h"
+
+static bool fill(struct snapshot *snapshot, const struct value *request, struct error *error) {
+    VALUE_EACH (file, value_get(request, "files"))
+        if (!snapshot_file_read(snapshot, value_text_or(file, ""), NULL, error))
+            return false;
+    VALUE_EACH (object, value_get(request, "objects"))
+        if (!snapshot_add_checked(snapshot, object, NULL, error))
+            return false;
+    snapshot->live = value_is_true(value_get(request, "live"));
+    return true;
+}
+
+static const struct value *names_of(const struct snapshot *snapshot, const char *kind) {
+    struct value_list objects = snapshot_list(snapshot, kind);
+    for (size_t i = 0; i < objects.count; i++) {
+        const struct value *metadata = value_get(objects.items[i], "metadata");
+        const char *namespace = value_text_or(value_get(metadata, "namespace"), "");
+        char *name = text_format("%s%s%s", namespace, *namespace ? "/" : "", VALUE_TEXT(metadata, "name"));
+        objects.items[i] = value_new_string(snapshot->pool, name);
+        free(name);
+    }
+    const struct value *names = value_new_array(snapshot->pool, objects.items, objects.count);
+    free(objects.items);
+    return names;
+}
+
+/* In the order of names_of(): the node on which each pod takes room, or "". */
+static const struct value *homes_of_pods(const struct snapshot *snapshot) {
+    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    for (size_t i = 0; i < pods.count; i++) {
+        const char *node = value_text_or(VALUE_PATH(pods.items[i], "spec", "nodeName"), "");
+        pods.items[i] = value_new_string(snapshot->pool, pod_has_finished(pods.items[i]) ? "" : node);
+    }
+    const struct value *homes = value_new_array(snapshot->pool, pods.items, pods.count);
+    free(pods.items);
+    return homes;
+}
+
+/* host.plan() of lua/meta/host.lua. */
+static const struct value *make_plan(struct value_pool *pool, const struct value *request,
+                                     const struct script_setting *setting, struct error *error) {
+    struct snapshot *snapshot = snapshot_new(pool);
+    struct plan plan = {0};
+    const struct value *result = NULL;
+    if (fill(snapshot, request, error)) {
+        int64_t usual =
+            snapshot->taken_at ? snapshot->taken_at : value_integer(value_get(request, "default_now"), 0);
+        struct plan_input input = {.snapshot = snapshot,
+                                   .policy = value_get(request, "policy"),
+                                   .now = value_integer(value_get(request, "now"), usual),
+                                   .explain = VALUE_TEXT(request, "explain"),
+                                   .watchdog = setting->watchdog,
+                                   .coverage = setting->coverage};
+        if (plan_make(&input, &plan, error)) {
+            result = value_amend(pool, plan_to_value(pool, &plan), "now",
+                                 value_new_number(pool, (double)input.now));
+            result = value_amend(pool, result, "pods", names_of(snapshot, "v1/Pod"));
+            result = value_amend(pool, result, "homes", homes_of_pods(snapshot));
+            result = value_amend(pool, result, "nodes", names_of(snapshot, "v1/Node"));
+            result = value_amend(pool, result, "namespaces", names_of(snapshot, "v1/Namespace"));
+        }
+    }
+    plan_free(&plan);
+    snapshot_free(snapshot);
+    return result;
+}
+
+const struct value *rehearsal_run(struct value_pool *pool, const struct value *request, struct error *error) {
+    return policy_call(pool, (struct script_library_call){"spec.runner", "run_file", request, make_plan},
+                       NULL, error);
+}

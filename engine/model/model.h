@@ -1,0 +1,50 @@
+/* A cluster that lives in memory, as a world: controllers that replace pods, our model of the scheduler,
+ * budgets, and pods that take time to start and stop. Its clock moves only while it is waited for, so a day
+ * takes a moment.
+ *
+ * The same snapshot, settings and requests always give the same history. */
+#ifndef EBBTIDE_MODEL_MODEL_H
+#define EBBTIDE_MODEL_MODEL_H
+
+#include "cluster/world.h"
+#include "placement/placement.h"
+
+/* Chances from 0 to 1. */
+struct model_faults {
+    double lost_request, lost_answer, throttled, conflict; /* of each request */
+    double never_starts;                                   /* of each replacement */
+    double failed_refresh;
+    double death; /* of the process, at each request and each wait */
+};
+
+struct model_settings {
+    uint64_t seed; /* for the faults, and the scheduler's ties */
+    double now;
+    double start_seconds, stop_seconds;
+    struct placement_settings scheduler;
+    struct model_faults faults;
+
+    /* May be NULL. It plays an admission webhook. */
+    bool (*refuses)(void *context, const struct value *pod);
+    /* May be NULL. It hears of each pod that is evicted, while the cluster is still as it was. */
+    void (*evicting)(void *context, const struct snapshot *cluster, const struct value *pod);
+    void *context;
+};
+
+struct model;
+
+/* Copies the snapshot. Its pool must outlive the model. */
+struct model *model_new(const struct snapshot *snapshot, const struct model_settings *settings);
+void model_free(struct model *model);
+
+/* The world as a process sees it that has just started and read the cluster. The one before it has ended. */
+struct world *model_connect(struct model *model);
+/* Whether the process died. From then on its world is stopped, and nothing that it sends has any effect. */
+bool model_has_died(const struct model *model);
+
+/* Lets time pass without a process. */
+void model_idle(struct model *model, double seconds);
+/* What the cluster really holds. A world's snapshot lags behind it. */
+const struct snapshot *model_truth(const struct model *model);
+
+#endif

@@ -1,0 +1,13 @@
+/* The life of the model's pods: what their controllers, the scheduler and the kubelets do. */
+#ifndef EBBTIDE_MODEL_PODS_H
+#define EBBTIDE_MODEL_PODS_H
+
+#include "model/stage.h"
+
+/* The pod takes its time to stop, and its controller makes another. */
+void pods_delete(struct model *model, const struct value *pod);
+
+/* Gives the pods without a node one, as far as they fit. `cluster` indexes the model's truth. */
+void pods_schedule(struct model *model, struct cluster *cluster);
+
+#endif

@@ -1,0 +1,252 @@
+#include "moves/executor.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "moves/wave.h"
+
+#include <math.h>
+
+enum {
+    REFRESH_RETRIES = 3,
+    PLANNING_SECONDS = 90, /* from the snapshot's proof to the plan */
+    STALE_TRIES = 3,
+};
+
+struct loop {
+    struct run run;
+    struct map namespaces; /* those of the run's moves */
+    size_t moves_seen;
+    bool changed; /* something has, in one of them, since the newest plan */
+    bool survey_due;
+    int failures;      /* to refresh, in a row */
+    int stale_plans;   /* in a row */
+    double refresh_at; /* not before */
+    double wake_at;
+};
+
+/* A stop ends the planner's process, and what comes of that is no rule's fault. */
+static bool make_plan(struct run *run) {
+    struct plan_input question = run->input->question;
+    question.snapshot = run->world->snapshot;
+    question.now = (int64_t)run_now(run);
+    question.run = &run->ledger.run;
+    struct plan plan = {0};
+    struct error error = {0};
+    bool made = plan_make(&question, &plan, &error);
+    if (pulse_is_cancelled(question.pulse)) {
+        plan_free(&plan);
+        run->over = true;
+    } else if (!made) {
+        run_fail(run, "%s", error.message);
+    } else {
+        if (run->input->audience.planned)
+            run->input->audience.planned(run->input->audience.context, &plan);
+        ledger_set_plan(&run->ledger, plan);
+    }
+    return !run->over;
+}
+
+static void plan_wave(struct loop *loop) {
+    struct run *run = &loop->run;
+    loop->changed = false;
+    if (!make_plan(run))
+        return;
+    wave_begin(run);
+    double age = run_now(run) - run->world->proven_at;
+    loop->stale_plans = age > PLANNING_SECONDS && run->wave.end > 0 ? loop->stale_plans + 1 : 0;
+    if (loop->stale_plans >= STALE_TRIES)
+        run_fail(run, "stopped, since reading and planning take %s, and so no plan is fresh",
+                 duration_format(age).text);
+    else if (loop->stale_plans > 0)
+        run_end_wave(run);
+}
+
+static void hear_of(struct loop *loop, const struct value *object) {
+    struct run *run = &loop->run;
+    const char *kind = VALUE_TEXT(object, "kind");
+    struct move_event event = {0};
+    struct move *move =
+        text_equal(kind, "Pod") ? replacements_meet(&run->replacements, object, &event) : NULL;
+    if (move)
+        run_step(run, move, event);
+    loop->survey_due =
+        loop->survey_due || (text_equal(kind, "Node") && steering_is_concerned(&run->steering, object));
+    loop->changed = loop->changed ||
+                    map_get(&loop->namespaces, value_get_text(value_get(object, "metadata"), "namespace"));
+}
+
+static void follow(struct loop *loop) {
+    struct run *run = &loop->run;
+    struct move_list *moves = &run->ledger.report.evictions;
+    struct value_list *changes = &run->world->changes;
+    for (; loop->moves_seen < moves->count; loop->moves_seen++)
+        *map_place(&loop->namespaces, moves->items[loop->moves_seen].namespace) = loop;
+    for (size_t i = 0; i < changes->count; i++)
+        hear_of(loop, changes->items[i]);
+    value_list_clear(run->world->snapshot->pool, changes);
+    if (loop->survey_due)
+        steering_survey(&run->steering);
+    loop->survey_due = false;
+    for (size_t i = 0; i < moves->count; i++)
+        for (struct move_event event; replacements_next_event(&run->replacements, &moves->items[i], &event);)
+            run_step(run, &moves->items[i], event);
+}
+
+static void tend_steering(struct loop *loop) {
+    struct run *run = &loop->run;
+    enum steering_news news = steering_tend(&run->steering, &loop->wake_at);
+    const char *failure = run->steering.failure.message;
+    if (news == STEERING_RAISED)
+        run_step(run, run->asking, (struct move_event){.kind = EVENT_TAINTED});
+    else if (news == STEERING_PUT_OFF)
+        run_step(run, run->asking, (struct move_event){.kind = EVENT_PUT_OFF});
+    /* Whatever keeps one node from being tainted is likely to keep the next, as a missing permission does. */
+    else if (news == STEERING_FAILED)
+        run_step(
+            run, run->asking,
+            (struct move_event){EVENT_ANSWERED, WORLD_DENIED, .detail = ledger_text(&run->ledger, failure)});
+    else if (news == STEERING_STUCK)
+        run_fail(run, "%s", failure);
+    if (news != STEERING_QUIET)
+        loop->wake_at = 0;
+}
+
+static double next_deadline(const struct run *run) {
+    const struct move_list *moves = &run->ledger.report.evictions;
+    double first = INFINITY;
+    for (size_t i = 0; i < moves->count; i++)
+        if (move_is_awaited(&moves->items[i]))
+            first = fmin(first, moves->items[i].deadline);
+    return first;
+}
+
+static void note_failed_refresh(struct loop *loop, const struct error *error) {
+    struct run *run = &loop->run;
+    int pause = 1 << loop->failures++;
+    loop->refresh_at = run_now(run) + pause;
+    if (loop->failures > REFRESH_RETRIES)
+        run_fail(run, "stopped, since the snapshot could not be refreshed: %s", error->message);
+    else
+        log_warning(run->input->log, "%s; trying again in %ds", error->message, pause);
+}
+
+/* Deadlines are judged only here, since a watch that has stalled looks like a replacement that is late.
+ * Nothing is planned while taints stand, since they would steer other replacements too. */
+static void catch_up(struct loop *loop) {
+    struct run *run = &loop->run;
+    struct error error = {0};
+    if (!run->world->refresh(run->world, &error)) {
+        if (!run->world->stopped)
+            note_failed_refresh(loop, &error);
+        return;
+    }
+    loop->failures = 0;
+    follow(loop);
+    for (size_t i = 0; i < run->ledger.report.evictions.count; i++)
+        run_step(run, &run->ledger.report.evictions.items[i], (struct move_event){.kind = EVENT_TIME});
+    if (steering_is_idle(&run->steering) && (run->plan_due || loop->changed))
+        plan_wave(loop);
+}
+
+/* Does what can be done between waves, and tells whether the run goes on. */
+static bool between_waves(struct loop *loop) {
+    struct run *run = &loop->run;
+    bool idle = steering_is_idle(&run->steering), waits = ledger_should_wait(&run->ledger);
+    bool blocked = run->wave.next < run->wave.end;
+    if (idle && !waits && !blocked && !run->plan_due && loop->failures == 0 &&
+        !steering_outlasts(&run->steering))
+        return false;
+    const struct executor_audience *audience = &run->input->audience;
+    if (waits && audience->waits && !(idle && run->plan_due))
+        loop->wake_at = fmin(loop->wake_at, audience->waits(audience->context, &run->ledger));
+    bool news = run->world->blind || loop->failures > 0 ||
+                (idle && !blocked && (run->plan_due || (waits && loop->changed)));
+    double due = fmax(news ? 0 : next_deadline(run), loop->refresh_at);
+    if (run_now(run) >= due && run->steering.stage != STEERING_LOWERING && !run->steering.editing) {
+        catch_up(loop);
+        loop->wake_at = 0;
+        return true;
+    }
+    run->world->listening = !news && !(run->plan_due && run->steering.stage == STEERING_DOWN && !blocked);
+    loop->wake_at = due > run_now(run) ? fmin(loop->wake_at, due) : loop->wake_at;
+    return true;
+}
+
+/* Does all that is due, sets `wake_at`, and tells whether the run goes on. */
+static bool advance(struct loop *loop) {
+    struct run *run = &loop->run;
+    loop->wake_at = INFINITY;
+    run->world->listening = false;
+    /* A replacement can be seen before the answer to its eviction, and after a failed list anything is
+     * missing. */
+    if (run->world->changes.count > 0 && !run->asking && loop->failures == 0)
+        follow(loop);
+    run->over = run->over || run->world->stopped;
+    if (run->over && !run->asking)
+        steering_lower(&run->steering);
+    tend_steering(loop);
+    if (run->asking || run->trying)
+        return true;
+    if (run->over)
+        return run->steering.stage != STEERING_DOWN;
+    if (run->wave.next < run->wave.end && !steering_is_idle(&run->steering))
+        return true;
+    bool sending = wave_tend(run, &loop->wake_at);
+    if (run->over)
+        loop->wake_at = 0;
+    else if (!sending || run->wave.gave_way)
+        return between_waves(loop);
+    return true;
+}
+
+static void carry_out(struct loop *loop) {
+    struct run *run = &loop->run;
+    steering_survey(&run->steering);
+    plan_wave(loop);
+    while (advance(loop))
+        if (loop->wake_at > run_now(run))
+            run->world->wait(run->world, loop->wake_at);
+    run->world->listening = false;
+    world_drain(run->world);
+    if (run->failed > 0 && run->error->kind == ERROR_NONE)
+        run_fail(run, "%zu eviction%s failed", run->failed, run->failed == 1 ? "" : "s");
+}
+
+bool executor_run(const struct executor_input *input, struct plan *report, struct error *error) {
+    struct world *world = input->world;
+    struct loop loop = {
+        .run = {
+            .input = input, .world = world, .policy = policy_read(input->question.policy), .error = error}};
+    struct run *run = &loop.run;
+    *error = (struct error){0};
+    value_list_clear(world->snapshot->pool, &world->changes);
+    ledger_open(&run->ledger, world->snapshot, input->own_pod);
+    run->replacements = (struct replacements){.snapshot = world->snapshot,
+                                              .moves = &run->ledger.report.evictions,
+                                              .known_pods = &run->ledger.known_pods,
+                                              .pool = run->ledger.report.pool};
+    run->steering = (struct steering){
+        .world = world, .log = input->log, .token = input->token, .patience = run->policy.timeout};
+    run->keeper = (struct keeper){.world = world, .log = input->log, .namespace = input->state_namespace};
+    if (input->dry_run)
+        make_plan(run);
+    else
+        carry_out(&loop);
+    log_progress_end(input->log);
+    keeper_clear(&run->keeper);
+    steering_clear(&run->steering);
+    replacements_clear(&run->replacements);
+    map_clear(&loop.namespaces, NULL);
+    *report = ledger_close(&run->ledger, input->dry_run ? OUTCOME_DRY_RUN : OUTCOME_NOT_TRIED);
+    for (size_t i = 0; input->dry_run && input->audience.moved && i < report->evictions.count; i++)
+        input->audience.moved(input->audience.context, NEWS_OUTCOME, &report->evictions.items[i], NULL);
+    return error->kind == ERROR_NONE;
+}
+
+void executor_sweep(struct world *world, struct log *log) {
+    struct steering steering = {.world = world, .log = log, .token = " "};
+    steering_survey(&steering);
+    for (double wake_at = 0; steering_tend(&steering, &wake_at), steering.editing;)
+        world_drain(world);
+    steering_clear(&steering);
+}

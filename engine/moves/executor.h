@@ -1,0 +1,49 @@
+/* One run: plan, carry out the first wave, refresh, and plan again until nothing is left. It is one loop,
+ * which hears of changes, answers and the time from a world, and of nothing else. */
+#ifndef EBBTIDE_MOVES_EXECUTOR_H
+#define EBBTIDE_MOVES_EXECUTOR_H
+
+#include "cluster/world.h"
+#include "moves/ledger.h"
+
+enum executor_news {
+    NEWS_OUTCOME,
+    NEWS_STEERING, /* its taints stand */
+    NEWS_LANDING,
+    NEWS_ABSENCE,
+};
+
+/* Who is told what a run does. A function may be NULL. */
+struct executor_audience {
+    void (*planned)(void *context, const struct plan *plan);
+    /* `remark` is what follows from a landing that did not help, or why there was none; else NULL. */
+    void (*moved)(void *context, enum executor_news news, const struct move *move, const char *remark);
+    /* Is called often while nothing can be sent, and returns when it wants to be called again. */
+    double (*waits)(void *context, const struct ledger *ledger);
+    void *context;
+};
+
+struct executor_input {
+    struct world *world; /* whose snapshot has just been proven current */
+    /* What each plan is asked with. The executor sets `snapshot`, `now` and `run`. */
+    struct plan_input question;
+    struct log *log;
+    struct executor_audience audience;
+    const char *token;           /* tells this run from all others */
+    const char *own_pod;         /* the UID of the pod that ebbtide runs in, or NULL */
+    const char *state_namespace; /* of the back-off records, which the snapshot has */
+    double evictions_per_second; /* above 0 */
+    bool dry_run;
+};
+
+/* Fills `report` also when it fails, since pods may have gone by then.
+ *
+ * It fails if the run could not go on, if any eviction has the outcome "failed", or if a steering taint could
+ * not be removed. A refusal, a wait that timed out and a requested stop are no failures, and a rule's errors
+ * show only in the report. */
+bool executor_run(const struct executor_input *input, struct plan *report, struct error *error);
+
+/* Between runs: removes the steering taints that have expired. */
+void executor_sweep(struct world *world, struct log *log);
+
+#endif

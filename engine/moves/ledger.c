@@ -1,0 +1,161 @@
+#include "moves/ledger.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const char *own_pod) {
+    *ledger = (struct ledger){.report.pool = value_pool_new()};
+    ledger->run = (struct plan_run){.moves = &ledger->report.evictions,
+                                    .promised = &ledger->promised,
+                                    .known_pods = &ledger->known_pods,
+                                    .own_pod = own_pod ? ledger_text(ledger, own_pod) : NULL};
+    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    for (size_t i = 0; i < pods.count; i++)
+        *map_place(&ledger->known_pods, value_get_text(value_get(pods.items[i], "metadata"), "uid")) = ledger;
+    free(pods.items);
+}
+
+const char *ledger_text(struct ledger *ledger, const char *text) {
+    return value_text(value_new_string(ledger->report.pool, text));
+}
+
+void ledger_add_detail(struct ledger *ledger, struct move *move, const char *detail) {
+    char *text = text_format("%s%s%s", move->detail ? move->detail : "", move->detail ? "; " : "", detail);
+    move->detail = ledger_text(ledger, text);
+    free(text);
+}
+
+/* Rows are the same if they differ at most in `ignored`, which may be NULL. */
+static void report_once(struct ledger *ledger, struct value_list *reported, const struct value_list *found,
+                        const char *ignored) {
+    for (size_t i = 0; i < found->count; i++) {
+        char *gist = json_format("%v", value_with(ledger->plan.pool, found->items[i], ignored, NULL));
+        void **seen = map_place(&ledger->reported_rows, gist);
+        if (!*seen)
+            LIST_PUSH(reported, value_copy(ledger->report.pool, found->items[i]));
+        *seen = ledger;
+        free(gist);
+    }
+}
+
+void ledger_set_plan(struct ledger *ledger, struct plan plan) {
+    plan_free(&ledger->plan);
+    ledger->plan = plan;
+    ledger->waves_before = ledger->waves;
+    ledger->batches_before = ledger->batches;
+    report_once(ledger, &ledger->report.errors, &plan.errors, "pod");
+    report_once(ledger, &ledger->report.prints, &plan.prints, NULL);
+}
+
+/* A promised move comes back with the number that it has in the run. */
+static struct move adopt(struct ledger *ledger, const struct move *planned) {
+    struct move move = *planned;
+    record_adopt(ledger->report.pool, move_fields, &move);
+    move.wave += ledger->waves_before;
+    move.batch += move.batch && !move.promised ? ledger->batches_before : 0;
+    ledger->batches = move.batch > ledger->batches ? move.batch : ledger->batches;
+    return move;
+}
+
+struct move *ledger_begin(struct ledger *ledger, const struct move *planned) {
+    LIST_PUSH(&ledger->report.evictions, adopt(ledger, planned));
+    return &ledger->report.evictions.items[ledger->report.evictions.count - 1];
+}
+
+void ledger_put_off(struct ledger *ledger) {
+    ledger->report.evictions.count--;
+}
+
+static void drop_promises(struct ledger *ledger, int batch, const char *uid) {
+    size_t kept = 0;
+    for (size_t i = 0; i < ledger->promised.count; i++) {
+        const struct move *move = &ledger->promised.items[i];
+        if (move->batch != batch && !text_equal(move->uid, uid))
+            ledger->promised.items[kept++] = *move;
+    }
+    ledger->promised.count = kept;
+}
+
+static bool is_untried(const struct ledger *ledger, const struct move *planned) {
+    return !map_get(&ledger->tried_pods, planned->uid);
+}
+
+static void promise_rest(struct ledger *ledger, int batch) {
+    drop_promises(ledger, batch, NULL);
+    for (size_t i = 0; i < ledger->plan.evictions.count; i++) {
+        const struct move *planned = &ledger->plan.evictions.items[i];
+        if (!planned->promised && planned->batch == batch - ledger->batches_before &&
+            is_untried(ledger, planned))
+            LIST_PUSH(&ledger->promised, adopt(ledger, planned));
+    }
+}
+
+void ledger_settle(struct ledger *ledger) {
+    const struct move *move = &ledger->report.evictions.items[ledger->report.evictions.count - 1];
+    *map_place(&ledger->tried_pods, move->uid) = ledger;
+    ledger->waves = move->wave;
+    if (move->batch && !move->promised && move_is_spent(move))
+        promise_rest(ledger, move->batch);
+    drop_promises(ledger, 0, move->uid);
+}
+
+void ledger_break_promise(struct ledger *ledger, const struct move *move) {
+    drop_promises(ledger, move->batch, NULL);
+}
+
+size_t ledger_untried(const struct ledger *ledger) {
+    size_t count = 0;
+    for (size_t i = 0; i < ledger->plan.evictions.count; i++)
+        count += is_untried(ledger, &ledger->plan.evictions.items[i]);
+    return count;
+}
+
+static bool more_may_go(const struct ledger *ledger) {
+    for (size_t i = ledger->plan.evictions.count; i-- > 0;)
+        if (is_untried(ledger, &ledger->plan.evictions.items[i]))
+            return true;
+    for (size_t i = 0; i < ledger->plan.held.count; i++)
+        if (ledger->plan.held.items[i].waits)
+            return true;
+    return false;
+}
+
+bool ledger_should_wait(const struct ledger *ledger) {
+    bool awaited = false;
+    for (size_t i = 0; i < ledger->report.evictions.count; i++) {
+        const struct move *move = &ledger->report.evictions.items[i];
+        if (move->destination && move_is_unsettled(move))
+            return true;
+        awaited = awaited || move_is_awaited(move);
+    }
+    return awaited && more_may_go(ledger);
+}
+
+/* The report ends with the newest plan's holds, so it takes that plan's pool, which is the larger. */
+struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover) {
+    struct plan report = ledger->plan, *old = &ledger->report;
+    report.pool = report.pool ? report.pool : value_pool_new();
+    struct move_list moves = old->evictions;
+    for (size_t i = 0; i < moves.count; i++)
+        record_adopt(report.pool, move_fields, &moves.items[i]);
+    for (size_t i = 0; i < report.evictions.count; i++) {
+        struct move move = report.evictions.items[i];
+        move.outcome = leftover;
+        move.wave += ledger->waves_before;
+        if (is_untried(ledger, &move))
+            LIST_PUSH(&moves, move);
+    }
+    old->evictions = report.evictions;
+    report.evictions = moves;
+    report.errors.count = report.prints.count = 0;
+    for (size_t i = 0; i < old->errors.count; i++)
+        LIST_PUSH(&report.errors, value_copy(report.pool, old->errors.items[i]));
+    for (size_t i = 0; i < old->prints.count; i++)
+        LIST_PUSH(&report.prints, value_copy(report.pool, old->prints.items[i]));
+    plan_free(old);
+    free(ledger->promised.items);
+    map_clear(&ledger->known_pods, NULL);
+    map_clear(&ledger->tried_pods, NULL);
+    map_clear(&ledger->reported_rows, NULL);
+    return report;
+}

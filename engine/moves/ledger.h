@@ -1,0 +1,45 @@
+/* What one run has done and has yet to do: its moves, its newest plan, and the report that grows from them.
+ * It sends nothing and reads no clock. */
+#ifndef EBBTIDE_MOVES_LEDGER_H
+#define EBBTIDE_MOVES_LEDGER_H
+
+#include "plan/plan.h"
+
+/* It must not move while it is open. */
+struct ledger {
+    struct plan report; /* its evictions are the moves that have had their turn */
+    struct plan plan;   /* the newest */
+    struct plan_run run;
+    struct move_list promised;
+    struct map known_pods, tried_pods, reported_rows;
+    int waves_before, batches_before; /* the newest plan's numbers start after these */
+    int waves, batches;
+};
+
+/* Only the pods that the snapshot has now can be evicted. */
+void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const char *own_pod);
+/* Hands over the report, in which what is left of the newest plan has the outcome `leftover`. */
+struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover);
+
+/* Takes over the plan. */
+void ledger_set_plan(struct ledger *ledger, struct plan plan);
+
+/* Copies a move of the newest plan into the report. The address holds until the next call. */
+struct move *ledger_begin(struct ledger *ledger, const struct move *planned);
+/* For the newest move: takes it back, or keeps it and has the planner pass over its pod from now on. */
+void ledger_put_off(struct ledger *ledger);
+void ledger_settle(struct ledger *ledger);
+/* Lets later plans drop what is left of the move's batch. */
+void ledger_break_promise(struct ledger *ledger, const struct move *move);
+
+/* A text that lasts as long as the report. */
+const char *ledger_text(struct ledger *ledger, const char *text);
+void ledger_add_detail(struct ledger *ledger, struct move *move, const char *detail);
+
+/* How many of the newest plan's evictions have not been tried. */
+size_t ledger_untried(const struct ledger *ledger);
+/* Whether there is reason to wait and plan again: a move has yet to land, or the newest plan has pods that
+ * wait for a replacement that may still come. */
+bool ledger_should_wait(const struct ledger *ledger);
+
+#endif

@@ -1,0 +1,175 @@
+#include "moves/replacements.h"
+
+#include "base/text.h"
+#include "cluster/controllers.h"
+#include "cluster/selector.h"
+
+enum {
+    LONGEST_CHAIN = 32
+};
+
+/* How well a new pod fits an eviction. Each outweighs all that follow it. */
+enum {
+    AWAITED = 32,
+    SAME_NAME = 16,
+    SAME_CONTROLLER = 8,
+    CAME_BACK = 4, /* replicas are alike, so one that stands where another stood has undone that move */
+    HELPS = 2,
+    SAME_WORKLOAD = 1,
+};
+
+struct newcomer {
+    size_t moves_before;
+    bool claimed;
+};
+
+static const char *metadata(const struct value *object, const char *key) {
+    return VALUE_TEXT(object, "metadata", key);
+}
+
+/* NULL if the snapshot lacks it, or has only a namesake. */
+static const struct value *find(const struct snapshot *snapshot, const char *kind, const char *namespace,
+                                const char *name, const char *uid) {
+    const struct value *object = snapshot_get(snapshot, kind, namespace, name);
+    return text_equal(metadata(object, "uid"), uid) ? object : NULL;
+}
+
+static const struct value *owner_of(const struct snapshot *snapshot, const char *namespace,
+                                    const struct value *reference) {
+    char *kind =
+        text_format("%s/%s", value_get_text(reference, "apiVersion"), value_get_text(reference, "kind"));
+    const struct value *owner =
+        find(snapshot, kind, namespace, value_get_text(reference, "name"), VALUE_TEXT(reference, "uid"));
+    free(kind);
+    return owner;
+}
+
+/* The reference to the controller at the top. */
+static const struct value *workload_of(const struct snapshot *snapshot, const struct value *pod) {
+    const struct value *top = NULL, *object = pod;
+    for (int depth = 0; controllers_reference(object) && depth < LONGEST_CHAIN; depth++) {
+        top = controllers_reference(object);
+        object = owner_of(snapshot, metadata(pod, "namespace"), top);
+    }
+    return top;
+}
+
+static bool helps(const struct snapshot *snapshot, const struct move *move, const char *node) {
+    if (move->helpful)
+        return value_contains_text(move->helpful, node);
+    const struct value *labels =
+        VALUE_PATH(snapshot_get(snapshot, "v1/Node", NULL, node), "metadata", "labels");
+    return move->destination && !text_equal(move->node, node) && !selector_matches(move->avoid, labels) &&
+           (!move->within || selector_matches(move->within, labels));
+}
+
+static int fit_of(const struct snapshot *snapshot, const struct move *move, const struct value *pod,
+                  const struct value *workload) {
+    if ((move->phase != MOVE_EVICTED && move->phase != MOVE_OVERDUE) || move->replacement ||
+        !text_equal(move->namespace, metadata(pod, "namespace")))
+        return 0;
+    const struct value *controller = controllers_among(move->owners);
+    const char *node = VALUE_TEXT(pod, "spec", "nodeName");
+    bool same_name = text_equal(move->name, metadata(pod, "name"));
+    bool same_controller =
+        text_equal(VALUE_TEXT(controller, "uid"), VALUE_TEXT(controllers_reference(pod), "uid"));
+    bool same_workload = text_equal(move->workload.kind, VALUE_TEXT(workload, "kind")) &&
+                         text_equal(move->workload.name, VALUE_TEXT(workload, "name"));
+    bool keeps_names = value_is_text(value_get(controller, "kind"), "StatefulSet");
+    if (!same_name && (keeps_names || !(same_controller || same_workload)))
+        return 0;
+    return (move_is_awaited(move) * AWAITED) + (same_name * SAME_NAME) + (same_controller * SAME_CONTROLLER) +
+           (text_equal(node, move->node) * CAME_BACK) + (helps(snapshot, move, node) * HELPS) + SAME_WORKLOAD;
+}
+
+static struct move *best_fit(const struct replacements *replacements, const struct value *pod, size_t count) {
+    const struct value *workload = workload_of(replacements->snapshot, pod);
+    struct move *best = NULL;
+    int most = 0;
+    for (size_t i = 0; i < count && i < replacements->moves->count; i++) {
+        int fit = fit_of(replacements->snapshot, &replacements->moves->items[i], pod, workload);
+        if (fit > most) {
+            best = &replacements->moves->items[i];
+            most = fit;
+        }
+    }
+    return best;
+}
+
+static const char *kept(const struct replacements *replacements, const char *text) {
+    return value_text(value_new_string(replacements->pool, text));
+}
+
+struct move *replacements_meet(struct replacements *replacements, const struct value *pod,
+                               struct move_event *event) {
+    const char *uid = metadata(pod, "uid"), *node = value_get_text(value_get(pod, "spec"), "nodeName");
+    if (!uid || map_get(replacements->known_pods, uid))
+        return NULL;
+    void **place = map_place(&replacements->newcomers, uid);
+    if (!*place) {
+        *place = memory_zeroed(1, sizeof(struct newcomer));
+        ((struct newcomer *)*place)->moves_before = replacements->moves->count;
+    }
+    struct newcomer *newcomer = *place;
+    if (newcomer->claimed || !*node)
+        return NULL;
+    newcomer->claimed = true;
+    struct move *move = best_fit(replacements, pod, newcomer->moves_before);
+    if (move)
+        *event =
+            (struct move_event){EVENT_LANDED, .replacement = kept(replacements, metadata(pod, "name")),
+                                .replacement_uid = kept(replacements, uid), .node = kept(replacements, node),
+                                .helps = helps(replacements->snapshot, move, node)};
+    return move;
+}
+
+/* Whether the pod's workload has been deleted, or has shrunk and has all the pods that it wants on nodes. */
+static bool is_unwanted(const struct snapshot *snapshot, const struct move *move) {
+    const struct value *owner = owner_of(snapshot, move->namespace, controllers_among(move->owners));
+    if (!owner || metadata(owner, "deletionTimestamp"))
+        return move->replicas >= 0;
+    int64_t wanted = value_integer(VALUE_PATH(owner, "spec", "replicas"), -1);
+    if (wanted < 0 || wanted >= move->replicas)
+        return false;
+    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    for (size_t i = 0; i < pods.count; i++) {
+        const struct value *pod = pods.items[i];
+        wanted -= text_equal(VALUE_TEXT(controllers_reference(pod), "uid"), metadata(owner, "uid")) &&
+                  VALUE_PATH(pod, "spec", "nodeName") && !metadata(pod, "deletionTimestamp") &&
+                  !pod_has_finished(pod);
+    }
+    free(pods.items);
+    return wanted <= 0;
+}
+
+/* A pod that has finished holds nothing, and one whose virtual machine migrated stays that way. */
+static bool has_left(const struct snapshot *snapshot, const struct move *move) {
+    const struct value *old = find(snapshot, "v1/Pod", move->namespace, move->name, move->uid);
+    return !old || pod_has_finished(old);
+}
+
+static bool is_back(const struct snapshot *snapshot, const struct move *move) {
+    const struct value *pod =
+        find(snapshot, "v1/Pod", move->namespace, move->replacement, move->replacement_uid);
+    return object_is_ready(pod) || value_is_text(VALUE_PATH(pod, "status", "phase"), "Succeeded");
+}
+
+bool replacements_next_event(const struct replacements *replacements, const struct move *move,
+                             struct move_event *event) {
+    const struct snapshot *snapshot = replacements->snapshot;
+    if (!move_is_spent(move) || move->phase == MOVE_DONE)
+        return false;
+    if (!move->left && has_left(snapshot, move))
+        *event = (struct move_event){.kind = EVENT_LEFT};
+    else if (move->phase != MOVE_READY && move->replacement && is_back(snapshot, move))
+        *event = (struct move_event){.kind = EVENT_READY};
+    else if (move->phase != MOVE_READY && move->left && is_unwanted(snapshot, move))
+        *event = (struct move_event){.kind = EVENT_UNWANTED};
+    else
+        return false;
+    return true;
+}
+
+void replacements_clear(struct replacements *replacements) {
+    map_clear(&replacements->newcomers, free);
+}

@@ -1,0 +1,29 @@
+/* Finds in the snapshot what has become of evicted pods. Kubernetes does not link a pod to its replacement,
+ * so that is a pod of the same controller, or else workload, that was first seen after the eviction. */
+#ifndef EBBTIDE_MOVES_REPLACEMENTS_H
+#define EBBTIDE_MOVES_REPLACEMENTS_H
+
+#include "base/map.h"
+#include "moves/life.h"
+
+/* Set the first four, and end with replacements_clear(). */
+struct replacements {
+    const struct snapshot *snapshot;
+    const struct move_list *moves;
+    const struct map *known_pods; /* by UID: those that there were before any move */
+    struct value_pool *pool;      /* for the texts of events */
+    struct map newcomers;
+};
+
+/* For each pod that has changed. Returns the move that it replaces, with the event, the first time that it is
+ * seen on a node; else NULL. */
+struct move *replacements_meet(struct replacements *replacements, const struct value *pod,
+                               struct move_event *event);
+
+/* Tells whether there is an event for an evicted move, other than its landing. Ask until there is none. */
+bool replacements_next_event(const struct replacements *replacements, const struct move *move,
+                             struct move_event *event);
+
+void replacements_clear(struct replacements *replacements);
+
+#endif

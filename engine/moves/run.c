@@ -1,0 +1,133 @@
+#include "moves/run.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+
+enum {
+    THROTTLE_TRIES = 10,
+    LONGEST_PAUSE_SECONDS = 30,
+};
+
+double run_now(const struct run *run) {
+    return run->world->now(run->world);
+}
+
+void run_fail(struct run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = text_format_list(format, arguments);
+    va_end(arguments);
+    if (run->error->kind == ERROR_NONE)
+        error_set(run->error, ERROR_FAILED, "%s", message);
+    else
+        log_error(run->input->log, "%s", message);
+    free(message);
+    run->over = true;
+}
+
+void run_end_wave(struct run *run) {
+    run->wave.next = run->wave.end;
+    run->plan_due = true;
+}
+
+bool run_is_put_off(struct run *run, const struct world_answer *answer) {
+    run->throttled_in_a_row = answer->result == WORLD_THROTTLED ? run->throttled_in_a_row + 1 : 0;
+    if (answer->result == WORLD_LATE)
+        run_end_wave(run);
+    if (run->throttled_in_a_row == 0 || run->throttled_in_a_row >= THROTTLE_TRIES)
+        return answer->result == WORLD_LATE;
+    double pause = fmin(fmax(answer->retry_after, 1), LONGEST_PAUSE_SECONDS);
+    log_info(run->input->log, "%s; waiting %s", answer->detail, duration_format(pause).text);
+    run->next_request = fmax(run->next_request, run_now(run) + pause);
+    return true;
+}
+
+static void on_answer(void *context, const struct world_answer *answer) {
+    struct run *run = context;
+    struct move_event event = {run_is_put_off(run, answer) ? EVENT_PUT_OFF : EVENT_ANSWERED, answer->result,
+                               .detail = *answer->detail ? ledger_text(&run->ledger, answer->detail) : NULL};
+    run_step(run, run->asking, event);
+}
+
+void run_evict(struct run *run, const struct move *move,
+               void (*answered)(void *run, const struct world_answer *answer)) {
+    struct world_request request = {WORLD_EVICT,
+                                    .namespace = move->namespace,
+                                    .name = move->name,
+                                    .uid = move->uid,
+                                    .not_after = run->wave.stale_at,
+                                    .grace_seconds = run->policy.grace_seconds,
+                                    .trial = answered != NULL,
+                                    .answered = answered ? answered : on_answer,
+                                    .context = run};
+    run->world->send(run->world, &request);
+}
+
+static void tell(const struct run *run, enum executor_news news, const struct move *move,
+                 const char *remark) {
+    const struct executor_audience *audience = &run->input->audience;
+    if (audience->moved)
+        audience->moved(audience->context, news, move, remark);
+}
+
+static void tell_landing(struct run *run, struct move *move) {
+    struct back_off_landing landing = {move->namespace, move->workload.kind, move->workload.name,
+                                       move->landed,    move->helped > 0,    (int64_t)run_now(run)};
+    char *miss = NULL;
+    if (move->helped)
+        keeper_note(&run->keeper, &landing);
+    if (move->helped < 0) {
+        double pause = (double)(back_off_until(run->world->snapshot, &landing) - landing.time);
+        miss =
+            text_format("%s %s is not moved for %s", landing.kind, landing.name, duration_format(pause).text);
+        ledger_add_detail(&run->ledger, move, miss);
+    }
+    tell(run, NEWS_LANDING, move, miss);
+    free(miss);
+}
+
+static void tell_absence(struct run *run, struct move *move) {
+    const char *why = move->phase == MOVE_OVERDUE ? "no replacement got a node in time"
+                                                  : "its workload wants no replacement";
+    ledger_add_detail(&run->ledger, move, why);
+    tell(run, NEWS_ABSENCE, move, why);
+}
+
+static void end_turn(struct run *run, const struct move *move) {
+    run->asking = NULL;
+    if (move->phase == MOVE_PLANNED) {
+        ledger_put_off(&run->ledger);
+        return;
+    }
+    ledger_settle(&run->ledger);
+    run->wave.next += run->wave.next < run->wave.end;
+    run->failed += move->outcome == OUTCOME_FAILED;
+    tell(run, NEWS_OUTCOME, move, NULL);
+}
+
+void run_step(struct run *run, struct move *move, struct move_event event) {
+    unsigned actions = move_step(move, &event, run_now(run));
+    if (event.kind == EVENT_PUT_OFF || (actions & DO_TELL_OUTCOME))
+        end_turn(run, move);
+    if (actions & DO_RAISE_TAINTS)
+        steering_raise(&run->steering, move->taints);
+    if ((actions & DO_EVICT) && move->taints)
+        tell(run, NEWS_STEERING, move, NULL);
+    if (actions & DO_EVICT)
+        run_evict(run, move, NULL);
+    if (actions & DO_LOWER_TAINTS)
+        steering_lower(&run->steering);
+    if (actions & DO_TELL_LANDING)
+        tell_landing(run, move);
+    if (actions & DO_TELL_ABSENCE)
+        tell_absence(run, move);
+    if (actions & DO_BREAK_PROMISE)
+        ledger_break_promise(&run->ledger, move);
+    if (actions & DO_END_WAVE)
+        run_end_wave(run);
+    if (actions & DO_END_RUN)
+        run_fail(run, "stopped at %s/%s: %s", move->namespace, move->name, move->detail);
+    run->plan_due = run->plan_due || (actions & DO_PLAN_AGAIN);
+}

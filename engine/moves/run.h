@@ -1,0 +1,57 @@
+/* The state of a run, and how it carries out what a move's life asks for. Private to engine/moves. */
+#ifndef EBBTIDE_MOVES_RUN_H
+#define EBBTIDE_MOVES_RUN_H
+
+#include "moves/executor.h"
+#include "moves/keeper.h"
+#include "moves/replacements.h"
+#include "moves/steering.h"
+
+/* The first wave of the newest plan. One eviction is asked for at a time, so an outage leaves one pod in
+ * doubt. */
+struct wave {
+    size_t next, end;  /* among the plan's evictions */
+    double stale_at;   /* from then on, what is unsent is left to the next plan */
+    size_t on_trial;   /* the member of the next move's batch whose dry run comes next */
+    int cleared_batch; /* all of whose members passed theirs */
+    bool gave_way;     /* to another run's taints */
+};
+
+struct run {
+    const struct executor_input *input;
+    struct world *world;
+    struct policy policy;
+    struct ledger ledger;
+    struct replacements replacements;
+    struct steering steering;
+    struct keeper keeper;
+    struct wave wave;
+
+    struct move *asking; /* the move between its turn and its answer, or NULL */
+    bool trying;         /* a dry run is unanswered */
+    double next_request;
+    int throttled_in_a_row;
+    size_t failed;
+
+    bool plan_due; /* the newest plan is not the last word */
+    bool over;     /* nothing more is begun */
+    struct error *error;
+};
+
+double run_now(const struct run *run);
+
+/* Ends the run as a failure. A later one is only logged. */
+void run_fail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Steps the move, and takes the actions that come of it. */
+void run_step(struct run *run, struct move *move, struct move_event event);
+
+/* Asks for an eviction, or with `answered` for its dry run. */
+void run_evict(struct run *run, const struct move *move,
+               void (*answered)(void *run, const struct world_answer *answer));
+/* Tells whether the answer only means that the eviction is to be asked for later. If so it has seen to that.
+ */
+bool run_is_put_off(struct run *run, const struct world_answer *answer);
+void run_end_wave(struct run *run);
+
+#endif

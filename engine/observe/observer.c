@@ -1,0 +1,85 @@
+#include "observe/observer.h"
+
+#include "base/text.h"
+#include "observe/journal.h"
+
+enum {
+    MOST_HOLD_EVENTS = 100
+};
+
+static void on_answer(void *context, const struct world_answer *answer) {
+    struct observer *observer = context;
+    if (answer->result == WORLD_ACCEPTED || observer->warned_of_events)
+        return;
+    log_warning(observer->log, "evicting without leaving Events: %s", answer->detail);
+    observer->warned_of_events = true;
+}
+
+/* `request` names the pod. Without a reason it tells of a failure, if the policy wants that. */
+static void leave_event(struct observer *observer, struct world_request request, const char *rule,
+                        const char *words) {
+    if (!request.reason && !policy_read(observer->policy).failure_events)
+        return;
+    char *note = text_format("%s: %s", rule, words);
+    request.verb = WORLD_NOTE;
+    request.note = note;
+    request.warning = !request.reason;
+    request.reason = request.reason ? request.reason : "EvictionFailed";
+    request.answered = on_answer;
+    request.context = observer;
+    observer->world->send(observer->world, &request);
+    free(note);
+}
+
+static void on_outcome(struct observer *observer, const struct move *move) {
+    struct world_request pod = {.namespace = move->namespace, .name = move->name, .uid = move->uid};
+    journal_eviction(observer->log, move);
+    telemetry_count_eviction(observer->telemetry, move);
+    if (move->outcome == OUTCOME_EVICTED || move->outcome == OUTCOME_MIGRATING) {
+        pod.reason = move->outcome == OUTCOME_EVICTED ? "Evicted" : "Migrating";
+        leave_event(observer, pod, move->rule, move->reason);
+    } else if (move->outcome == OUTCOME_REFUSED || (move->outcome == OUTCOME_FAILED && !move->unanswered)) {
+        leave_event(observer, pod, move->rule, move->detail);
+    }
+}
+
+static void on_move(void *context, enum executor_news news, const struct move *move, const char *remark) {
+    struct observer *observer = context;
+    if (news == NEWS_OUTCOME)
+        on_outcome(observer, move);
+    else if (news == NEWS_STEERING)
+        journal_steering(observer->log, move);
+    else if (news == NEWS_ABSENCE)
+        log_info(observer->log, "%s/%s: %s", move->namespace, move->name, remark);
+    else
+        journal_landing(observer->log, move, remark);
+    if (news == NEWS_LANDING && move->helped)
+        telemetry_count_landing(observer->telemetry, move);
+}
+
+static void on_plan(void *context, const struct plan *plan) {
+    const struct observer *observer = context;
+    telemetry_count_plan(observer->telemetry, observer->policy, plan);
+}
+
+static double on_wait(void *context, const struct ledger *ledger) {
+    struct observer *observer = context;
+    return waiting_log(&observer->waiting, ledger, observer->log, observer->world->now(observer->world));
+}
+
+struct executor_audience observer_audience(struct observer *observer) {
+    return (struct executor_audience){on_plan, on_move, on_wait, observer};
+}
+
+void observer_tell_of_holds(struct observer *observer, const struct plan *report) {
+    struct map told = {0};
+    for (size_t i = 0; i < report->held.count && told.count < MOST_HOLD_EVENTS; i++) {
+        const struct hold *hold = &report->held.items[i];
+        if (hold->obstacle && ++*map_counter(&told, hold->obstacle) == 1)
+            leave_event(
+                observer,
+                (struct world_request){.namespace = hold->namespace, .name = hold->name, .uid = hold->uid},
+                hold->rule, hold->reason);
+    }
+    map_clear(&told, free);
+}

@@ -1,0 +1,371 @@
+#include "plan/course.h"
+
+#include "cluster/selector.h"
+
+enum {
+    /* Where no landing is predicted, the best of this many feasible nodes is reserved. */
+    COMPARED_NODES = 100,
+    NAMED_NODES = 3,
+};
+
+struct search {
+    struct planner *planner;
+    struct decision *decision;
+    struct script_target *target;
+    struct candidate *candidate;
+    const char *objection; /* the first reason that a rule gave against a node */
+    struct node *fallback; /* the first node that would help, but refuses the pod */
+    struct placement_refusals refusals;
+    bool cut_short; /* the refusals are not all */
+};
+
+struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
+                                             const struct node *node) {
+    if (!placement_is_alive(planner->model, node))
+        return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
+    const char *claim = candidate_held_claim(planner->model, candidate, node);
+    if (claim)
+        return (struct placement_refusal){
+            "kubelet", "cannot attach, while another pod holds it, the ReadWriteOnce claim",
+            .subject = claim};
+    return (struct placement_refusal){0};
+}
+
+struct placement_refusal course_filter(struct planner *planner, const struct candidate *candidate,
+                                       struct node *node) {
+    struct placement_refusal refusal = placement_filter_as_is(planner->model, candidate, node);
+    return refusal.plugin ? refusal : course_filter_start(planner, candidate, node);
+}
+
+struct refusal course_refuse_fit(struct planner *planner, const char *lead,
+                                 struct placement_refusals *refusals) {
+    char *reasons = placement_refusals_text(refusals);
+    struct refusal refusal = {"fit",
+                              planner_text(planner, "%s: %s", lead, *reasons ? reasons : "there is none")};
+    free(reasons);
+    return refusal;
+}
+
+static bool is_allowed(const struct search *search, const struct node *node) {
+    const struct decision *decision = search->decision;
+    return node && node != decision->pod->node && node->object && !search->target->failed &&
+           (!decision->entry->settings.destinations ||
+            selector_matches(decision->entry->settings.destinations, node->labels));
+}
+
+static bool asks_rules(const struct search *search) {
+    return search->target->accepts || entry_meets_vetoes(search->decision->entry);
+}
+
+static bool is_wanted(struct search *search, struct node *node) {
+    struct planner *planner = search->planner;
+    const struct decision *decision = search->decision;
+    if (!asks_rules(search))
+        return true;
+    size_t mark = placement_mark(planner->model);
+    const char *why = NULL;
+    placement_put(planner->model, decision->pod, (struct placement_spot){.node = node});
+    planner->supposing++;
+    bool accepted = !search->target->accepts || search->target->accepts(search->target, node, &why);
+    if (accepted)
+        accepted = !(why = entry_veto(decision->entry, decision->pod, node));
+    planner->supposing--;
+    placement_undo(planner->model, mark);
+    if (!accepted && why && !search->objection)
+        search->objection = planner_text(planner, "%s", why);
+    return accepted;
+}
+
+static struct refusal refuse_for_lack_of_places(struct search *search) {
+    const struct entry *entry = search->decision->entry;
+    if (entry->settings.balances && !search->fallback)
+        return (struct refusal){"landing", search->objection};
+    const char *lead = entry->settings.fit == FIT_UNMATCHED
+                           ? "no node outside the entry's node selector would take its replacement"
+                       : entry->settings.destinations
+                           ? "no other node among the entry's destinations would take its replacement"
+                           : "no other node would take its replacement";
+    if (entry->settings.balances)
+        lead = search->cut_short ? "no node where it would help would take it, for example"
+                                 : "no node where it would help would take it";
+    return course_refuse_fit(search->planner, lead, &search->refusals);
+}
+
+/* Without a fit check the pod counts where the rule wants it, or nowhere if the rule has no preference. */
+static struct refusal reserve_refused(struct search *search) {
+    struct course *course = &search->decision->course;
+    if (search->decision->entry->settings.fit != FIT_NONE || !search->fallback)
+        return refuse_for_lack_of_places(search);
+    course->expected = search->fallback;
+    course->spot = (struct placement_spot){search->target->accepts ? search->fallback : NULL,
+                                           search->decision->pod->node};
+    return (struct refusal){0};
+}
+
+static struct placement_refusal filter_for_reserving(const struct search *search, struct node *node) {
+    struct placement_refusal refusal = course_filter(search->planner, search->candidate, node);
+    if (!refusal.plugin && node->cordoned && !search->decision->entry->settings.predicts)
+        return (struct placement_refusal){"NodeUnschedulable", "is cordoned", .lasting = true};
+    return refusal;
+}
+
+/* In a large cluster the first few that would help speak for the rest, since each is a call of a rule. */
+static void gather_refusals(struct search *search) {
+    struct script_target *target = search->target;
+    bool large = search->planner->cluster->nodes.count > COMPARED_NODES;
+    size_t wanted = asks_rules(search) && large ? NAMED_NODES : SIZE_MAX;
+    for (size_t i = 0; i < target->count && !search->cut_short; i++) {
+        struct node *node = target->node_at(target, i);
+        struct placement_refusal refusal =
+            is_allowed(search, node) ? filter_for_reserving(search, node) : (struct placement_refusal){0};
+        if (refusal.plugin && is_wanted(search, node)) {
+            search->fallback = search->fallback ? search->fallback : node;
+            placement_refusals_add(&search->refusals, refusal);
+            search->cut_short = --wanted == 0;
+        }
+    }
+}
+
+/* As the scheduler does in a large cluster, it goes on from where it last stopped, past the nodes that have
+ * filled. */
+static void gather_places(struct search *search, size_t enough, struct forecast *places) {
+    struct planner *planner = search->planner;
+    struct script_target *target = search->target;
+    const struct decision *decision = search->decision;
+    bool from_first = decision->entry->settings.balances && target->count <= COMPARED_NODES;
+    size_t start = from_first ? 0 : planner->next_node, mark = placement_mark(planner->model);
+    placement_put(planner->model, decision->pod, candidate_vacated(search->candidate));
+    for (size_t i = 0; i < target->count && places->count < enough; i++) {
+        size_t position = (start + i) % target->count;
+        struct node *node = target->node_at(target, position);
+        if (!is_allowed(search, node) || filter_for_reserving(search, node).plugin ||
+            !is_wanted(search, node))
+            continue;
+        LIST_PUSH(places, (struct chance){.node = node, .helpful = true});
+        planner->next_node = position;
+    }
+    if (places->count == 0)
+        gather_refusals(search);
+    if (places->count > 1)
+        forecast_score(planner->model, search->candidate, places);
+    placement_undo(planner->model, mark);
+}
+
+/* Where the old pod is when the scheduler first sees the replacement. */
+static struct placement_spot spot_at_first(const struct pod *pod, const struct candidate *candidate) {
+    bool meets = !pod->finished && candidate_meets_old_pod(candidate);
+    return meets ? (struct placement_spot){.ghost = pod->node} : candidate_vacated(candidate);
+}
+
+static struct forecast forecast_now(struct placement *model, const struct candidate *candidate) {
+    struct forecast forecast = forecast_make(model, candidate);
+    if (forecast.count > 0)
+        return forecast;
+    free(forecast.items);
+    return forecast_preempt(model, candidate);
+}
+
+struct forecast course_forecast(struct planner *planner, const struct pod *pod,
+                                const struct candidate *candidate) {
+    size_t mark = placement_mark(planner->model);
+    struct placement_spot first = spot_at_first(pod, candidate);
+    placement_put(planner->model, pod, first);
+    struct forecast forecast = forecast_now(planner->model, candidate);
+    /* It then waits until the old pod has gone. */
+    if (forecast.count == 0 && first.ghost) {
+        placement_put(planner->model, pod, (struct placement_spot){0});
+        free(forecast.items);
+        forecast = forecast_now(planner->model, candidate);
+    }
+    placement_undo(planner->model, mark);
+    return forecast;
+}
+
+static bool mark_helpful(struct search *search, struct forecast *forecast) {
+    bool *wanted = memory_zeroed(search->planner->cluster->node_map.count, sizeof *wanted), any = false;
+    for (size_t i = 0; i < search->target->count; i++) {
+        const struct node *node = search->target->node_at(search->target, i);
+        if (node)
+            wanted[node->index] = !course_filter_start(search->planner, search->candidate, node).plugin;
+    }
+    for (struct chance *chance = forecast->items; chance && chance < forecast->items + forecast->count;
+         chance++)
+        any |= chance->helpful = wanted[chance->node->index] && is_allowed(search, chance->node) &&
+                                 is_wanted(search, chance->node);
+    free(wanted);
+    return any;
+}
+
+/* A placeholder gives way only if no node at all takes the pod, be it one that the search leaves out. */
+static struct node *place_of_placeholder(struct search *search) {
+    struct placement *model = search->planner->model;
+    if (!forecast_may_preempt(model, search->candidate))
+        return NULL;
+    struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
+    struct node *best =
+        forecast.preempts && mark_helpful(search, &forecast) ? landing_judge(model, &forecast).best : NULL;
+    free(forecast.items);
+    return best;
+}
+
+/* Asks only whether it can land. The old pod keeps its room, since its eviction may yet be refused. */
+static struct refusal reserve(struct search *search) {
+    struct decision *decision = search->decision;
+    struct forecast places = {0};
+    gather_places(search, decision->entry->settings.predicts ? COMPARED_NODES : 1, &places);
+    struct node *best =
+        places.count ? landing_judge(search->planner->model, &places).best : place_of_placeholder(search);
+    free(places.items);
+    if (!best)
+        return reserve_refused(search);
+    if (!decision->entry->settings.balances)
+        search->planner->next_node = best->index;
+    decision->course.expected = best;
+    decision->course.spot = (struct placement_spot){best, decision->pod->node};
+    return (struct refusal){0};
+}
+
+static struct refusal explain_lack_of_places(struct search *search) {
+    struct placement *model = search->planner->model;
+    const struct pod *pod = search->decision->pod;
+    size_t mark = placement_mark(model);
+    placement_put(model, pod, spot_at_first(pod, search->candidate));
+    gather_refusals(search);
+    placement_undo(model, mark);
+    return refuse_for_lack_of_places(search);
+}
+
+static const char *what_would_help(struct search *search, struct landing steered,
+                                   const struct forecast *forecast) {
+    if (forecast->preempts)
+        return "it would preempt a placeholder, which steering does not sway";
+    if (!landing_can_steer(search->candidate))
+        return "it tolerates every taint, so it cannot be steered";
+    if (steered.odds >= LANDING_LIKELY)
+        return "set steer: true";
+    if (steered.taints > LANDING_MOST_TAINTS)
+        return planner_text(
+            search->planner,
+            "steering would have to taint %zu nodes or more, and the most is %d; a spread constraint "
+            "or an affinity on the pod would narrow its choice",
+            steered.taints, LANDING_MOST_TAINTS);
+    if (steered.sample)
+        return planner_text(search->planner,
+                            "the scheduler looks at only %zu of the %zu nodes that would take it; raise its "
+                            "percentageOfNodesToScore, and say so under scheduler",
+                            steered.sample, forecast->count);
+    return "its own preferences outweigh steering";
+}
+
+static struct refusal refuse_landing(struct search *search, struct landing alone, const char *mend) {
+    bool returns = alone.rival == search->decision->pod->node;
+    const char *odds = alone.odds > 0
+                           ? planner_text(search->planner, " (%.0f%% likely to land well)", alone.odds * 100)
+                           : "";
+    return (struct refusal){"landing", planner_text(search->planner, "%s %s %s%s%s; %s",
+                                                    alone.odds > 0 ? "might" : "would",
+                                                    returns ? "return to" : "land on", alone.rival->name,
+                                                    returns ? "" : ", where it does not help", odds, mend)};
+}
+
+/* The origin is tainted in any case, since it may score higher by the time that the replacement comes. */
+static const struct value *names_of(struct planner *planner, const struct forecast *forecast,
+                                    const struct node *origin) {
+    struct value_list names = {0};
+    if (origin)
+        LIST_PUSH(&names, value_new_string(planner->pool, origin->name));
+    for (const struct chance *chance = forecast->items; chance < forecast->items + forecast->count; chance++)
+        if (origin ? chance->steered && chance->node != origin : chance->helpful)
+            LIST_PUSH(&names, value_new_string(planner->pool, chance->node->name));
+    const struct value *array = value_new_array(planner->pool, names.items, names.count);
+    free(names.items);
+    return array;
+}
+
+static struct refusal judge_landing(struct search *search, struct forecast *forecast) {
+    struct planner *planner = search->planner;
+    struct decision *decision = search->decision;
+    struct landing alone = landing_judge(planner->model, forecast), steered = {0};
+    if (alone.odds < (planner->policy.steers ? 1 : LANDING_LIKELY) && !forecast->preempts &&
+        landing_can_steer(search->candidate))
+        steered = landing_steer(planner->model, forecast);
+    bool steers = planner->policy.steers && steered.odds >= LANDING_LIKELY && steered.odds > alone.odds;
+    if (!steers && alone.odds < LANDING_LIKELY && decision->entry->settings.balances)
+        return refuse_landing(search, alone, what_would_help(search, steered, forecast));
+    struct course *course = &decision->course;
+    course->expected = course->spot.node = steers ? steered.best : alone.best;
+    if (!steers && alone.odds < 0.5)
+        decision->course.destination = alone.rival;
+    course->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;
+    course->serial = steers || planner->policy.pacing;
+    /* Only a run's next wave needs it, and a move that may have to be predicted again. */
+    bool comes_first = !course->serial || planner->serial_moves == 0 || decision->promised ||
+                       (decision->batch && decision->batch == planner->first_batch);
+    if (value_get(planner->policy.pacing, "last") ||
+        (planner->input->run && decision->entry->settings.balances &&
+         (comes_first || !planner->policy.pacing)))
+        course->helpful = names_of(planner, forecast, NULL);
+    return (struct refusal){0};
+}
+
+/* The pod only has to fit elsewhere, so the scheduler is free to put it back. Ties count as a move. */
+static struct node *likeliest_place(struct search *search) {
+    struct planner *planner = search->planner;
+    const struct decision *decision = search->decision;
+    if (planner->accepted.count >= COURSE_MOST_FORECASTS && decision->pod != planner->focus)
+        return decision->course.expected;
+    struct forecast forecast = course_forecast(planner, decision->pod, search->candidate);
+    const struct chance *best = NULL;
+    for (const struct chance *chance = forecast.items; chance && chance < forecast.items + forecast.count;
+         chance++)
+        if (!best || chance->total > best->total ||
+            (chance->total == best->total && chance->node == decision->course.expected))
+            best = chance;
+    struct node *node = best ? best->node : decision->course.expected;
+    free(forecast.items);
+    return node;
+}
+
+static struct refusal predict(struct search *search) {
+    struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
+    struct refusal refusal = {0};
+    if (mark_helpful(search, &forecast))
+        refusal = judge_landing(search, &forecast);
+    else
+        refusal = explain_lack_of_places(search);
+    free(forecast.items);
+    return refusal;
+}
+
+struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {
+    const struct entry *entry = decision->entry;
+    struct search search = {planner, decision, target,
+                            .candidate =
+                                candidate_new(planner->model, decision->pod, !entry->settings.predicts)};
+    decision->course.searched = true;
+    bool aims = entry->settings.predicts && (entry->settings.balances || planner->policy.steers);
+    const char *unknown = entry->settings.predicts ? candidate_unknown(search.candidate) : NULL;
+    struct refusal refusal = {0};
+    if (unknown)
+        refusal =
+            (struct refusal){entry->settings.balances ? "landing" : "fit",
+                             planner_text(planner, "where it would land is unknown, since %s", unknown)};
+    else
+        refusal = aims ? predict(&search) : reserve(&search);
+    if (entry->settings.predicts && !refusal.by && !decision->course.destination)
+        decision->course.destination = aims ? decision->course.expected : likeliest_place(&search);
+    free(search.refusals.items);
+    candidate_free(search.candidate);
+    return target->failed ? (struct refusal){.by = "landing"} : refusal;
+}
+
+static struct node *named_node(struct script_target *target, size_t index) {
+    const struct named_target *named = (struct named_target *)target;
+    return named->names ? map_get(&named->cluster->node_map, value_text(value_at(named->names, index)))
+                        : named->cluster->nodes.items[index];
+}
+
+struct named_target course_named_target(const struct planner *planner, const struct value *names) {
+    size_t count = names ? value_count(names) : planner->cluster->nodes.count;
+    return (struct named_target){{.count = count, .node_at = named_node}, planner->cluster, names};
+}

@@ -1,0 +1,180 @@
+#include "plan/pass.h"
+
+#include "plan/admission.h"
+#include "plan/balance.h"
+#include "plan/fit.h"
+#include "plan/order.h"
+#include "plan/outlook.h"
+#include "plan/promises.h"
+#include "plan/records.h"
+#include "plan/waves.h"
+
+static void mark_tried(struct planner *planner, const struct move *move) {
+    struct pod *pod = planner_pod_of(planner, move);
+    if (!pod)
+        return;
+    planner->fates[pod->index] = POD_TRIED;
+    if (move_is_spent(move) || move->outcome == OUTCOME_GONE || move->outcome == OUTCOME_REPLACED)
+        pod_mark_terminating(pod);
+}
+
+static void open_model(struct planner *planner) {
+    bool needed = planner->focus;
+    for (size_t i = 0; i < planner->entry_count; i++)
+        needed =
+            needed || planner->entries[i].settings.balances || planner->entries[i].settings.fit != FIT_NONE;
+    planner->model = needed ? placement_new(planner->cluster, planner->policy.scheduler) : NULL;
+}
+
+static void open_planner(struct planner *planner, const struct value *const *drops) {
+    const struct plan_input *input = planner->input;
+    planner->pool = value_pool_new();
+    planner->cluster = cluster_new(input->snapshot, input->now);
+    planner->fates = memory_zeroed(planner->cluster->pods.count, sizeof *planner->fates);
+    planner->focus = cluster_pod_at(planner->cluster, input->explain);
+    planner->policy = policy_read(input->policy);
+    planner->moves = input->run ? *input->run->moves : (struct move_list){0};
+    for (size_t i = 0; i < planner->moves.count; i++)
+        mark_tried(planner, &planner->moves.items[i]);
+    entries_open(planner, drops);
+    admission_open(planner);
+    open_model(planner);
+    if (planner->focus)
+        outlook_find_places(planner);
+}
+
+static void close_planner(struct planner *planner) {
+    for (size_t i = 0; i < planner->entry_count; i++)
+        entry_retire(&planner->entries[i]);
+    for (size_t i = 0; i < planner->entry_count; i++)
+        balance_close(&planner->entries[i]);
+    entries_close(planner);
+    admission_close(planner);
+    if (planner->model)
+        placement_free(planner->model);
+    free(planner->objectors.items);
+    free(planner->ranks);
+    free(planner->places.items);
+    free(planner->accepted.items);
+    free(planner->held.items);
+    free(planner->observed.items);
+    free(planner->errors.items);
+    free(planner->prints.items);
+    free(planner->fates);
+    cluster_free(planner->cluster);
+    value_pool_free(planner->pool);
+}
+
+struct proposal {
+    struct pod *pod;
+    struct verdict verdict;
+    int32_t cost;
+    bool last;
+};
+
+static int compare_proposals(const void *left_pointer, const void *right_pointer) {
+    const struct proposal *left = left_pointer, *right = right_pointer;
+    if (left->last != right->last)
+        return left->last - right->last;
+    if (left->verdict.rank != right->verdict.rank)
+        return left->verdict.rank > right->verdict.rank ? -1 : 1;
+    if (left->cost != right->cost)
+        return left->cost < right->cost ? -1 : 1;
+    return left->pod->index < right->pod->index ? -1 : 1;
+}
+
+static bool is_open_to(const struct planner *planner, const struct entry *entry, const struct pod *pod) {
+    enum pod_fate fate = planner->fates[pod->index];
+    return fate == POD_UNTOUCHED || (fate == POD_PLANNED && entry->settings.observes);
+}
+
+static void run_evict_entry(struct planner *planner, struct entry *entry) {
+    struct {
+        LIST_OF(struct proposal);
+    } proposals = {0};
+    for (size_t i = 0; i < planner->cluster->pods.count && !planner->dropping; i++) {
+        struct pod *pod = planner->cluster->pods.items[i];
+        if (!is_open_to(planner, entry, pod))
+            continue;
+        struct verdict verdict = entry_judge(entry, pod);
+        entry->matched += verdict.kind != VERDICT_OUT_OF_SCOPE;
+        if (verdict.kind == VERDICT_PROPOSES)
+            LIST_PUSH(&proposals,
+                      (struct proposal){pod, verdict, pod_deletion_cost(pod), pacing_is_last(planner, pod)});
+    }
+    if (proposals.count > 0)
+        qsort(proposals.items, proposals.count, sizeof *proposals.items, compare_proposals);
+    for (size_t i = 0; i < proposals.count && !planner->dropping; i++)
+        admission_propose(planner, entry, proposals.items[i].pod, proposals.items[i].verdict);
+    free(proposals.items);
+}
+
+/* A balance rule's verdict on a pod is whether it tried to move it. */
+static void note_focus(struct planner *planner, struct entry *entry) {
+    const struct decision_list *lists[] = {&planner->held, &planner->accepted};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (lists[list]->items[i].entry == entry && lists[list]->items[i].pod == planner->focus)
+                entry->focus_verdict =
+                    (struct verdict){.kind = VERDICT_PROPOSES, .reason = lists[list]->items[i].reason};
+}
+
+/* An observing entry plans like any other, and then gives everything back. */
+static void run_entry(struct planner *planner, struct entry *entry) {
+    entry_time(planner, entry);
+    struct checkpoint before = admission_checkpoint(planner);
+    struct fit_checkpoint searches = fit_checkpoint(planner);
+    if (entry->settings.balances && entry->settings.predicts)
+        fit_settle(planner);
+    if (entry->settings.balances)
+        balance_run(entry);
+    else
+        run_evict_entry(planner, entry);
+    if (entry->settings.balances && planner->focus)
+        note_focus(planner, entry);
+    if (!entry->settings.observes)
+        return;
+    waves_assign(planner);
+    for (size_t i = before.decisions; i < planner->accepted.count; i++)
+        LIST_PUSH(&planner->observed, planner->accepted.items[i]);
+    admission_roll_back(planner, before);
+    fit_roll_back(planner, searches);
+}
+
+static void run_entries(struct planner *planner, bool balancing) {
+    for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++)
+        if (!planner->dropping && !entry->settings.guard && !entry->failure &&
+            entry->settings.balances == balancing)
+            run_entry(planner, entry);
+}
+
+void pass_run(const struct plan_input *input, const struct value *const *drops, struct watchdog *watchdog,
+              FILE *out) {
+    struct planner planner = {.input = input, .watchdog = watchdog};
+    open_planner(&planner, drops);
+    for (size_t i = 0; i < planner.entry_count && !planner.dropping; i++)
+        entry_prepare(&planner.entries[i]);
+    if (input->run && !planner.dropping)
+        promises_keep(&planner);
+    run_entries(&planner, false);
+    run_entries(&planner, true);
+    if (!planner.dropping)
+        order_put_last_pods_last(&planner);
+    entry_time(&planner, NULL);
+    /* Only now, since a rule that remembers what it was asked would otherwise plan differently. */
+    for (size_t i = 0; i < planner.entry_count && planner.focus && !planner.dropping; i++)
+        if (planner.entries[i].focus_verdict.kind == VERDICT_UNASKED)
+            entry_judge(&planner.entries[i], planner.focus);
+    if (planner.dropping) {
+        records_write_drop(&planner, out);
+    } else {
+        waves_assign(&planner);
+        records_write_plan(&planner, out);
+    }
+#ifndef __SANITIZE_ADDRESS__
+    /* A process of its own ends here, and its parent is waiting. The sanitized build checks it for leaks. */
+    if (!input->watchdog)
+        return;
+#endif
+    close_planner(&planner);
+}

@@ -1,0 +1,47 @@
+/* A compiled policy, as the engine reads it. policy/load.h makes the value, and lua/meta/compiled.lua gives
+ * its shape. Everything here borrows from that value. */
+#ifndef EBBTIDE_POLICY_POLICY_H
+#define EBBTIDE_POLICY_POLICY_H
+
+#include "placement/placement.h"
+
+enum limit_scope {
+    LIMIT_NONE,
+    LIMIT_TOTAL,
+    LIMIT_PER_NODE,
+    LIMIT_PER_NAMESPACE,
+    LIMIT_SCOPES,
+};
+
+/* The keys under `limits`, ended by a NULL. */
+extern const char *const policy_limit_keys[LIMIT_SCOPES + 1];
+
+struct policy {
+    const struct value *entries, *limits;
+    const struct value *pacing; /* NULL for `pacing: false` */
+    double timeout;             /* for how many seconds a replacement is awaited */
+    int64_t grace_seconds;      /* negative leaves a pod its own */
+    struct placement_settings scheduler;
+    bool steers, dry_run, failure_events;
+};
+
+enum fit {
+    FIT_NONE,
+    FIT_ANY,
+    FIT_OTHER,
+    FIT_UNMATCHED,
+};
+
+struct policy_entry {
+    const struct value *value, *match, *when, *limits;
+    const struct value *destinations; /* the selector of the nodes that a replacement may count on, or NULL */
+    const char *name;
+    enum fit fit;
+    bool guard, balances, observes, predicts;
+    bool moves; /* its evictions are meant to end on another node, and are followed there */
+};
+
+struct policy policy_read(const struct value *compiled);
+struct policy_entry policy_read_entry(const struct value *entry);
+
+#endif

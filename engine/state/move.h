@@ -1,0 +1,101 @@
+/* A move: one eviction with all that follows from it, as one value from the planner to the report.
+ * moves/life.h has its life. Its texts and values are borrowed from the pool of the plan that lists it. */
+#ifndef EBBTIDE_STATE_MOVE_H
+#define EBBTIDE_STATE_MOVE_H
+
+#include "base/record.h"
+
+enum move_phase {
+    MOVE_PLANNED,
+    MOVE_STEERING, /* its taints are going up */
+    MOVE_SENT,
+    MOVE_EVICTED, /* from here to MOVE_OVERDUE, the pod is or may be on its way out */
+    MOVE_PLACED,
+    MOVE_READY, /* its replacement is, or none is to come; but budgets and counts may lag until the deadline
+                 */
+    MOVE_DONE,
+    MOVE_OVERDUE,
+    MOVE_REFUSED,
+};
+
+enum move_outcome {
+    OUTCOME_NONE,
+    OUTCOME_EVICTED,
+    OUTCOME_DRY_RUN,
+    OUTCOME_MIGRATING,
+    OUTCOME_REFUSED,
+    OUTCOME_GONE,
+    OUTCOME_REPLACED,
+    OUTCOME_FAILED,
+    OUTCOME_NOT_TRIED,
+    OUTCOME_COUNT,
+};
+
+extern const char *const move_outcome_names[OUTCOME_COUNT + 1];
+
+struct move_workload {
+    const char *kind, *name;
+};
+
+/* The place that a move takes in a pacing group or a disruption budget, and how that stood before. */
+struct move_lane {
+    const char *name; /* NULL if it takes none */
+    int down, sound;  /* of a group */
+    int room;         /* of a budget */
+};
+
+struct move {
+    const char *namespace, *name, *uid;
+    const char *node; /* "" for a pod without one */
+    const char *rule, *reason;
+    struct move_workload workload;
+    int wave;
+    int batch; /* moves that a rule made in one attempt share a number above 0 */
+
+    /* Where the replacement is meant to land. Without a destination, anywhere will do. */
+    const char *destination;
+    const struct value *helpful;        /* the names of the nodes where it helps; or else every other node */
+    const struct value *within, *avoid; /* that the first selector selects, and the second does not */
+    const struct value *taints;         /* the names of the nodes to steer it away from */
+
+    /* Only a run is told the rest. */
+    const struct value *owners; /* the pod's references */
+    int replicas;               /* that its controller wanted; -1 if that was not seen */
+    struct move_lane group, budget;
+    double patience; /* for how many seconds a replacement is awaited */
+
+    enum move_phase phase;
+    enum move_outcome outcome;
+    const char *detail;
+    double deadline;
+    const char *replacement, *replacement_uid, *landed;
+    int helped; /* 1, -1, or 0 if there is no verdict */
+
+    bool steered;
+    bool finished;   /* the pod had ended already */
+    bool replaced;   /* a controller is expected to make another */
+    bool promised;   /* its batch has begun */
+    bool unanswered; /* the server may be down */
+    bool left;       /* the old pod holds no room any more */
+};
+
+struct move_list {
+    LIST_OF(struct move);
+};
+
+enum {
+    SHOWN_IN_LOGS = 1 << 0,
+    SHOWN_IN_REPORTS = 1 << 1,
+    SHOWN_TO_USERS = SHOWN_IN_LOGS | SHOWN_IN_REPORTS,
+};
+
+extern const struct record_field move_fields[], move_workload_fields[];
+
+/* Whether it counts against limits and pacing. */
+bool move_is_spent(const struct move *move);
+/* Whether its group or budget may still get the pod back. */
+bool move_is_awaited(const struct move *move);
+/* Whether it is awaited, and the old pod has yet to go or the new one to get a node. */
+bool move_is_unsettled(const struct move *move);
+
+#endif

@@ -1,0 +1,182 @@
+/* Seeded histories of runs on the model, with faults and crashes, against what must always hold.
+ * SEEDS=FIRST-LAST chooses them. */
+#include "theatre.h"
+
+#include <xxhash.h>
+
+enum {
+#ifdef __SANITIZE_ADDRESS__
+    USUAL_SEEDS = 300,
+#else
+    USUAL_SEEDS = 3000,
+#endif
+    MOST_WORKLOADS = 5,
+    MOST_REPLICAS = 4,
+    RUNS = 3,
+};
+
+/* Only the guard that the clusters call for is left, since each one costs a Lua state in each plan. */
+#define GUARDS                                                                                               \
+    "disable: [system-namespaces, hypershift-namespaces, cluster-priority, system-critical, static-pods, "   \
+    "terminating, daemon-sets, ownerless, local-storage, virtual-machines, run-once, unhealthy-cluster, "    \
+    "no-replacement, resource-quota, ordered-start, staged-update, lone-replica, unready]\n"
+#define OLD "{use: pod-lifetime, with: {max_age: 1d}}"
+
+static struct script {
+    const char *keys;
+    int max_unavailable, total, per_node; /* 0 where the policy sets none */
+    const struct value *policy;
+} scripts[] = {
+    {GUARDS "rules: [" OLD "]", .max_unavailable = 1},
+    {GUARDS "rules: [" OLD "]\npacing: {max_unavailable: 2, timeout: 20s}\nlimits: {total: 5}",
+     .max_unavailable = 2, .total = 5},
+    {GUARDS "rules: [" OLD "]\npacing: false\nlimits: {per_node: 2}", .per_node = 2},
+    {GUARDS "rules: [{use: even-spread}]\nsteer: true\nlimits: {total: 4}", .max_unavailable = 1, .total = 4},
+    {GUARDS "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 40}}}]\nsteer: true",
+     .max_unavailable = 1},
+    {GUARDS "rules: [" OLD ", {use: duplicates}]\nlimits: {total: 6, per_node: 3}", .max_unavailable = 1,
+     .total = 6, .per_node = 3},
+};
+
+static const char opt_out[] = "karpenter.sh/do-not-disrupt";
+
+struct history {
+    uint64_t seed, rolls;
+    const struct script *script;
+    struct sketch workloads[MOST_WORKLOADS];
+    char names[MOST_WORKLOADS][2], nodes[MOST_WORKLOADS][MOST_REPLICAS + 1];
+    int evicted, by_node[10]; /* in this run */
+};
+
+/* So that no invariant holds only because nothing happened. */
+static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt; } seen;
+
+static int roll(struct history *history, int least, int most) {
+    history->rolls++;
+    return least + (int)(XXH3_64bits_withSeed(&history->rolls, sizeof history->rolls, history->seed) %
+                         (uint64_t)(most - least + 1));
+}
+
+static void expect(const struct history *history, bool holds, const char *what) {
+    if (!holds)
+        fail_msg("SEEDS=%llu: %s", (unsigned long long)history->seed, what);
+}
+
+static void check_eviction(void *context, const struct snapshot *cluster, const struct value *pod) {
+    struct history *history = context;
+    const struct script *script = history->script;
+    const struct sketch *workload =
+        &history->workloads[VALUE_TEXT(pod, "metadata", "labels", "app")[0] - 'a'];
+    int down = (int)strlen(workload->nodes) - count_ready(cluster, workload->name, NULL) + 1;
+    /* A run does not know how many pods a custom controller wants, only how many it had. */
+    bool counted = text_ends_with(workload->kind, "Set");
+    expect(history, !workload->annotation, "a guarded pod went");
+    if (object_is_ready(pod) && counted) {
+        expect(history, !script->max_unavailable || down <= script->max_unavailable,
+               "a group fell below its floor");
+        expect(history, workload->max_unavailable <= 0 || down <= workload->max_unavailable,
+               "a budget was broken");
+    }
+    int on_node = ++history->by_node[VALUE_TEXT(pod, "spec", "nodeName")[1] - '0'];
+    expect(history, ++history->evicted <= script->total || !script->total, "the total limit was passed");
+    expect(history, on_node <= script->per_node || !script->per_node, "a node's limit was passed");
+}
+
+static struct snapshot *draw_cluster(struct history *history, struct value_pool *pool) {
+    static const char *const kinds[] = {"ReplicaSet", "ReplicaSet", "StatefulSet", "Custom"};
+    struct snapshot *snapshot = snapshot_new(pool);
+    int nodes = roll(history, 2, 4);
+    add_nodes(snapshot, nodes, 16);
+    for (int i = 0, count = roll(history, 1, MOST_WORKLOADS); i < count; i++) {
+        history->names[i][0] = (char)('a' + i);
+        for (int at = roll(history, 1, MOST_REPLICAS); at-- > 0;)
+            history->nodes[i][at] = (char)('0' + roll(history, 0, roll(history, 0, nodes - 1)));
+        struct sketch *workload = &history->workloads[i];
+        *workload = (struct sketch){
+            .name = history->names[i], .nodes = history->nodes[i], .kind = kinds[roll(history, 0, 3)]};
+        workload->annotation = roll(history, 0, 5) ? NULL : opt_out;
+        workload->cores = roll(history, 0, 1);
+        workload->max_unavailable = roll(history, -3, 2);
+        add_workload(snapshot, *workload);
+    }
+    return snapshot;
+}
+
+static double draw_chance(struct history *history, double most) {
+    return roll(history, 0, 2) ? 0 : most * roll(history, 1, 4) / 4;
+}
+
+static struct model *draw_model(struct history *history, const struct snapshot *snapshot) {
+    struct model_settings settings = {
+        .seed = history->seed, .now = NOON, .evicting = check_eviction, .context = history};
+    settings.start_seconds = roll(history, 0, 30);
+    settings.stop_seconds = roll(history, 0, 10);
+    double *chances[] = {&settings.faults.lost_request, &settings.faults.lost_answer,
+                         &settings.faults.throttled,    &settings.faults.conflict,
+                         &settings.faults.never_starts, &settings.faults.failed_refresh};
+    for (size_t i = 0; i < COUNT_OF(chances); i++)
+        *chances[i] = draw_chance(history, 0.3);
+    settings.faults.death = draw_chance(history, 0.05);
+    return model_new(snapshot, &settings);
+}
+
+static void check_report(const struct history *history, const struct plan *report) {
+    expect(history, report->errors.count == 0, "a rule failed");
+    expect(history, (size_t)history->evicted <= count_spent(report), "the report leaves out an eviction");
+    for (size_t i = 0; i < report->evictions.count; i++) {
+        const struct move *move = &report->evictions.items[i];
+        expect(history, move->outcome != OUTCOME_NONE, "a move has no outcome");
+        seen.steered += move->taints && move->helped > 0;
+        seen.batched += move->promised && move_is_spent(move);
+        seen.overdue += move->phase == MOVE_OVERDUE;
+        seen.in_doubt += move->outcome == OUTCOME_FAILED && move_is_spent(move);
+    }
+    seen.evictions += (size_t)history->evicted;
+}
+
+static void play(uint64_t seed) {
+    struct history history = {.seed = seed, .script = &scripts[seed % COUNT_OF(scripts)]};
+    struct value_pool *pool = value_pool_new();
+    struct snapshot *snapshot = draw_cluster(&history, pool);
+    struct model *model = draw_model(&history, snapshot);
+    for (int run = 0; run < RUNS; run++) {
+        history.evicted = 0;
+        memset(history.by_node, 0, sizeof history.by_node);
+        struct error error = {0};
+        struct plan report = run_on(model, history.script->policy, &error);
+        check_report(&history, &report);
+        seen.deaths += model_has_died(model);
+        expect(&history,
+               model_has_died(model) || error.kind != ERROR_NONE || count_tainted(model_truth(model)) == 0,
+               "a taint was left behind");
+        plan_free(&report);
+        model_idle(model, roll(&history, 0, 1) * roll(&history, 0, 10 * MINUTE));
+    }
+    model_free(model);
+    snapshot_free(snapshot);
+    expect(&history, value_pool_size(pool) == 0, "values were never released");
+    value_pool_free(pool);
+}
+
+static void every_history_keeps_every_invariant(void **state) {
+    (void)state;
+    struct value_pool *pool = value_pool_new();
+    EACH_ROW (script, scripts)
+        script->policy = compile_policy(pool, script->keys);
+    char *end = NULL;
+    const char *range = getenv("SEEDS");
+    uint64_t first = range ? strtoull(range, &end, 10) : 1;
+    uint64_t last = !range ? USUAL_SEEDS : *end ? strtoull(end + 1, NULL, 10) : first;
+    for (uint64_t seed = first; seed <= last; seed++)
+        play(seed);
+    print_message("%zu evictions: %zu steered, %zu promised, %zu overdue, %zu in doubt; %zu deaths\n",
+                  seen.evictions, seen.steered, seen.batched, seen.overdue, seen.in_doubt, seen.deaths);
+    if (last - first + 1 >= USUAL_SEEDS)
+        assert_true(seen.steered && seen.batched && seen.overdue && seen.in_doubt && seen.deaths);
+    value_pool_free(pool);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_history_keeps_every_invariant)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
