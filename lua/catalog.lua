@@ -71,8 +71,8 @@ end
 ---@return table
 local function describe(declared, default_guard)
   local params = tables.list()
-  for name, parameter in pairs(declared.params) do
-    params[#params + 1] = describe_parameter(name, parameter)
+  for index, name in ipairs(shape.offered(declared.params)) do
+    params[index] = describe_parameter(name, declared.params[name])
   end
   return {
     name = declared.name,

@@ -25,6 +25,7 @@ local wording = require("wording")
 ---@field expected string? what messages say that the value must be
 ---@field secret boolean? messages do not quote the value, which may hold a password
 ---@field as_written boolean? it is checked, but not converted
+---@field imitates boolean? of a field: it is accepted, but never listed or suggested
 ---@field not_empty boolean? of a list
 ---@field if_null ("ignore"|"warn")? a field without a value is otherwise refused
 
@@ -157,7 +158,7 @@ local function convert_record(value, declared, place)
   local fields, noun, record = declared.fields or {}, declared.noun or "key", {}
   for key in pairs(value) do
     if not fields[key] then
-      local mend = wording.mend(key, tables.keys(fields))
+      local mend = wording.mend(key, shape.offered(fields))
       place:at(key):refuse("%s has no %s %s; %s", place.label, noun, wording.show(key), mend)
     end
   end
@@ -383,6 +384,18 @@ types["function"] = {
     return type(value) == "table" and value["function"] ~= nil
   end,
 }
+
+---@param fields table<string, ebbtide.Shape>
+---@return string[] # the names of those that users are shown, sorted
+function shape.offered(fields)
+  local names = {}
+  for name, field in pairs(fields) do
+    if not field.imitates then
+      table.insert(names, name)
+    end
+  end
+  return names
+end
 
 ---Raises an input error if the value does not fit.
 ---@param value any

@@ -31,6 +31,7 @@ local function convert_record(declared)
   for name, field in pairs(declared.fields) do
     properties[name] = field.if_null and { anyOf = { convert(field), { type = "null" } } } or convert(field)
     properties[name].description = field.doc
+    properties[name].doNotSuggest = field.imitates
     required[#required + 1] = not field.optional and field.default == nil and name or nil
   end
   return { type = "object", properties = properties, required = required, additionalProperties = false }

@@ -78,6 +78,11 @@ schema.parameter = {
   },
   optional = { type = "boolean", optional = true, doc = "Whether it may stay nil, if it has no default." },
   doc = { type = "string", optional = true, doc = "What it means, in a sentence." },
+  imitates = {
+    type = "boolean",
+    optional = true,
+    doc = "Whether it only imitates the descheduler, and so is never listed or suggested.",
+  },
 }
 
 ---@type ebbtide.Shape

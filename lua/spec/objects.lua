@@ -140,6 +140,18 @@ function objects.namespace(given, now)
   return with_raw(namespace, given)
 end
 
+---@param workload table
+---@param name string
+---@return boolean
+local function has_pod(workload, name)
+  for _, pod in ipairs(workload.pods) do
+    if pod.name == name then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param kind string
 ---@param given table
 ---@param now integer
@@ -150,6 +162,10 @@ local function controller(kind, given, now)
   object.spec = { selector = kind == "ReplicationController" and labels or { matchLabels = labels } }
   object.spec.template =
     { metadata = { labels = tables.merged(labels, (given.template or {}).labels or {}) } }
+  if kind == "StatefulSet" and not has_pod(given, given.name .. "-0") then
+    -- Builders number pods from 1, and the set must not seem to lack its first.
+    object.spec.ordinals = { start = 1 }
+  end
   if kind == "DaemonSet" then
     object.status = { desiredNumberScheduled = given.replicas }
   else

@@ -1,21 +1,38 @@
-local criteria = require("ebbtide.internal.criteria")
+local containers = require("ebbtide.containers")
+local owners = require("ebbtide.owners")
 
 local function list(of, doc)
   return { type = "list", of = of, not_empty = true, optional = true, doc = doc }
 end
 
+local function later(seconds, time)
+  return time and math.max(seconds, ebbtide.time(time)) or seconds
+end
+
 ---A pod has no field for that. It is the last that was heard of its containers and conditions.
-local function ended_at(pod, now)
+local function seconds_since_end(pod, now)
   local latest = now - pod.age
-  for _, container in ipairs(criteria.containers(pod, true)) do
-    local finished = container.state and container.state.terminated and container.state.terminated.finishedAt
-    latest = math.max(latest, finished and ebbtide.time(finished) or latest)
+  for _, container in ipairs(containers.statuses(pod, { init = true })) do
+    local ended = container.state and container.state.terminated
+    latest = later(latest, ended and ended.finishedAt)
   end
   for _, condition in ipairs(pod.status.conditions or {}) do
-    latest =
-      math.max(latest, condition.lastTransitionTime and ebbtide.time(condition.lastTransitionTime) or latest)
+    latest = later(latest, condition.lastTransitionTime)
   end
-  return math.min(latest, now)
+  return math.max(now - latest, 0)
+end
+
+---@return string? # why it failed, which may be "", if it meets `reasons` and `exit_codes`
+local function wanted_cause(pod, params)
+  local also = { init = params.init_containers }
+  local reason = params.reasons and containers.reason(pod, params.reasons, also)
+  local code = params.exit_codes and containers.exit_code(pod, params.exit_codes, also)
+  if params.reasons and not reason or params.exit_codes and not code then
+    return nil
+  elseif code and not reason then
+    return ("exit code %d"):format(code)
+  end
+  return reason or pod.status.reason or ""
 end
 
 ---@type ebbtide.Rule
@@ -35,24 +52,21 @@ return {
     like_descheduler = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Whether min_age counts from the pod's creation.",
     },
   },
   evict = function(pod, params, cluster)
-    if pod.phase ~= "Failed" or criteria.owner_kind(pod, params.exclude_owner_kinds) then
+    if pod.phase ~= "Failed" or owners.of_kind(pod, params.exclude_owner_kinds) then
       return nil
     end
-    local age = params.like_descheduler and pod.age or cluster.now - ended_at(pod, cluster.now)
-    if age < params.min_age then
+    local age = params.like_descheduler and pod.age or seconds_since_end(pod, cluster.now)
+    local cause = wanted_cause(pod, params)
+    if age < params.min_age or not cause then
       return nil
     end
-    local containers = criteria.containers(pod, params.init_containers)
-    local reason = params.reasons and criteria.reason(pod, containers, params.reasons)
-    local code = params.exit_codes and criteria.exit_code(containers, params.exit_codes)
-    if (reason or not params.reasons) and (code or not params.exit_codes) then
-      local cause = reason or code or pod.status.reason or ""
-      local form = params.like_descheduler and "failed%s, and is %s old" or "failed%s, %s ago"
-      return form:format(cause ~= "" and " with " .. cause or "", ebbtide.format_duration(age)), age
-    end
+    local failed = cause == "" and "failed" or "failed with " .. cause
+    local form = params.like_descheduler and "%s, and is %s old" or "%s, %s ago"
+    return form:format(failed, ebbtide.format_duration(age)), age
   end,
 }

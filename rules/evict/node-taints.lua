@@ -106,6 +106,7 @@ return {
     like_descheduler = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Whether every taint counts, and any node will do.",
     },
   },

@@ -1,4 +1,5 @@
-local criteria = require("ebbtide.internal.criteria")
+local containers = require("ebbtide.containers")
+local owners = require("ebbtide.owners")
 
 -- stylua: ignore
 local states = {
@@ -36,32 +37,39 @@ local function is_unscheduled(pod)
 end
 
 -- Each says what it found, if the pod meets the parameter of its name.
-local tests = {
-  max_age = function(pod, limit)
-    return pod.age > limit
-      and ("%s old, the limit is %s"):format(ebbtide.format_duration(pod.age), ebbtide.format_duration(limit))
-  end,
-  states = function(pod, wanted, params)
-    if not pod.node then
-      return is_unscheduled(pod) and ebbtide.contains(wanted, "Unscheduled") and "no node has taken it"
-    end
-    local containers = criteria.containers(pod, params.init_containers, params.ephemeral_containers)
-    return ebbtide.contains(wanted, pod.phase) and pod.phase or criteria.reason(pod, containers, wanted)
-  end,
-  conditions = function(pod, all_wanted, _, now)
-    for _, actual in ipairs(pod.status.conditions or {}) do
-      for _, wanted in ipairs(all_wanted) do
-        if is_met(wanted, actual, now) then
-          return ("its condition %s is %s"):format(actual.type, actual.status)
-        end
+local tests, order = {}, { "max_age", "states", "conditions", "exit_codes" }
+
+function tests.max_age(pod, params)
+  if pod.age > params.max_age then
+    local age, limit = ebbtide.format_duration(pod.age), ebbtide.format_duration(params.max_age)
+    return ("%s old, the limit is %s"):format(age, limit)
+  end
+end
+
+function tests.states(pod, params)
+  if not pod.node then
+    return is_unscheduled(pod) and ebbtide.contains(params.states, "Unscheduled") and "no node has taken it"
+  elseif ebbtide.contains(params.states, pod.phase) then
+    return pod.phase
+  end
+  local also = { init = params.init_containers, ephemeral = params.ephemeral_containers }
+  return containers.reason(pod, params.states, also)
+end
+
+function tests.conditions(pod, params, now)
+  for _, actual in ipairs(pod.status.conditions or {}) do
+    for _, wanted in ipairs(params.conditions) do
+      if is_met(wanted, actual, now) then
+        return ("its condition %s is %s"):format(actual.type, actual.status)
       end
     end
-  end,
-  exit_codes = function(pod, codes, params)
-    return criteria.exit_code(criteria.containers(pod, params.init_containers), codes)
-  end,
-}
-local order = { "max_age", "states", "conditions", "exit_codes" }
+  end
+end
+
+function tests.exit_codes(pod, params)
+  local code = containers.exit_code(pod, params.exit_codes, { init = params.init_containers })
+  return code and ("exit code %d"):format(code)
+end
 
 ---@type ebbtide.Rule
 return {
@@ -107,20 +115,20 @@ return {
     if not pod.node and not params.states then
       return nil
     end
-    local owned = not params.owner_kinds or criteria.owner_kind(pod, params.owner_kinds)
-    if not owned or criteria.owner_kind(pod, params.exclude_owner_kinds) then
+    local owned = not params.owner_kinds or owners.of_kind(pod, params.owner_kinds)
+    if not owned or owners.of_kind(pod, params.exclude_owner_kinds) then
       return nil
     end
-    local findings
+    local findings = {}
     for _, name in ipairs(order) do
       if params[name] then
-        local found = tests[name](pod, params[name], params, cluster.now)
+        local found = tests[name](pod, params, cluster.now)
         if not found then
           return nil
         end
-        findings = findings and findings .. "; " .. found or found
+        table.insert(findings, found)
       end
     end
-    return findings, pod.age
+    return table.concat(findings, "; "), pod.age
   end,
 }

@@ -1,4 +1,4 @@
-local criteria = require("ebbtide.internal.criteria")
+local containers = require("ebbtide.containers")
 
 ---@type ebbtide.Rule
 return {
@@ -27,13 +27,11 @@ return {
     if pod.restarts < params.threshold then
       return nil
     end
-    local containers, restarts, states = criteria.containers(pod, params.init_containers), 0, params.states
-    for _, container in ipairs(containers) do
+    local restarts, states, also = 0, params.states, { init = params.init_containers }
+    for _, container in ipairs(containers.statuses(pod, also)) do
       restarts = restarts + (container.restartCount or 0)
     end
-    local in_state = not states
-      or ebbtide.contains(states, pod.phase)
-      or criteria.reason(pod, containers, states)
+    local in_state = not states or ebbtide.contains(states, pod.phase) or containers.reason(pod, states, also)
     if restarts >= params.threshold and in_state then
       return ("restarted %d times, the threshold is %d"):format(restarts, params.threshold), restarts
     end

@@ -25,6 +25,7 @@ return {
     any_namespace = {
       type = "boolean",
       default = true,
+      imitates = true,
       doc = "Whether a pod that names one of the classes is kept outside those namespaces too.",
     },
   },

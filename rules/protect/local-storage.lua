@@ -25,6 +25,7 @@ return {
     like_descheduler = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Counts every emptyDir and hostPath volume, and no other.",
     },
   },

@@ -1,4 +1,4 @@
-local controllers = require("ebbtide.internal.controllers")
+local owners = require("ebbtide.owners")
 
 local class_kind = "scheduling.k8s.io/v1/PriorityClass"
 
@@ -13,24 +13,27 @@ end
 ---Every cluster has Kubernetes' own classes, so a list without them proves nothing.
 local function lost_class(controller, cluster)
   local name = (((controller.spec or {}).template or {}).spec or {}).priorityClassName or ""
-  local is_lost = name ~= "" and not cluster:get(class_kind, name)
-  return is_lost and cluster:get(class_kind, "system-node-critical") and name
+  if name ~= "" and not cluster:get(class_kind, name) and cluster:get(class_kind, "system-node-critical") then
+    return name
+  end
+end
+
+local function is_closing(namespace)
+  return namespace.metadata.deletionTimestamp or (namespace.status or {}).phase == "Terminating"
 end
 
 ---@type ebbtide.Rule
 return {
   name = "no-replacement",
   summary = "Keeps pods whose controller cannot create another.",
-  needs = { { kind = class_kind, optional = true }, table.unpack(controllers.needs) },
+  needs = { { kind = class_kind, optional = true }, table.unpack(owners.needs) },
   unscheduled = true,
   protect = function(pod, _, cluster)
     if pod.finished or not pod.owner then
       return nil
     end
-    local namespace, chain = cluster.namespaces[pod.namespace], controllers.chain(pod, cluster)
-    if
-      namespace and (namespace.metadata.deletionTimestamp or (namespace.status or {}).phase == "Terminating")
-    then
+    local namespace, chain = cluster.namespaces[pod.namespace], owners.chain(pod, cluster)
+    if namespace and is_closing(namespace) then
       return "its namespace is being deleted, and takes no new pod"
     end
     for _, controller in ipairs(chain) do

@@ -1,4 +1,4 @@
-local controllers = require("ebbtide.internal.controllers")
+local owners = require("ebbtide.owners")
 
 local prefer_no_eviction = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 local machine_kind = "kubevirt.io/v1/VirtualMachineInstance"
@@ -52,9 +52,11 @@ local function request_of(object, pod, params, now)
 end
 
 local function request_from_above(pod, params, cluster)
-  local above = controllers.chain(pod, cluster)
-  local machine = controllers.machine_of(pod)
-  above[#above + 1] = machine and cluster:get(machine_kind, machine, pod.namespace) or nil
+  local above = owners.chain(pod, cluster)
+  local machine = owners.virtual_machine(pod)
+  if machine then
+    above[#above + 1] = cluster:get(machine_kind, machine, pod.namespace)
+  end
   -- The top controller may be a custom resource that another rule has had read.
   above[#above + 1] = pod.workload
   above[#above + 1] = cluster.namespaces[pod.namespace]
@@ -81,12 +83,15 @@ return {
     like_descheduler = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Counts only the pod's own prefer-no-eviction, whatever the tools.",
     },
   },
   needs = function(params)
-    return params.like_descheduler and {}
-      or { { kind = machine_kind, optional = true }, table.unpack(controllers.needs) }
+    if params.like_descheduler then
+      return {}
+    end
+    return { { kind = machine_kind, optional = true }, table.unpack(owners.needs) }
   end,
   unscheduled = true,
   protect = function(pod, params, cluster)
@@ -95,6 +100,9 @@ return {
       return pod.annotations[prefer_no_eviction] and own .. prefer_no_eviction
     end
     local key = request_of(pod, pod, params, cluster.now)
-    return key and own .. key or request_from_above(pod, params, cluster)
+    if key then
+      return own .. key
+    end
+    return request_from_above(pod, params, cluster)
   end,
 }

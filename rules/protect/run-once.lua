@@ -1,5 +1,5 @@
-local controllers = require("ebbtide.internal.controllers")
-local criteria = require("ebbtide.internal.criteria")
+local containers = require("ebbtide.containers")
+local owners = require("ebbtide.owners")
 
 local stuck_after, default_backoff_limit = ebbtide.duration("10m"), 6
 
@@ -77,7 +77,7 @@ local function is_stuck(pod, now)
   end
   local waited =
     math.min(pod.age, pod.status.startTime and now - ebbtide.time(pod.status.startTime) or pod.age)
-  for _, container in ipairs(criteria.containers(pod, true)) do
+  for _, container in ipairs(containers.statuses(pod, { init = true })) do
     local state = container.state or {}
     local ended = state.terminated
     if state.running and not is_sidecar(pod, container.name) then
@@ -92,7 +92,7 @@ end
 ---Whether the kubelet is still at it and reports no fault, as while it pulls a large image.
 local function is_starting(pod)
   local starting = false
-  for _, container in ipairs(criteria.containers(pod, true)) do
+  for _, container in ipairs(containers.statuses(pod, { init = true })) do
     local waiting = container.state and container.state.waiting
     if waiting then
       starting = waiting.reason == "ContainerCreating" or waiting.reason == "PodInitializing"
@@ -112,11 +112,11 @@ return {
   needs = { { kind = "batch/v1/Job", optional = true } },
   unscheduled = true,
   protect = function(pod, _, cluster)
-    if pod.finished or not runs_once(pod) or controllers.machine_of(pod) then
+    if pod.finished or not runs_once(pod) or owners.virtual_machine(pod) then
       return nil
     end
     local owner = pod.owner
-    local job = owner and owner.kind == "Job" and controllers.find(owner, pod.namespace, cluster)
+    local job = owner and owner.kind == "Job" and owners.controller(pod, cluster)
     local action = job and job.spec and action_on_eviction(job, pod)
     if action == "Ignore" then
       return nil

@@ -1,4 +1,4 @@
-local controllers = require("ebbtide.internal.controllers")
+local owners = require("ebbtide.owners")
 
 ---Whether the replacement would have another revision, by the controller's kind.
 local would_change = {}
@@ -6,7 +6,7 @@ local would_change = {}
 function would_change.StatefulSet(pod, revision, set, strategy)
   local status, wanted = set.status or {}, nil
   local partition = (strategy.rollingUpdate or {}).partition or 0
-  local ordinal = controllers.ordinal_of(pod)
+  local ordinal = tonumber(pod.name:match("%-(%d+)$") or "")
   if strategy.type == "OnDelete" then
     wanted = status.updateRevision
   elseif ordinal and ordinal < ((set.spec.ordinals or {}).start or 0) + partition then
@@ -38,7 +38,7 @@ return {
   protect = function(pod, _, cluster)
     local revision = not pod.finished and pod.labels["controller-revision-hash"]
     local changes = revision and pod.owner and would_change[pod.owner.kind]
-    local set = changes and controllers.find(pod.owner, pod.namespace, cluster)
+    local set = changes and owners.controller(pod, cluster)
     local strategy = set and set.spec and set.spec.updateStrategy
     if not (changes and set and strategy) then
       return nil

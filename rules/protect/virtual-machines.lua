@@ -1,4 +1,4 @@
-local controllers = require("ebbtide.internal.controllers")
+local owners = require("ebbtide.owners")
 
 local machine_kind, installation_kind = "kubevirt.io/v1/VirtualMachineInstance", "kubevirt.io/v1/KubeVirt"
 
@@ -39,7 +39,7 @@ return {
   needs = { { kind = machine_kind, optional = true }, { kind = installation_kind, optional = true } },
   unscheduled = true,
   protect = function(pod, _, cluster)
-    local name = controllers.machine_of(pod)
+    local name = owners.virtual_machine(pod)
     if pod.finished then
       return nil
     elseif not name then

@@ -6,7 +6,7 @@ describe("ordered-start", function()
       fields.name = "db-" .. ordinal
       table.insert(pods, fields)
     end
-    spec = spec or { podManagementPolicy = "OrderedReady" }
+    spec = spec or { podManagementPolicy = "OrderedReady", ordinals = { start = 0 } }
     local set = workload({ kind = "StatefulSet", name = "db", spec = spec, pods = pods })
     return plan({ rule = "ordered-start", cluster = { set } })
   end
@@ -31,7 +31,8 @@ describe("ordered-start", function()
     assert.evicts_exactly(judge({ [9] = {}, [10] = { ready = false }, [11] = {} }, spec), { "db-9", "db-10" })
   end)
 
-  it("takes a set without a policy for ordered, also with a builder's names", function()
+  it("takes a set without a policy for ordered, whether a builder numbers it from 0 or from 1", function()
+    assert.evicts_exactly(judge({ [0] = { ready = false }, {} }, {}), { "db-0" })
     assert.evicts_exactly(judge({ {}, { ready = false }, {} }, {}), { "db-1", "db-2" })
   end)
 

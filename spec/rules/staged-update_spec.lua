@@ -31,7 +31,7 @@ describe("staged-update", function()
   end)
 
   it("keeps below a partition the pods that would go back to the current revision", function()
-    local strategy = { type = "RollingUpdate", rollingUpdate = { partition = 3 } }
+    local strategy = { type = "RollingUpdate", rollingUpdate = { partition = 2 } }
     assert.evicts_exactly(stateful(strategy, { at("old"), at("new"), at("new") }), { "db-1", "db-3" })
   end)
 

@@ -53,7 +53,7 @@ describe("the default guards, beside the descheduler's protections", function()
     {
       "ordered-start",
       "a pod above a missing one",
-      workload({ kind = "StatefulSet", name = "app", spec = { podManagementPolicy = "OrderedReady" } }),
+      workload({ kind = "StatefulSet", name = "app", spec = { ordinals = { start = 0 } } }),
     },
     {
       "no-replacement",
