@@ -12,14 +12,6 @@ enum {
 
 static const char list_mark[] = "list";
 
-void convert_push_number(lua_State *state, double number) {
-    lua_Integer whole = 0;
-    if (floor(number) == number && lua_numbertointeger(number, &whole))
-        lua_pushinteger(state, whole);
-    else
-        lua_pushnumber(state, number);
-}
-
 void convert_push_list_mark(lua_State *state) {
     luaL_getsubtable(state, LUA_REGISTRYINDEX, list_mark);
 }

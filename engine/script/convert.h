@@ -4,9 +4,6 @@
 
 #include "script/sandbox.h"
 
-/* A whole number goes as an integer. */
-void convert_push_number(lua_State *state, double number);
-
 /* Pushes a deep copy. Can raise. */
 void convert_push(lua_State *state, const struct value *value);
 /* Pushes the value as JSON text, and NULL as an empty map. Can raise. */

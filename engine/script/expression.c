@@ -1,9 +1,10 @@
 #include "script/expression.h"
 
+#include "script/access.h"
+#include "script/call.h"
 #include "script/convert.h"
 #include "script/globals.h"
 #include "script/module.h"
-#include "script/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static bool compiles(lua_State *state, const char *pattern, const char *text) {
 /* A return would also take no value or several, which the form in brackets refuses. */
 static int compile(lua_State *state) {
     const struct script_expression *expression = lua_touserdata(state, 1);
-    view_open(state);
+    access_open(state);
     globals_guard_strings(state);
     if (!compiles(state, "local pod, cluster = ...; return %s", expression->text)) {
         lua_pushstring(state,
@@ -61,7 +62,7 @@ struct script_expression *script_expression_new(const char *text, const struct v
     sandbox->needs_by_flag = true;
     sandbox->watch.call_seconds = SCRIPT_SECONDS_FOR_ONE_POD;
     expression->text = text;
-    if (sandbox_run(sandbox, compile, expression) == SANDBOX_DONE)
+    if (call_run(sandbox, compile, expression) == CALL_DONE)
         return expression;
     error_set(error, ERROR_INPUT, "%s", message_of(sandbox));
     script_expression_free(expression);
@@ -89,7 +90,7 @@ static void fill_gaps(lua_State *state, lua_Integer last, lua_Integer count) {
 static bool step(lua_State *state, int container) {
     if (lua_istable(state, container))
         return lua_next(state, container);
-    lua_pushcfunction(state, view_next);
+    lua_pushcfunction(state, access_next);
     lua_pushvalue(state, container);
     lua_rotate(state, -3, -1);
     lua_call(state, 2, 2);
@@ -158,12 +159,12 @@ struct script_result script_expression_try(struct script_expression *expression,
     value_release(sandbox->pool, expression->value);
     expression->value = NULL;
     expression->pod = pod;
-    enum sandbox_outcome outcome = sandbox_run(sandbox, evaluate, expression);
-    if (outcome == SANDBOX_DONE)
+    enum call_outcome outcome = call_run(sandbox, evaluate, expression);
+    if (outcome == CALL_DONE)
         return (struct script_result){.verdict = expression->value ? SCRIPT_SPOKE : SCRIPT_SILENT,
                                       .value = expression->value};
     if (!pod->node && strstr(sandbox->message, "attempt to index a nil value (field 'node')"))
         return (struct script_result){.verdict = SCRIPT_SILENT, .lacked_node = true};
-    return (struct script_result){.verdict = outcome == SANDBOX_RAISED ? SCRIPT_RAISED : SCRIPT_OVERRAN,
+    return (struct script_result){.verdict = outcome == CALL_RAISED ? SCRIPT_RAISED : SCRIPT_OVERRAN,
                                   .message = message_of(sandbox)};
 }

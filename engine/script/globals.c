@@ -1,7 +1,6 @@
 #include "script/globals.h"
 
 #include "base/text.h"
-#include "script/helpers.h"
 #include "script/module.h"
 #include "script/order.h"
 #include "script/view.h"
@@ -201,7 +200,7 @@ void globals_guard_strings(lua_State *state) {
     lua_pop(state, 2);
 }
 
-int globals_open(lua_State *state) {
+void globals_open(lua_State *state) {
     static const luaL_Reg stand_ins[] = {
         {"next", order_next}, {"pairs", order_pairs},      {"pcall", protected_call},
         {"print", print},     {"require", module_require}, {"tostring", to_text},
@@ -215,8 +214,6 @@ int globals_open(lua_State *state) {
     lua_getglobal(state, LUA_TABLIBNAME);
     lua_pushcfunction(state, order_sort);
     lua_setfield(state, -2, "sort");
-    helpers_push(state);
-    lua_setglobal(state, "ebbtide");
 
     lua_pushglobaltable(state);
     luaL_setfuncs(state, stand_ins, 0);
@@ -225,5 +222,4 @@ int globals_open(lua_State *state) {
     lua_pushcfunction(state, read_undefined_global);
     lua_setfield(state, -2, "__index");
     lua_setmetatable(state, -2);
-    return 0;
 }

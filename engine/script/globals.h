@@ -5,7 +5,7 @@
 
 #include "script/sandbox.h"
 
-int globals_open(lua_State *state);
+void globals_open(lua_State *state);
 /* Makes an unknown field of a string an error, since `pod.namespace.name` would pass for an absent value. */
 void globals_guard_strings(lua_State *state);
 

@@ -92,7 +92,7 @@ static int duration(lua_State *state) {
     double seconds = 0;
     if (!duration_parse(luaL_checkstring(state, 1), &seconds, &error))
         return sandbox_raise(state, &error);
-    convert_push_number(state, seconds);
+    view_push_number(state, seconds);
     return 1;
 }
 
@@ -245,7 +245,7 @@ static int read_unknown_helper(lua_State *state) {
     return globals_refuse_name(state, 1, "ebbtide has no helper", luaL_checkstring(state, 2));
 }
 
-void helpers_push(lua_State *state) {
+void helpers_open(lua_State *state) {
     lua_createtable(state, 0, COUNT_OF(helpers));
     for (const struct view_field *helper = helpers; helper->name; helper++) {
         lua_pushcfunction(state, helper->method);
@@ -255,4 +255,5 @@ void helpers_push(lua_State *state) {
     lua_pushcfunction(state, read_unknown_helper);
     lua_setfield(state, -2, "__index");
     lua_setmetatable(state, -2);
+    lua_setglobal(state, "ebbtide");
 }

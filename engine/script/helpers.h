@@ -8,7 +8,7 @@
 extern const struct view_field helpers[];
 
 /* Can raise. */
-void helpers_push(lua_State *state);
+void helpers_open(lua_State *state);
 
 /* The selector that a string spells, or a table gives, in the store. Can raise. */
 const struct value *helpers_take_selector(lua_State *state, int index, struct sandbox_store *store,

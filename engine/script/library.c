@@ -1,5 +1,6 @@
 #include "script/library.h"
 
+#include "script/call.h"
 #include "script/convert.h"
 #include "script/host.h"
 #include "script/module.h"
@@ -50,7 +51,7 @@ const struct value *script_library_run(struct value_pool *pool, const struct scr
     struct host host = {.call = call, .of_rules = {.watchdog = setting->watchdog, .owner = setting->owner}};
     sandbox->owner = &host;
     struct run run = {0};
-    if (sandbox_run(sandbox, start, &run) != SANDBOX_DONE)
+    if (call_run(sandbox, start, &run) != CALL_DONE)
         error_set(error, ERROR_FAILED, "%s", sandbox->message);
     else if (run.refusal)
         error_set(error, ERROR_INPUT, "%s", value_text(run.refusal));

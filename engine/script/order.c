@@ -1,6 +1,6 @@
 #include "script/order.h"
 
-#include "script/view.h"
+#include "script/access.h"
 
 #include <limits.h>
 #include <string.h>
@@ -104,7 +104,7 @@ int order_pairs(lua_State *state) {
 
 int order_next(lua_State *state) {
     if (view_at(state, 1).kind != VIEW_NONE)
-        return view_next(state);
+        return access_next(state);
     luaL_checktype(state, 1, LUA_TTABLE);
     lua_settop(state, 2);
     bool first = lua_isnil(state, 2);

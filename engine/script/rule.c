@@ -1,6 +1,8 @@
 #include "script/rule.h"
 
 #include "base/json.h"
+#include "script/access.h"
+#include "script/call.h"
 #include "script/convert.h"
 #include "script/globals.h"
 #include "script/module.h"
@@ -72,7 +74,7 @@ void script_rule_free(struct script_rule *rule) {
 }
 
 static void run_file(lua_State *state, const struct script_rule *rule) {
-    view_open(state);
+    access_open(state);
     globals_guard_strings(state);
     rule->sandbox->loading = true;
     module_run(state, rule->sandbox->file, value_is_true(value_get(rule->source, "builtin")));
@@ -109,10 +111,10 @@ static int prepare(lua_State *state) {
 static struct script_answer run(struct script_rule *rule, lua_CFunction function, double seconds) {
     rule->answer = (struct script_answer){.verdict = SCRIPT_SILENT};
     rule->sandbox->watch.call_seconds = seconds;
-    enum sandbox_outcome outcome = sandbox_run(rule->sandbox, function, rule);
-    if (outcome == SANDBOX_DONE)
+    enum call_outcome outcome = call_run(rule->sandbox, function, rule);
+    if (outcome == CALL_DONE)
         return rule->answer;
-    return (struct script_answer){.verdict = outcome == SANDBOX_RAISED ? SCRIPT_RAISED : SCRIPT_OVERRAN,
+    return (struct script_answer){.verdict = outcome == CALL_RAISED ? SCRIPT_RAISED : SCRIPT_OVERRAN,
                                   .text = rule->sandbox->message};
 }
 
@@ -261,7 +263,7 @@ const struct value *script_rule_describe(struct value_pool *pool, const struct v
     sandbox->texts =
         sandbox->texts ? value_copy(sandbox->pool, sandbox->texts) : json_build(sandbox->pool, "{}");
     const struct value *loaded = NULL;
-    if (sandbox_run(sandbox, describe, &rule) == SANDBOX_DONE)
+    if (call_run(sandbox, describe, &rule) == CALL_DONE)
         loaded = json_build(pool, "{'declaration':%v,'source':{'file':%s,'builtin':%b,'texts':%v}}",
                             rule.declaration, sandbox->file, value_is_true(value_get(source, "builtin")),
                             sandbox->texts);

@@ -1,6 +1,6 @@
 /* One Lua state, with capped memory and time. Private to engine/script.
  *
- * Touch the state only inside sandbox_run(): under the cap even pushing a string can raise, so a function
+ * Touch the state only inside call_run(): under the cap even pushing a string can raise, so a function
  * that runs there holds no resource that the sandbox does not own. */
 #ifndef EBBTIDE_SCRIPT_SANDBOX_H
 #define EBBTIDE_SCRIPT_SANDBOX_H
@@ -11,12 +11,6 @@
 
 #include <lauxlib.h>
 #include <lua.h>
-
-enum sandbox_outcome {
-    SANDBOX_DONE,
-    SANDBOX_RAISED,
-    SANDBOX_OVERRAN, /* and so does every later call */
-};
 
 enum sandbox_overrun {
     SANDBOX_WITHIN_BUDGET,
@@ -65,8 +59,8 @@ void sandbox_free(struct sandbox *sandbox);
 
 struct sandbox *sandbox_of(lua_State *state);
 
-/* Calls `function` with `argument` as a light userdata at index 1. The first call opens the globals. */
-enum sandbox_outcome sandbox_run(struct sandbox *sandbox, lua_CFunction function, void *argument);
+/* Names the innermost line of Lua in the sandbox that has this watch. It allocates nothing. */
+void sandbox_locate(struct watch *watch, char place[WATCHDOG_PLACE_SIZE]);
 
 /* Raises if a call that ended with this status overran, so that `pcall` cannot swallow that. */
 void sandbox_check_budget(lua_State *state, int status);

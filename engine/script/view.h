@@ -28,6 +28,11 @@ enum view_kind {
     VIEW_CONSTRAINT,
 };
 
+enum {
+    VIEW_KIND_BITS = 5
+};
+_Static_assert(sizeof(uintptr_t) == 8, "a view needs the spare bits of a 64-bit address");
+
 struct view {
     enum view_kind kind;
     const void *target;
@@ -57,17 +62,20 @@ struct view_type {
     const char *(*key)(const void *target, size_t index); /* in sorted order */
     void (*member)(lua_State *state, const void *target, const char *key);
 
-    const struct view_field *fields;                   /* ended by a NULL name */
-    const struct value *(*object)(const void *target); /* whose own fields show through */
-    bool open;                                         /* an unknown field is nil, unless it is a near miss */
+    const struct view_field *fields; /* ended by a NULL name; those of view_value() show through */
+    bool open;                       /* an unknown field is nil, unless it is a near miss */
 };
 
-void view_open(lua_State *state);
-
 /* Of kind VIEW_NONE if the Lua value is no view. */
-struct view view_at(lua_State *state, int index);
+static inline struct view view_at(lua_State *state, int index) {
+    uintptr_t bits = lua_islightuserdata(state, index) ? (uintptr_t)lua_touserdata(state, index) : 0;
+    return (struct view){bits & ((1 << VIEW_KIND_BITS) - 1), (const void *)(bits >> VIEW_KIND_BITS)};
+}
+
 /* Pushes nil for a NULL target. */
 void view_push(lua_State *state, enum view_kind kind, const void *target);
+/* A whole number goes as an integer. */
+void view_push_number(lua_State *state, double number);
 void view_push_value(lua_State *state, const struct value *value);
 /* The same, but what is absent goes as an empty map or list. */
 void view_push_container(lua_State *state, const struct value *value);
@@ -79,8 +87,6 @@ const char *view_type_name(lua_State *state, int index);
 bool view_is_list(struct view view);
 /* Whether such views have an order, and where this one stands in it. */
 bool view_rank(struct view view, size_t *rank);
-
-int view_next(lua_State *state);
 
 /* Raises the problem and the misspelt name, with the nearest one if there is any. */
 int view_refuse(lua_State *state, const char *problem, const struct text_suggestion *suggestion);

@@ -123,4 +123,4 @@ static const struct view_field cluster_fields[] = {
     {0},
 };
 
-const struct view_type view_cluster = {.name = "the cluster", .fields = cluster_fields};
+const struct view_type view_cluster = {.fields = cluster_fields};

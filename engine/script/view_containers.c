@@ -1,5 +1,4 @@
 /* The views that are lists or maps. */
-#include "script/convert.h"
 #include "script/view.h"
 
 #include <string.h>
@@ -20,13 +19,10 @@ static void push_value_member(lua_State *state, const void *value, const char *k
     view_push_value(state, value_get(value, key));
 }
 
-const struct view_type view_array = {.name = "the list", .count = count_values, .item = push_value_item};
+const struct view_type view_array = {.count = count_values, .item = push_value_item};
 
-const struct view_type view_map = {.name = "the map",
-                                   .count = count_values,
-                                   .item = push_value_item,
-                                   .key = value_key,
-                                   .member = push_value_member};
+const struct view_type view_map = {
+    .count = count_values, .item = push_value_item, .key = value_key, .member = push_value_member};
 
 static void push_parameter(lua_State *state, const void *params, const char *name) {
     size_t position = value_key_position(params, name);
@@ -39,11 +35,8 @@ static void push_parameter(lua_State *state, const void *params, const char *nam
     push_value_item(state, params, position);
 }
 
-const struct view_type view_params = {.name = "params",
-                                      .count = count_values,
-                                      .item = push_value_item,
-                                      .key = value_key,
-                                      .member = push_parameter};
+const struct view_type view_params = {
+    .count = count_values, .item = push_value_item, .key = value_key, .member = push_parameter};
 
 /* Every other resource has a domain, as in "example.com/gpu", or a size, as in "hugepages-2Mi". */
 static const char *const plain_resources[] = {"cpu", "memory", "pods", "ephemeral-storage"};
@@ -63,7 +56,7 @@ static void push_amount(lua_State *state, const void *amounts, const char *name)
     if (!valid)
         view_refuse(state, "there is no resource", &suggestion);
     else if (*name == 'c' && text_equal(name, "cpu"))
-        convert_push_number(state, (double)count / 1000);
+        view_push_number(state, (double)count / 1000);
     else
         lua_pushinteger(state, count);
 }
@@ -93,11 +86,8 @@ static void push_amount_item(lua_State *state, const void *amounts, size_t index
         lua_pushinteger(state, amounts_get(amounts, name));
 }
 
-const struct view_type view_amounts = {.name = "the amount",
-                                       .count = count_amounts,
-                                       .item = push_amount_item,
-                                       .key = amount_key,
-                                       .member = push_amount};
+const struct view_type view_amounts = {
+    .count = count_amounts, .item = push_amount_item, .key = amount_key, .member = push_amount};
 
 static size_t count_pods(const void *list) {
     return ((const struct pod_list *)list)->count;
@@ -107,7 +97,7 @@ static void push_pod(lua_State *state, const void *list, size_t index) {
     view_push(state, VIEW_POD, ((const struct pod_list *)list)->items[index]);
 }
 
-const struct view_type view_pod_list = {.name = "the list of pods", .count = count_pods, .item = push_pod};
+const struct view_type view_pod_list = {.count = count_pods, .item = push_pod};
 
 static size_t count_nodes(const void *list) {
     return ((const struct node_list *)list)->count;
@@ -117,8 +107,7 @@ static void push_node(lua_State *state, const void *list, size_t index) {
     view_push(state, VIEW_NODE, ((const struct node_list *)list)->items[index]);
 }
 
-const struct view_type view_node_list = {
-    .name = "the list of nodes", .count = count_nodes, .item = push_node};
+const struct view_type view_node_list = {.count = count_nodes, .item = push_node};
 
 static size_t count_objects(const void *list) {
     return ((const struct value_list *)list)->count;
@@ -128,8 +117,7 @@ static void push_object(lua_State *state, const void *list, size_t index) {
     view_push(state, VIEW_OBJECT, ((const struct value_list *)list)->items[index]);
 }
 
-const struct view_type view_object_list = {
-    .name = "the list of objects", .count = count_objects, .item = push_object};
+const struct view_type view_object_list = {.count = count_objects, .item = push_object};
 
 static const char *object_name(const void *list, size_t index) {
     return VALUE_TEXT(((const struct value_list *)list)->items[index], "metadata", "name");
@@ -141,8 +129,5 @@ static void push_namespace(lua_State *state, const void *list, const char *name)
     view_push(state, VIEW_OBJECT, snapshot_get(snapshot, "v1/Namespace", NULL, name));
 }
 
-const struct view_type view_namespaces = {.name = "the map of namespaces",
-                                          .count = count_objects,
-                                          .item = push_object,
-                                          .key = object_name,
-                                          .member = push_namespace};
+const struct view_type view_namespaces = {
+    .count = count_objects, .item = push_object, .key = object_name, .member = push_namespace};

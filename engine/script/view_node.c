@@ -6,10 +6,6 @@ static const char *metadata_text(const struct value *object, const char *key) {
     return value_text_or(VALUE_PATH(object, "metadata", key), "");
 }
 
-static const struct value *node_object(const void *node) {
-    return ((const struct node *)node)->object;
-}
-
 VIEW_GETTER(node, struct node, name, lua_pushstring(state, node->name))
 VIEW_GETTER(node, struct node, uid, lua_pushstring(state, metadata_text(node->object, "uid")))
 VIEW_GETTER(node, struct node, labels, view_push_metadata(state, node->object, "labels"))
@@ -44,11 +40,7 @@ static const struct view_field node_fields[] = {
     {0},
 };
 
-const struct view_type view_node = {.name = "a node", .fields = node_fields, .object = node_object};
-
-static const struct value *itself(const void *object) {
-    return object;
-}
+const struct view_type view_node = {.fields = node_fields};
 
 VIEW_GETTER(object, struct value, name, lua_pushstring(state, metadata_text(object, "name")))
 VIEW_GETTER(object, struct value, namespace,
@@ -71,5 +63,4 @@ static const struct view_field object_fields[] = {
     {0},
 };
 
-const struct view_type view_object = {
-    .name = "an object", .fields = object_fields, .object = itself, .open = true};
+const struct view_type view_object = {.fields = object_fields, .open = true};

@@ -12,10 +12,6 @@ static int64_t restarts(const struct pod *pod) {
     return sum;
 }
 
-static const struct value *pod_object(const void *pod) {
-    return ((const struct pod *)pod)->object;
-}
-
 static const char *taint_field(lua_State *state, const char *key) {
     lua_getfield(state, 2, key);
     return luaL_optstring(state, -1, "");
@@ -84,11 +80,7 @@ static const struct view_field pod_fields[] = {
     {0},
 };
 
-const struct view_type view_pod = {.name = "a pod", .fields = pod_fields, .object = pod_object};
-
-static const struct value *owner_object(const void *reference) {
-    return reference;
-}
+const struct view_type view_pod = {.fields = pod_fields};
 
 VIEW_GETTER(owner, struct value, kind, lua_pushstring(state, value_text_or(value_get(owner, "kind"), "")))
 VIEW_GETTER(owner, struct value, name, lua_pushstring(state, value_text_or(value_get(owner, "name"), "")))
@@ -101,11 +93,7 @@ static const struct view_field owner_fields[] = {
     {0},
 };
 
-const struct view_type view_owner = {.name = "an owner", .fields = owner_fields, .object = owner_object};
-
-static const struct value *workload_object(const void *workload) {
-    return ((const struct controller *)workload)->object;
-}
+const struct view_type view_owner = {.fields = owner_fields};
 
 static void push_replicas(lua_State *state, int64_t replicas) {
     if (replicas >= 0)
@@ -150,5 +138,4 @@ static const struct view_field workload_fields[] = {
     {0},
 };
 
-const struct view_type view_workload = {
-    .name = "a workload", .fields = workload_fields, .object = workload_object};
+const struct view_type view_workload = {.fields = workload_fields};
