@@ -1,20 +1,16 @@
-/* The command line, checked against the tables of commands and flags.
- *
- * Flags stand anywhere before a `--`, as `--flag value`, `--flag=value`, `-o value` or `-ovalue`. A
- * switch also takes `=true` and `=false`, and `_` stands for `-` in a name. Values are lent from argv. */
+/* What the command line says, once cli/parser.h has checked it. */
 #ifndef EBBTIDE_CLI_ARGUMENTS_H
 #define EBBTIDE_CLI_ARGUMENTS_H
 
 #include "base/memory.h"
-#include "cli/flag.h"
+#include "cli/command.h"
 
 struct argument_list {
     LIST_OF(const char *);
 };
 
 struct arguments {
-    const struct command *command;         /* NULL if none was named */
-    const struct command *implied_command; /* by a flag, if none is named */
+    const struct command *command; /* NULL if none was named */
     struct {
         const char *host, *port; /* NULL unless given */
         bool like_descheduler;   /* it was started as that is, which serves unless told not to */
@@ -26,8 +22,6 @@ struct arguments {
     } notices; /* for the log */
 };
 
-/* `words` ends with NULL. Fails with ERROR_INPUT. Clear the arguments either way. */
-bool arguments_parse(struct arguments *arguments, char *const *words, struct error *error);
 void arguments_clear(struct arguments *arguments);
 
 /* "true" or "false" for each of Go's spellings of those; any other text as it is. */

@@ -1,6 +1,7 @@
 #include "cli/completion.h"
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "policy/load.h"
 
 #include <string.h>
@@ -23,15 +24,14 @@ static void offer(struct completion *completion, const char *word, const char *d
 }
 
 static void offer_commands(struct completion *completion) {
-    for (size_t id = 0; id < COMMAND_COUNT; id++)
+    for (size_t id = 0; commands[id]; id++)
         offer(completion, commands[id]->name, commands[id]->summary);
 }
 
 static void offer_flags(struct completion *completion) {
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
         char *word = text_format("--%s", flag->name);
-        if (flag_is_for(flag, completion->command ? completion->command : &command_help) &&
-            (flag->repeatable || !completion->given[flag - flags]))
+        if (flag_is_for(flag, completion->command) && (flag->repeatable || !completion->given[flag - flags]))
             offer(completion, word, flag->help);
         free(word);
     }

@@ -1,9 +1,9 @@
-/* The table of flags. Parsing and help both read it, so a new flag is an identifier here and a row in
- * flag.c. */
+/* The table of flags. Parsing and help both read it, so a new flag is an identifier here, a row in
+ * flag.c, and a TAKES() in each command that takes it. */
 #ifndef EBBTIDE_CLI_FLAG_H
 #define EBBTIDE_CLI_FLAG_H
 
-#include "cli/command.h"
+#include <stdbool.h>
 
 /* In the order that help lists them. */
 enum flag_id {
@@ -41,6 +41,8 @@ enum flag_id {
     FLAG_WITH_SECRETS,
     FLAG_SOURCE,
     FLAG_GUARD,
+    FLAG_BALANCE,
+    FLAG_SPEC,
     FLAG_FILTER,
     FLAG_COVERAGE,
     FLAG_COVERAGE_FILE,
@@ -58,27 +60,10 @@ struct flag {
     const char *help;
     const char *otherwise;    /* the value when it is not given, or NULL */
     const struct flag *needs; /* the switch without which it does nothing, or NULL */
-    unsigned commands;        /* a bit for each command_id that takes it */
     char letter;
     bool repeatable;
-    /* Why a command that one would expect to take it does not. */
-    struct {
-        const struct command *command;
-        const char *reason;
-    } refusal;
-    /* Commands that have other choices than `argument`, and their defaults. */
-    struct {
-        const struct command *command;
-        const char *argument, *otherwise;
-    } variants[2];
 };
 
 extern const struct flag flags[FLAG_COUNT];
-
-bool flag_is_for(const struct flag *flag, const struct command *command);
-/* The flag's `argument` for that command, which may be NULL. */
-const char *flag_argument(const struct flag *flag, const struct command *command);
-/* Its `otherwise` for that command, which may be NULL. */
-const char *flag_default(const struct flag *flag, const struct command *command);
 
 #endif

@@ -1,8 +1,7 @@
 #include "cli/help.h"
 
 #include "base/text.h"
-#include "cli/flag.h"
-#include "cli/table.h"
+#include "report/table.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,12 +28,12 @@ static void add_flag(struct table *table, const struct flag *flag, const struct 
     free(usage);
 }
 
-/* Without a command, the flags that need none: those of `help`. */
+/* Without a command, the flags that all take. */
 static void print_flags(struct printer *printer, const struct command *command) {
     printer_heading(printer, "Flags");
     for (struct table table = {.printer = printer}; table_pass(&table);)
         for (size_t id = 0; id < FLAG_COUNT; id++)
-            if (flag_is_for(&flags[id], command ? command : &command_help))
+            if (flag_is_for(&flags[id], command))
                 add_flag(&table, &flags[id], command);
 }
 
@@ -60,13 +59,13 @@ static void print_command(struct printer *printer, const struct command *command
     print_examples(printer, command);
 }
 
-static void print_program(struct printer *printer) {
+static void print_program(struct printer *printer, const struct command *const *commands) {
     printer_heading(printer, "Usage: %sebbtide COMMAND [FLAGS]", launcher());
     printer_section(printer);
     printer_line(printer, STYLE_PLAIN, "Evicts Kubernetes pods safely, by rules written in Lua.");
     printer_heading(printer, "Commands");
     for (struct table table = {.printer = printer}; table_pass(&table);) {
-        for (size_t id = 0; id < COMMAND_COUNT; id++) {
+        for (size_t id = 0; commands[id]; id++) {
             char *usage = usage_of(commands[id]);
             TABLE_ROW(&table, {usage, STYLE_NAME}, {commands[id]->summary, STYLE_PLAIN});
             free(usage);
@@ -79,9 +78,10 @@ static void print_program(struct printer *printer) {
                  "Exit status: 0 done; 1 the work failed; 2 bad usage, policy or input file.");
 }
 
-void help_print(struct printer *printer, const struct command *command) {
+void help_print(struct printer *printer, const struct command *const *commands,
+                const struct command *command) {
     if (command)
         print_command(printer, command);
     else
-        print_program(printer);
+        print_program(printer, commands);
 }

@@ -6,10 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The descheduler has no commands, so the flag that it cannot do without is what asks for a run. */
 static bool apply_policy(struct arguments *arguments, const char *value, struct error *error) {
     (void)error;
-    arguments->implied_command = &command_run;
     arguments->inherited.like_descheduler = true;
     LIST_PUSH(&arguments->values[FLAG_POLICY], value);
     return true;

@@ -1,7 +1,9 @@
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/man_page.h"
+#include "cli/parser.h"
 #include "cli/session.h"
 
 #include <errno.h>
@@ -33,7 +35,7 @@ static void occupy_closed_streams(void) {
 
 static bool refuse_no_command(struct error *error) {
     struct printer printer = printer_open(stderr);
-    help_print(&printer, NULL);
+    help_print(&printer, commands, NULL);
     printer_section(&printer);
     printer_close(&printer);
     return error_set(error, ERROR_INPUT, "name a command");
@@ -42,7 +44,7 @@ static bool refuse_no_command(struct error *error) {
 static bool dispatch(struct session *session, struct error *error) {
     const struct arguments *arguments = session->arguments;
     if (arguments_have(arguments, FLAG_HELP)) {
-        help_print(session->printer, arguments->command);
+        help_print(session->printer, commands, arguments->command);
         return true;
     }
     for (size_t i = 0; i < arguments->notices.count; i++)
@@ -63,7 +65,7 @@ static bool obey(struct session *session, struct arguments *arguments, char *con
         man_page_print(session->printer->out);
         return true;
     }
-    bool parsed = arguments_parse(arguments, words, error);
+    bool parsed = parser_read(arguments, words, error);
     session->log->json = text_equal(arguments_text(arguments, FLAG_LOG_FORMAT), "json");
     return parsed && dispatch(session, error);
 }

@@ -1,7 +1,7 @@
 #include "cli/man_page.h"
 
 #include "base/memory.h"
-#include "cli/flag.h"
+#include "cli/commands.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -83,7 +83,7 @@ static void print_flag(FILE *out, const struct flag *flag, const struct command 
     fputs(".\n", out);
 }
 
-/* The flags of `help` are those that every command takes, and are told once. */
+/* The flags that every command takes are told once. */
 static void print_command(FILE *out, const struct command *command) {
     put(out, ".SS ebbtide ", command->name, "");
     if (command->operands)
@@ -91,7 +91,7 @@ static void print_command(FILE *out, const struct command *command) {
     put(out, "\n", command->summary, ".\n");
     put(out, "", command->description, "\n");
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
-        if (flag_is_for(flag, command) && !flag_is_for(flag, &command_help))
+        if (flag_is_for(flag, command) && !flag_is_for(flag, NULL))
             print_flag(out, flag, command);
     put(out, ".PP\nExamples:\n.RS 2\n.EX\n", command->examples, "\n.EE\n.RE\n");
 }
@@ -101,10 +101,10 @@ void man_page_print(FILE *out) {
     fputs(opening, out);
     fputs(".SH OPTIONS\nEvery command takes these, beside its own.\n", out);
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
-        if (flag_is_for(flag, &command_help))
+        if (flag_is_for(flag, NULL))
             print_flag(out, flag, NULL);
     fputs(".SH COMMANDS\n", out);
-    for (size_t id = 0; id < COMMAND_COUNT; id++)
+    for (size_t id = 0; commands[id]; id++)
         print_command(out, commands[id]);
     fputs(closing, out);
 }

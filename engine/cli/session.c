@@ -36,6 +36,13 @@ void session_print_json(struct session *session, const struct value *value) {
     fputc('\n', session->printer->out);
 }
 
+void session_report(struct session *session, const struct plan *plan, enum report_kind kind) {
+    if (session_wants_json(session))
+        report_json(session->printer->out, plan, session->now);
+    else
+        report_table(session->printer, plan, kind, arguments_have(session->arguments, FLAG_ALL));
+}
+
 bool session_names_policy(const struct session *session) {
     return arguments_have(session->arguments, FLAG_POLICY) ||
            arguments_have(session->arguments, FLAG_PROFILE);

@@ -6,10 +6,9 @@
 #define EBBTIDE_CLI_SESSION_H
 
 #include "cli/arguments.h"
-#include "cli/printer.h"
 #include "daemon/readings.h"
 #include "kube/mirror.h"
-#include "plan/plan.h"
+#include "report/report.h"
 
 struct session {
     const struct arguments *arguments;
@@ -31,6 +30,8 @@ void session_close(struct session *session);
 
 bool session_wants_json(const struct session *session);
 void session_print_json(struct session *session, const struct value *value);
+/* Prints a plan in the format that was asked for. */
+void session_report(struct session *session, const struct plan *plan, enum report_kind kind);
 /* Whether --policy or --profile was given. */
 bool session_names_policy(const struct session *session);
 /* The values of a repeatable flag, as an array. */

@@ -137,6 +137,12 @@ class UsageTest(CommandTest):
                 documented = [flag for flag, takers in rows if {command, "all"} & set(takers.split(", "))]
                 self.assertEqual(re.findall(r"^  (?:-\w,|   ) (--[a-z-]+)", text, re.MULTILINE), documented)
 
+    def test_new_starts_one_sort_of_thing_at_a_time(self):
+        for flags in [("--guard", "--balance"), ("--guard", "--spec"), ("--balance", "--spec")]:
+            with self.subTest(flags):
+                self.assertIn("exclude each other", self.ebbtide("new", "mine", *flags, status=2).stderr)
+                self.assertEqual(list(self.dir.glob("mine*")), [])
+
     def test_a_broken_policy_is_found_before_the_cluster_is_looked_for(self):
         self.write("policy.json", objects.policy({"use": "pod-lifetme"}))
         for command in [["plan"], ["run"], ["snapshot"], ["explain", "a/b"]]:

@@ -1,0 +1,93 @@
+/* The pods that only one of two plans evicts. */
+#include "base/text.h"
+#include "report/report.h"
+#include "report/table.h"
+
+enum {
+    CHANGES_SHOWN = 50 /* in each direction */
+};
+
+static char *describe(const struct fate *fate) {
+    if (!fate->rule)
+        return text_copy("no rule proposes it");
+    return text_format("%s by %s: %s", report_fate(fate), fate->by ? fate->by : fate->rule, fate->reason);
+}
+
+static void add_change(struct table *table, const struct change *change) {
+    char *pod = text_format("%s/%s", change->namespace, change->name);
+    char *old = describe(&change->old), *new = describe(&change->new);
+    TABLE_ROW(table, {pod, STYLE_NAME}, {"old", STYLE_FAINT}, {old, STYLE_FAINT});
+    TABLE_ROW(table, {"", STYLE_PLAIN}, {"new", STYLE_PLAIN},
+              {new, change->new.evicted ? STYLE_NOTICE : STYLE_GOOD});
+    free(new);
+    free(old);
+    free(pod);
+}
+
+static size_t count_changes(const struct change_list *changes, bool evicted) {
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++)
+        count += changes->items[i].new.evicted == evicted;
+    return count;
+}
+
+static void print_direction(struct printer *printer, const struct change_list *changes, bool evicted,
+                            bool all) {
+    size_t count = count_changes(changes, evicted),
+           most = all || count < CHANGES_SHOWN ? count : CHANGES_SHOWN;
+    if (count == 0)
+        return;
+    printer_heading(printer, "%s (%zu)", evicted ? "Newly evicted" : "No longer evicted", count);
+    for (struct table table = {.printer = printer}; table_pass(&table);) {
+        for (size_t i = 0, shown = 0; shown < most; i++) {
+            if (changes->items[i].new.evicted != evicted)
+                continue;
+            add_change(&table, &changes->items[i]);
+            shown++;
+        }
+    }
+    if (count > most)
+        printer_line(printer, STYLE_FAINT, "  ... and %zu more; --all lists them", count - most);
+}
+
+static void add_totals(struct table *table, const struct report_side *side) {
+    const struct plan *plan = &side->plan;
+    size_t waves = plan->evictions.count ? (size_t)plan->evictions.items[plan->evictions.count - 1].wave : 0;
+    char *totals =
+        text_format("%s in %s, %zu held, %zu observed", printer_count(plan->evictions.count, "eviction").text,
+                    printer_count(waves, "wave").text, plan->held.count, plan->observed.count);
+    bool dry = value_is_true(value_get(side->policy, "dry_run"));
+    TABLE_ROW(table, {side->name, STYLE_PLAIN}, {side->file, STYLE_NAME}, {totals, STYLE_PLAIN},
+              {dry ? "dry_run" : NULL, STYLE_NOTICE});
+    free(totals);
+}
+
+static void print_errors(struct printer *printer, const struct report_side *side) {
+    const struct value_list *errors = &side->plan.errors;
+    if (errors->count == 0)
+        return;
+    printer_heading(printer, "Errors of the %s policy (%zu)", side->name, errors->count);
+    for (struct table table = {.printer = printer}; table_pass(&table);)
+        for (size_t i = 0; i < errors->count; i++)
+            TABLE_ROW(&table, {value_get_text(errors->items[i], "rule"), STYLE_BAD},
+                      {value_get_text(errors->items[i], "message"), STYLE_PLAIN});
+}
+
+void report_changes(struct printer *printer, const struct change_list *changes,
+                    const struct report_side *sides, bool all) {
+    print_direction(printer, changes, true, all);
+    print_direction(printer, changes, false, all);
+    print_errors(printer, &sides[SIDE_OLD]);
+    print_errors(printer, &sides[SIDE_NEW]);
+    printer_heading(printer, "Plans");
+    for (struct table table = {.printer = printer}; table_pass(&table);) {
+        add_totals(&table, &sides[SIDE_OLD]);
+        add_totals(&table, &sides[SIDE_NEW]);
+    }
+    printer_section(printer);
+    if (changes->count == 0)
+        printer_line(printer, STYLE_GOOD, "No pod changes its fate.");
+    else
+        printer_line(printer, STYLE_PLAIN, "Diff: %zu newly evicted, %zu no longer evicted.",
+                     count_changes(changes, true), count_changes(changes, false));
+}

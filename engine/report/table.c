@@ -1,0 +1,52 @@
+#include "report/table.h"
+
+enum {
+    GAP = 2,
+    /* A wider cell pushes its own row along, and not every other row with it. */
+    WIDEST_COLUMN = 100,
+};
+
+bool table_pass(struct table *table) {
+    if (table->stage == TABLE_PRINTING)
+        return false;
+    table->stage = table->stage == TABLE_NEW ? TABLE_MEASURING : TABLE_PRINTING;
+    return true;
+}
+
+static void measure_row(struct table *table, const struct table_cell *cells) {
+    for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++) {
+        size_t width = cells[i].text ? printer_width(table->printer, cells[i].text) + GAP : 0;
+        if (width > table->widths[i] && width <= WIDEST_COLUMN)
+            table->widths[i] = width;
+    }
+}
+
+/* Padding is written only before more text, so that no line ends in blanks. */
+static void print_row(struct table *table, const struct table_cell *cells) {
+    size_t padding = GAP;
+    for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++) {
+        if (!cells[i].text || !*cells[i].text) {
+            padding += table->widths[i];
+            continue;
+        }
+        fprintf(table->printer->out, "%*s", (int)padding, "");
+        printer_text(table->printer, cells[i].style, "%s", cells[i].text);
+        size_t width = printer_width(table->printer, cells[i].text);
+        padding = width + GAP < table->widths[i] ? table->widths[i] - width : GAP;
+    }
+    fputc('\n', table->printer->out);
+}
+
+void table_row(struct table *table, const struct table_cell cells[TABLE_COLUMN_LIMIT]) {
+    if (table->stage == TABLE_MEASURING)
+        measure_row(table, cells);
+    else
+        print_row(table, cells);
+}
+
+void table_headings(struct table *table, const char *const headings[TABLE_COLUMN_LIMIT]) {
+    struct table_cell cells[TABLE_COLUMN_LIMIT];
+    for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++)
+        cells[i] = (struct table_cell){headings[i], STYLE_FAINT};
+    table_row(table, cells);
+}

@@ -1,0 +1,41 @@
+/* Aligned columns. A table stores no rows: its caller gives them twice, to be measured and then printed.
+ *
+ *     for (struct table table = {.printer = printer}; table_pass(&table);) {
+ *         TABLE_HEADINGS(&table, "POD", "REASON");
+ *         TABLE_ROW(&table, {name, STYLE_NAME}, {reason, STYLE_PLAIN});
+ *     }
+ */
+#ifndef EBBTIDE_REPORT_TABLE_H
+#define EBBTIDE_REPORT_TABLE_H
+
+#include "report/printer.h"
+
+enum {
+    TABLE_COLUMN_LIMIT = 8
+};
+
+/* A column whose text is NULL in every row takes no room. */
+struct table_cell {
+    const char *text;
+    enum style style;
+};
+
+struct table {
+    struct printer *printer;
+    enum {
+        TABLE_NEW,
+        TABLE_MEASURING,
+        TABLE_PRINTING
+    } stage;
+    size_t widths[TABLE_COLUMN_LIMIT];
+};
+
+bool table_pass(struct table *table);
+
+void table_row(struct table *table, const struct table_cell cells[TABLE_COLUMN_LIMIT]);
+void table_headings(struct table *table, const char *const headings[TABLE_COLUMN_LIMIT]);
+
+#define TABLE_ROW(table, ...) table_row(table, (const struct table_cell[TABLE_COLUMN_LIMIT]){__VA_ARGS__})
+#define TABLE_HEADINGS(table, ...) table_headings(table, (const char *const[TABLE_COLUMN_LIMIT]){__VA_ARGS__})
+
+#endif
