@@ -39,10 +39,11 @@ end
 
 ---The line of a spec that called into the library.
 ---@param label string
+---@param spec string? its file, where the line of a helper will not do
 ---@return ebbtide.Place
-function Place.of_caller(label)
-  local file, line = host.caller()
-  return Place.new(file or "the spec", label, function()
+function Place.of_caller(label, spec)
+  local file, line = host.caller(spec)
+  return Place.new(spec or file or "the spec", label, function()
     return line
   end)
 end

@@ -134,6 +134,7 @@ static void free_node(void *data) {
 }
 
 static void free_namespace(void *namespace) {
+    budget_shelf_free(((struct namespace *)namespace)->budgets);
     free(((struct namespace *)namespace)->pods.items);
     free(namespace);
 }
@@ -222,6 +223,13 @@ const struct value_list *cluster_list(struct cluster *cluster, const char *kind,
     }
     free(key);
     return list;
+}
+
+struct budget_selection cluster_budgets(struct cluster *cluster, const struct pod *pod) {
+    struct namespace *home = pod->namespace;
+    if (!home->budgets)
+        home->budgets = budget_shelf_new(cluster_list(cluster, BUDGET_KIND, home->name));
+    return budget_shelf_select(home->budgets, pod->labels);
 }
 
 bool pod_is_available(const struct pod *pod) {

@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "cluster/amounts.h"
+#include "cluster/budget_shelf.h"
 #include "cluster/snapshot.h"
 
 /* Of the taints that steer a replacement. A node's `object` and `taints` never show one. */
@@ -25,6 +26,7 @@ struct namespace {
     const char *name;
     const struct value *object, *labels; /* `object` is NULL if the snapshot lacks it */
     struct pod_list pods;
+    struct budget_shelf *budgets; /* made on first use */
 };
 
 struct node {
@@ -84,6 +86,9 @@ struct pod *cluster_pod_at(const struct cluster *cluster, const char *path);
 
 /* The objects of a kind, in one namespace or with NULL in all. The cluster keeps the list. */
 const struct value_list *cluster_list(struct cluster *cluster, const char *kind, const char *namespace);
+
+/* The disruption budgets that select a pod. */
+struct budget_selection cluster_budgets(struct cluster *cluster, const struct pod *pod);
 
 /* Of a pod's or a node's object: whether its Ready condition is True. */
 bool object_is_ready(const struct value *object);

@@ -1,9 +1,34 @@
 #include "inspect/rehearsal.h"
 
 #include "base/text.h"
+#include "cluster/budget_status.h"
 #include "cluster/snapshot_file.h"
 #include "plan/plan.h"
 #include "policy/load.h"
+
+/* What a spec sets of the status stays. */
+static const struct value *counted(struct value_pool *pool, const struct cluster *cluster,
+                                   const struct value *budget) {
+    const struct value *status = budget_status(pool, cluster, budget), *given = value_get(budget, "status");
+    for (size_t i = 0; value_key_at(given, i); i++)
+        status = value_amend(pool, status, value_key_at(given, i), value_retain(value_at(given, i)));
+    return value_with(pool, budget, "status", status);
+}
+
+static bool count_budgets(struct snapshot *snapshot, const struct value *budgets, struct error *error) {
+    if (value_count(budgets) == 0)
+        return true;
+    struct cluster *cluster = cluster_new(snapshot, 0);
+    struct value_list complete = {0};
+    VALUE_EACH (budget, budgets)
+        LIST_PUSH(&complete, counted(snapshot->pool, cluster, budget));
+    cluster_free(cluster);
+    bool added = true;
+    for (size_t i = 0; added && i < complete.count; i++)
+        added = snapshot_add_checked(snapshot, complete.items[i], NULL, error);
+    value_list_clear(snapshot->pool, &complete);
+    return added;
+}
 
 static bool fill(struct snapshot *snapshot, const struct value *request, struct error *error) {
     VALUE_EACH (file, value_get(request, "files"))
@@ -13,7 +38,7 @@ static bool fill(struct snapshot *snapshot, const struct value *request, struct 
         if (!snapshot_add_checked(snapshot, object, NULL, error))
             return false;
     snapshot->live = value_is_true(value_get(request, "live"));
-    return true;
+    return count_budgets(snapshot, value_get(request, "budgets"), error);
 }
 
 static const struct value *names_of(const struct snapshot *snapshot, const char *kind) {
@@ -42,6 +67,18 @@ static const struct value *homes_of_pods(const struct snapshot *snapshot) {
     return homes;
 }
 
+/* In the order of names_of(). */
+static const struct value *labels_of_nodes(const struct snapshot *snapshot) {
+    struct value_list nodes = snapshot_list(snapshot, "v1/Node");
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct value *labels = VALUE_PATH(nodes.items[i], "metadata", "labels");
+        nodes.items[i] = labels ? value_retain(labels) : value_new_object(snapshot->pool, NULL, 0);
+    }
+    const struct value *all = value_new_array(snapshot->pool, nodes.items, nodes.count);
+    free(nodes.items);
+    return all;
+}
+
 /* host.plan() of lua/meta/host.lua. */
 static const struct value *make_plan(struct value_pool *pool, const struct value *request,
                                      const struct script_setting *setting, struct error *error) {
@@ -63,6 +100,7 @@ static const struct value *make_plan(struct value_pool *pool, const struct value
             result = value_amend(pool, result, "pods", names_of(snapshot, "v1/Pod"));
             result = value_amend(pool, result, "homes", homes_of_pods(snapshot));
             result = value_amend(pool, result, "nodes", names_of(snapshot, "v1/Node"));
+            result = value_amend(pool, result, "node_labels", labels_of_nodes(snapshot));
             result = value_amend(pool, result, "namespaces", names_of(snapshot, "v1/Namespace"));
         }
     }

@@ -2,24 +2,10 @@
 
 #include "base/text.h"
 #include "cluster/controllers.h"
-#include "cluster/selector.h"
 #include "plan/planner.h"
 
 enum {
     MOST_DISRUPTED_PODS = 2000
-};
-
-struct budget_list {
-    LIST_OF(struct budget *);
-};
-
-/* The budgets of one namespace. */
-struct shelf {
-    struct budget *budgets;
-    size_t count;
-    /* So that a pod is not tried against them all, each is filed under one "KEY=VALUE" that it requires. */
-    struct map by_label;
-    struct budget_list unfiled;
 };
 
 static int64_t status_of(const struct budget *budget, const char *key) {
@@ -35,59 +21,32 @@ static bool is_overloaded(const struct budget *budget) {
     return value_count(VALUE_PATH(budget->object, "status", "disruptedPods")) > MOST_DISRUPTED_PODS;
 }
 
-static char *label_at(const struct value *labels, size_t index) {
-    return text_format("%s=%s", value_key_at(labels, index), value_text_or(value_at(labels, index), ""));
-}
-
-static void file_budget(struct shelf *shelf, struct budget *budget) {
-    const struct value *required = value_get(budget->selector, "matchLabels");
-    struct budget_list *shortest = NULL;
-    for (size_t i = 0; value_key_at(required, i); i++) {
-        char *label = label_at(required, i);
-        void **place = map_place(&shelf->by_label, label);
-        free(label);
-        struct budget_list *list = *place = *place ? *place : memory_zeroed(1, sizeof *list);
-        shortest = !shortest || list->count < shortest->count ? list : shortest;
-    }
-    shortest = shortest ? shortest : &shelf->unfiled;
-    LIST_PUSH(shortest, budget);
-}
-
-static struct shelf *shelf_of(struct planner *planner, const char *namespace) {
-    void **place = map_place(&planner->budgets.by_namespace, namespace);
+static struct budget *budget_of(struct planner *planner, const struct value *object) {
+    if (!object)
+        return NULL;
+    void **place = map_place_address(&planner->budgets.by_object, object);
     if (*place)
         return *place;
-    const struct value_list *objects =
-        cluster_list(planner->cluster, "policy/v1/PodDisruptionBudget", namespace);
-    struct shelf *shelf = *place = memory_zeroed(1, sizeof *shelf);
-    shelf->count = objects->count;
-    shelf->budgets = memory_zeroed(shelf->count, sizeof *shelf->budgets);
-    for (size_t i = 0; i < shelf->count; i++) {
-        struct budget *budget = &shelf->budgets[i];
-        budget->object = objects->items[i];
-        budget->name = VALUE_TEXT(budget->object, "metadata", "name");
-        budget->selector = VALUE_PATH(budget->object, "spec", "selector");
-        int64_t allowed =
-            is_stale(budget) || is_overloaded(budget) ? 0 : status_of(budget, "disruptionsAllowed");
-        budget->lane.room_now = budget->lane.room_later = allowed > 0 ? allowed : 0;
-        file_budget(shelf, budget);
-    }
-    return shelf;
+    struct budget *budget = *place = memory_zeroed(1, sizeof *budget);
+    budget->object = object;
+    budget->name = VALUE_TEXT(object, "metadata", "name");
+    int64_t allowed = is_stale(budget) || is_overloaded(budget) ? 0 : status_of(budget, "disruptionsAllowed");
+    budget->lane.room_now = budget->lane.room_later = allowed > 0 ? allowed : 0;
+    return budget;
 }
 
 /* What the budget allowed when the run first spent it comes back with the replacements. */
 static void recall(struct planner *planner, const struct move *move) {
     if (!move->budget.name || !planner->policy.pacing)
         return;
-    struct shelf *shelf = shelf_of(planner, move->namespace);
-    for (struct budget *budget = shelf->budgets; budget < shelf->budgets + shelf->count; budget++) {
-        if (!text_equal(budget->name, move->budget.name))
-            continue;
-        if (move->phase == MOVE_OVERDUE)
-            budget->overdue = move->name;
-        else if (move_is_awaited(move) && budget->lane.room_later < move->budget.room)
-            budget->lane.room_later++;
-    }
+    struct budget *budget = budget_of(
+        planner, snapshot_get(planner->cluster->snapshot, BUDGET_KIND, move->namespace, move->budget.name));
+    if (!budget)
+        return;
+    if (move->phase == MOVE_OVERDUE)
+        budget->overdue = move->name;
+    else if (move_is_awaited(move) && budget->lane.room_later < move->budget.room)
+        budget->lane.room_later++;
 }
 
 void budgets_open(struct planner *planner) {
@@ -95,54 +54,18 @@ void budgets_open(struct planner *planner) {
         recall(planner, &planner->moves.items[i]);
 }
 
-static void free_list(void *list) {
-    free(((struct budget_list *)list)->items);
-    free(list);
-}
-
-static void free_shelf(void *data) {
-    struct shelf *shelf = data;
-    for (size_t i = 0; i < shelf->count; i++)
-        free(shelf->budgets[i].lane.taken.items);
-    map_clear(&shelf->by_label, free_list);
-    free(shelf->unfiled.items);
-    free(shelf->budgets);
-    free(shelf);
+static void free_budget(void *budget) {
+    free(((struct budget *)budget)->lane.taken.items);
+    free(budget);
 }
 
 void budgets_close(struct planner *planner) {
-    map_clear(&planner->budgets.by_namespace, free_shelf);
+    map_clear(&planner->budgets.by_object, free_budget);
 }
 
 void budgets_spend(struct planner *planner, const struct decision *decision, int sign) {
     if (decision->budget)
         lane_spend(&decision->budget->lane, planner, decision->pod, sign);
-}
-
-/* The first two budgets, by name, that select a pod. */
-struct selection {
-    struct budget *first, *second;
-};
-
-static void select_from(const struct budget_list *list, const struct value *labels, struct selection *found) {
-    for (size_t i = 0; list && i < list->count; i++) {
-        struct budget *budget = list->items[i];
-        if ((found->second && budget > found->second) || !selector_matches(budget->selector, labels))
-            continue;
-        bool leads = !found->first || budget < found->first;
-        *found = leads ? (struct selection){budget, found->first} : (struct selection){found->first, budget};
-    }
-}
-
-static struct selection select_budgets(const struct shelf *shelf, const struct value *labels) {
-    struct selection found = {0};
-    select_from(&shelf->unfiled, labels, &found);
-    for (size_t i = 0; shelf->by_label.count > 0 && value_key_at(labels, i); i++) {
-        char *label = label_at(labels, i);
-        select_from(map_get(&shelf->by_label, label), labels, &found);
-        free(label);
-    }
-    return found;
 }
 
 static bool lets_unready_go(const struct budget *budget) {
@@ -178,15 +101,15 @@ struct refusal budgets_check(struct planner *planner, struct decision *decision)
     const struct pod *pod = decision->pod;
     if (pod->pending || pod->finished || pod->terminating)
         return (struct refusal){0};
-    struct selection found = select_budgets(shelf_of(planner, pod->namespace->name), pod->labels);
-    struct budget *budget = found.first;
+    struct budget_selection found = cluster_budgets(planner->cluster, pod);
+    struct budget *budget = budget_of(planner, found.first);
     decision->obstacle = budget ? planner_text(planner, "%s/%s", pod->namespace->name, budget->name) : NULL;
     if (found.second)
         return (struct refusal){"disruption-budget",
                                 planner_text(planner,
                                              "the budgets %s and %s both select it, so the API server "
                                              "refuses; narrow one",
-                                             budget->name, found.second->name)};
+                                             budget->name, VALUE_TEXT(found.second, "metadata", "name"))};
     if (!budget || is_migrated_past(pod, budget) || (!pod->ready && lets_unready_go(budget)))
         budget = NULL;
     if (budget && !lane_has_room(&budget->lane))

@@ -8,13 +8,13 @@ struct decision;
 
 struct budget {
     const char *name;
-    const struct value *object, *selector;
+    const struct value *object;
     struct lane lane;
     const char *overdue; /* a pod of this run whose replacement is no longer waited for */
 };
 
 struct budgets {
-    struct map by_namespace;
+    struct map by_object;
 };
 
 void budgets_open(struct planner *planner);

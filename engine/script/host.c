@@ -155,9 +155,12 @@ static int counted_lines(lua_State *state) {
 }
 
 static int caller(lua_State *state) {
+    const char *only = luaL_optstring(state, 1, NULL);
     lua_Debug frame;
     for (int level = 1; lua_getstack(state, level, &frame); level++) {
-        if (lua_getinfo(state, "Sl", &frame) && frame.currentline > 0 && !embedded_text(frame.source + 1)) {
+        if (!lua_getinfo(state, "Sl", &frame) || frame.currentline <= 0)
+            continue;
+        if (only ? text_equal(frame.source + 1, only) : !embedded_text(frame.source + 1)) {
             lua_pushstring(state, frame.source + 1);
             lua_pushinteger(state, frame.currentline);
             return 2;

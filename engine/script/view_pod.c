@@ -45,6 +45,8 @@ VIEW_GETTER(pod, struct pod, requests, view_push(state, VIEW_AMOUNTS, &pod->requ
 VIEW_GETTER(pod, struct pod, node, view_push(state, VIEW_NODE, pod->node))
 VIEW_GETTER(pod, struct pod, owner, view_push(state, VIEW_OWNER, pod->owner))
 VIEW_GETTER(pod, struct pod, workload, view_push(state, VIEW_WORKLOAD, pod_workload(pod)))
+VIEW_GETTER(pod, struct pod, budget,
+            view_push(state, VIEW_OBJECT, cluster_budgets(sandbox_of(state)->setting.cluster, pod).first))
 VIEW_GETTER(pod, struct pod, metadata, view_push_container(state, value_get(pod->object, "metadata")))
 VIEW_GETTER(pod, struct pod, spec, view_push_container(state, value_get(pod->object, "spec")))
 VIEW_GETTER(pod, struct pod, status, view_push_container(state, value_get(pod->object, "status")))
@@ -72,6 +74,8 @@ static const struct view_field pod_fields[] = {
     {"owner", "ebbtide.Owner?", "Its controller, such as the ReplicaSet.", .push = pod_get_owner},
     {"workload", "ebbtide.Workload?", "Its top controller, such as the Deployment.",
      .push = pod_get_workload},
+    {"budget", "ebbtide.Object?", "The PodDisruptionBudget that selects it; of several, the first by name.",
+     .push = pod_get_budget},
     {"tolerates", "fun(self, taint: table): boolean", "Whether it tolerates one of a node's `taints`.",
      .method = tolerates},
     {"metadata", "table", "As Kubernetes has it.", .push = pod_get_metadata},

@@ -89,8 +89,9 @@ function host.count_lines() end
 function host.counted_lines() end
 
 ---The file and line of the innermost caller that is outside the Lua library.
+---@param only string? a file, outside which callers do not count
 ---@return string? file, integer? line
-function host.caller() end
+function host.caller(only) end
 
 ---@class host.Field
 ---@field name string
@@ -104,6 +105,7 @@ function host.api() end
 ---@class host.PlanRequest
 ---@field policy ebbtide.CompiledPolicy
 ---@field objects table[]? Kubernetes objects
+---@field budgets table[]? those of `objects` that get the rest of their status from the pods that they select
 ---@field files string[]? snapshot files, read before `objects`
 ---@field now integer? by default the time of a saved snapshot, else `default_now`
 ---@field default_now integer
@@ -111,7 +113,8 @@ function host.api() end
 ---@field explain string? "NAMESPACE/POD"
 
 ---The real planner. The result has the lists of `struct plan`, `now`, `pods` (every "NAMESPACE/POD"),
----`homes` (the node on which each of those takes room, or ""), and the names of the `nodes` and `namespaces`.
+---`homes` (the node on which each of those takes room, or ""), the names of the `nodes` and `namespaces`,
+---and `node_labels` in the order of `nodes`.
 ---@param request host.PlanRequest
 ---@return table? plan, string? problem
 function host.plan(request) end

@@ -271,13 +271,32 @@ local function proposed_pods(outcome)
   return pods
 end
 
+---@param outcome ebbtide.Outcome
+---@param by string? "zone", or a label of nodes
+---@param place ebbtide.Place
+---@return table<string, integer>
+local function layout_of(outcome, by, place)
+  if not by then
+    return outcome:layout()
+  end
+  local label = by == "zone" and "topology.kubernetes.io/zone" or by
+  local counts = outcome:layout_by(label)
+  if not next(counts) then
+    place:refuse("no node of the cluster has the label %s", wording.show(label))
+  end
+  return counts
+end
+
 assertions.layout = {
-  usage = "plan, counts",
+  usage = "plan, counts [, details]",
+  details = { by = name },
   least = 2,
-  most = 2,
+  most = 3,
   of_plan = true,
-  check = function(call, outcome, given)
-    local nodes, actual, by_name = outcome.plan.nodes, outcome:layout(), not tables.is_list(given)
+  check = function(call, outcome, given, details)
+    local by = check_details(call, details, assertions.layout.details).by
+    local actual, by_name = layout_of(outcome, by, call.place), not tables.is_list(given)
+    local domains = tables.keys(actual)
     local declared = {
       type = by_name and "map" or "list",
       of = { type = "integer", min = 0 },
@@ -285,15 +304,16 @@ assertions.layout = {
     }
     local expected = shape.check(given, declared, call.place:at(1, "the layout"))
     if not by_name then
-      expected, actual = sorted_counts(expected, #nodes), sorted_counts(actual, #nodes)
+      expected, actual = sorted_counts(expected, #domains), sorted_counts(actual, #domains)
     end
-    for _, node in ipairs(by_name and tables.keys(expected) or {}) do
-      if not actual[node] then
-        call.place:refuse("the cluster has no node %s; %s", wording.show(node), wording.mend(node, nodes))
+    for _, domain in ipairs(by_name and tables.keys(expected) or {}) do
+      if not actual[domain] then
+        local mend = wording.mend(domain, domains)
+        call.place:refuse("the cluster has no %s %s; %s", by or "node", wording.show(domain), mend)
       end
     end
-    for _, node in ipairs(by_name and nodes or {}) do
-      expected[node] = expected[node] or 0
+    for _, domain in ipairs(by_name and domains or {}) do
+      expected[domain] = expected[domain] or 0
     end
     return compare(outcome, "the layout", expected, actual, proposed_pods(outcome))
   end,

@@ -1,7 +1,6 @@
 -- `pod{}`, `node{}` and the others. A builder checks its fields at once, so that an error names its line,
 -- but makes its objects only in `plan`, since an age depends on that plan's clock.
 local Place = require("place")
-local budgets = require("spec.budgets")
 local fields = require("spec.fields")
 local objects = require("spec.objects")
 local raw = require("spec.raw")
@@ -157,9 +156,9 @@ end
 ---@param setting ebbtide.Setting
 ---@param implicit boolean
 ---@param place ebbtide.Place
----@return table[] objects
+---@return table[] objects, table[] budgets those of them whose status is still to be counted
 function builders.make(items, setting, implicit, place)
-  local cluster, present, unfinished = tables.list(), {}, {}
+  local cluster, present, budgets = tables.list(), {}, tables.list()
   for _, recipe in ipairs(flatten(items, place, {})) do
     for _, object in ipairs({ objects[recipe.builder](recipe.given, setting.now) }) do
       local key = identity(object.kind, object.metadata.namespace, object.metadata.name)
@@ -167,16 +166,15 @@ function builders.make(items, setting, implicit, place)
         recipe.place:refuse("the cluster already has the %s; give this one another name", key)
       end
       present[key], cluster[#cluster + 1] = true, object
-      unfinished[#unfinished + 1] = recipe.builder == "budget" and object or nil
+      if recipe.builder == "budget" then
+        table.insert(budgets, object)
+      end
     end
-  end
-  for _, budget in ipairs(unfinished) do
-    budgets.complete(budget, cluster)
   end
   if implicit then
     add_implied(cluster, present, setting)
   end
-  return cluster
+  return cluster, budgets
 end
 
 return builders

@@ -229,7 +229,7 @@ function objects.volume(given, now)
   return claim, volume
 end
 
----Its status depends on the pods, so `spec.budgets` completes it.
+---Its status depends on the pods, so `host.plan` completes it.
 ---@param given table
 ---@param now integer
 ---@return table

@@ -109,6 +109,20 @@ function Outcome:layout()
   return counts
 end
 
+---Nodes without the label are left out.
+---@param label string
+---@return table<string, integer> # the layout, summed by the values of a label of nodes
+function Outcome:layout_by(label)
+  local by_node, counts = self:layout(), {}
+  for index, node in ipairs(self.plan.nodes) do
+    local domain = self.plan.node_labels[index][label]
+    if domain then
+      counts[domain] = (counts[domain] or 0) + by_node[node]
+    end
+  end
+  return counts
+end
+
 ---@param pod string
 ---@return string
 function Outcome:fate(pod)

@@ -7,6 +7,7 @@ local policy = require("policy")
 local rule = require("rule")
 local schema = require("policy.schema")
 local shape = require("shape")
+local state = require("spec.state")
 local tables = require("tables")
 
 local planning = {}
@@ -41,6 +42,7 @@ planning.arguments = {
     files = { type = "map", of = "string", optional = true },
     cluster = { type = "any", optional = true },
     snapshot = text,
+    state = state.shape,
     now = text,
     implicit = { type = "boolean", optional = true },
     live = { type = "boolean", optional = true },
@@ -144,10 +146,12 @@ function planning.request(given, place)
     default_now = default_now,
     live = given.live,
   }
-  if given.cluster then
+  if given.cluster or given.state then
     local setting = given.snapshot and planning.run(request)
       or { now = request.now or default_now, nodes = {}, namespaces = {} }
-    request.objects = builders.make(given.cluster, setting, given.implicit ~= false, place)
+    request.objects, request.budgets =
+      builders.make(given.cluster or {}, setting, given.implicit ~= false, place)
+    tables.append(request.objects, state.objects(given.state or {}, setting.now))
   end
   return request
 end

@@ -5,6 +5,7 @@ local Place = require("place")
 local builders = require("spec.builders")
 local coverage = require("spec.coverage")
 local host = require("host")
+local modules = require("spec.modules")
 local tables = require("tables")
 local wording = require("wording")
 
@@ -70,7 +71,7 @@ end
 ---@param body function?
 ---@param result ebbtide.CaseResult?
 function Suite:list(name, body, result)
-  local _, line = host.caller()
+  local _, line = host.caller(self.file)
   local group = self.group
   table.insert(
     self.listed,
@@ -116,10 +117,7 @@ end
 ---@param given any
 ---@return table
 function Suite:plan(given)
-  -- After `return plan(...)` no frame of the spec may be left, and paths still start from its file.
-  local place = Place.of_caller("plan")
-  place.file = self.file
-  local outcome = Outcome.new(given, place)
+  local outcome = Outcome.new(given, Place.of_caller("plan", self.file))
   table.insert((self.case or self.group).outcomes, outcome)
   return outcome.result
 end
@@ -132,6 +130,7 @@ function Suite:globals()
       return self[name](self, ...)
     end
   end
+  globals.require = modules.loader(self.file, globals)
   globals.assert = Case.assert_table(function(name)
     return self.case
       or Place.of_caller(""):refuse("%s stands outside any case; move it into an it(...)", name)

@@ -13,6 +13,10 @@ PRELUDE = (
     'files = { ["r.lua"] = "return { evict = function(pod) " .. body .. " end }" } }) end\n'
 )
 OLDER = 'pod({ name = "older", age = "9d" })'
+ZONES = (
+    'node({ name = "node-1", zone = "a" }), node({ name = "n2", zone = "a" }), '
+    'node({ name = "n3", zone = "b" }), pod({ name = "far", node = "n2" })'
+)
 
 # The body of a case, and a part of its failure.
 FAILING = [
@@ -34,6 +38,19 @@ FAILING = [
     ('assert.layout(run(), { ["node-1"] = 1 })', "but the plan has { node-1 = 2 }"),
     ('assert.layout(run(pod({ name = "a", node = "b" })), { b = 1 })', "node-1 = 0"),
     ("assert.layout(run(), { node1 = 2 })", 'did you mean "node-1"?'),
+    (f'assert.layout(run({ZONES}), {{ a = 1, b = 2 }}, {{ by = "zone" }})', "has { a = 3, b = 0 }"),
+    (f'assert.layout(run({ZONES}), {{ 2, 1 }}, {{ by = "zone" }})', "but the plan has { 3, 0 }"),
+    (f'assert.layout(run({ZONES}), {{ c = 3 }}, {{ by = "zone" }})', 'has no zone "c"'),
+    ('assert.layout(run(), {}, { by = "rack" })', 'no node of the cluster has the label "rack"'),
+    ('plan({ rule = "unready", cluster = {}, state = { backoffs = {} } })', 'did you mean "back_offs"?'),
+    (
+        'plan({ rule = "unready", cluster = {}, state = { back_offs = { { workload = "web" } } } })',
+        'such as "Deployment/web"',
+    ),
+    ('require("absent")', "absent.lua"),
+    ('require("host")', "host.lua"),
+    ('require("../up")', 'write "lib.util"'),
+    ('require("helper.lua")', 'write "lib.util"'),
     ('assert.layout(run(), "2/1")', "counts of pods"),
     ('workload({ name = "a", nodes = { "n1" }, pods = { {}, {} } })', "more pods than nodes"),
     ("plan({ policy = {}, steer = true, cluster = {} })", "steer key of its own"),
@@ -148,6 +165,40 @@ class SpecTest(ProgramTest):
         )
         self.assertIn("1 passed, 0 failed", self.ebbtide("test").stdout)
 
+    def test_a_helper_beside_the_spec_loads_once_and_has_its_globals(self):
+        self.write("team/lib/aged.lua", 'return pod({ name = "old", age = "3d" })')
+        self.write("team/all.lua", 'return { evict = function() return "any" end }')
+        self.write(
+            "team/lib/cases.lua",
+            '\ufeffreturn function(name)\r\n it(name, function() assert.evicted(plan({ rule = "all.lua", '
+            'cluster = { require("lib.aged") } }), name) end)\r\nend',
+        )
+        self.write(
+            "team/a_spec.lua",
+            """local cases = require("lib.cases")
+            it("is shared", function() assert(rawequal(cases, require("lib.cases"))) end)
+            it("has the library", function() assert(require("ebbtide.owners").chain) end)
+            cases("old")
+            cases("odl")""",
+        )
+        cases = self.report("test", status=1)["cases"]
+        self.assertEqual([case["status"] for case in cases], ["passed"] * 3 + ["failed"])
+        self.assertRegex(cases[2]["file"], r"team/a_spec\.lua$")
+        self.assertEqual(cases[2]["line"], 4)
+        self.assertIn('team/lib/cases.lua:2: the cluster has no pod "odl"', cases[3]["message"])
+
+    def test_a_broken_helper_fails_the_spec_and_is_named(self):
+        for text, message in [
+            ("if then", "helper.lua:1:"),
+            ("return pdo({})", 'helper.lua:1: "pdo" is not defined'),
+            ('require("helper")', "require each other"),
+        ]:
+            with self.subTest(text):
+                self.write("helper.lua", text)
+                self.assertIn(message, self.run_spec('require("helper")', 1))
+
     def test_the_manuals_examples_run(self):
-        spec, builders = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)
+        spec, builders = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)[
+            :2
+        ]
         self.assertIn("1 passed, 0 failed", self.run_spec(spec + builders, 0))

@@ -153,3 +153,22 @@ describe("for placement", function()
     )
   end)
 end)
+
+describe("assert.layout", function()
+  it("sums the nodes of a zone, or of any label", function()
+    local result = plan({
+      rule = "even-spread",
+      with = { topology_key = "topology.kubernetes.io/zone" },
+      steer = true,
+      cluster = {
+        node({ name = "n1", zone = "a", labels = { rack = "r1" } }),
+        node({ name = "n2", zone = "a", labels = { rack = "r2" } }),
+        node({ name = "n3", zone = "b", labels = { rack = "r2" } }),
+        workload({ name = "web", nodes = { "n2", "n2", "n2", "n2" } }),
+      },
+    })
+    assert.layout(result, { a = 2, b = 2 }, { by = "zone" })
+    assert.layout(result, { 2, 2 }, { by = "zone" })
+    assert.layout(result, { r2 = 4 }, { by = "rack" })
+  end)
+end)

@@ -115,31 +115,24 @@ describe("of ten 8-core pods, with one free 8-core slot,", function()
 end)
 
 describe("a workload whose replacement came back", function()
-  local function run_until(time)
-    return run(even, {
-      workload({ name = "web", nodes = { "n1", "n1" } }),
-      node({ name = "n2" }),
-      object({
-        apiVersion = "ebbtide/v1",
-        kind = "BackOff",
-        name = "web",
-        namespace = "default",
-        workload = { kind = "Deployment", name = "web" },
-        node = "n1",
-        misses = 1,
-        ["until"] = time,
-      }),
-    })
+  local function run_after(back_off)
+    local cluster = { workload({ name = "web", nodes = { "n1", "n1" } }), node({ name = "n2" }) }
+    return plan({ policy = { rules = { even } }, cluster = cluster, state = { back_offs = { back_off } } })
   end
 
   it("is left alone, and the report says so", function()
-    local result = run_until("2026-01-15T12:10:00Z")
+    local result = run_after({ workload = "Deployment/web", node = "n1", remaining = "25m" })
     assert.evicts_exactly(result, {})
-    assert.equal("back-off", result.held[1].by)
+    assert.held(result, result.held[1].name, { by = "back-off", reason = "landed on n1" })
+    assert.held(result, result.held[1].name, { reason = "another 25m" })
+  end)
+
+  it("does not hold back its namesake in another namespace", function()
+    assert.layout(run_after({ workload = "Deployment/web", namespace = "shop" }), { 1, 1 })
   end)
 
   it("moves again once the while is over", function()
-    assert.layout(run_until("2026-01-15T11:59:00Z"), { 1, 1 })
+    assert.layout(run_after({ workload = "Deployment/web", remaining = "0" }), { 1, 1 })
   end)
 end)
 

@@ -57,3 +57,23 @@ describe("no-budget", function()
     assert.held(plan({ rule = "no-budget", cluster = { pods, strict } }), "web", { by = "disruption-budget" })
   end)
 end)
+
+describe("pod.budget", function()
+  it("is the first by name of the budgets that select the pod", function()
+    local function covering(name, selector)
+      return budget({ name = name, selector = selector, max_unavailable = 1 })
+    end
+    local result = plan({
+      rule = "named.lua",
+      files = { ["named.lua"] = "return { protect = function(pod) return pod.budget.name end }" },
+      cluster = {
+        pod({ name = "web", labels = { app = "web", tier = "front" } }),
+        covering("a-other", "app=api"),
+        covering("b-tier", { matchLabels = { tier = "front" } }),
+        covering("c-app", { matchLabels = { app = "web" } }),
+        covering("d-all", {}),
+      },
+    })
+    assert.held(result, "web", { by = "named", reason = "b-tier" })
+  end)
+end)

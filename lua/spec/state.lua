@@ -1,0 +1,47 @@
+-- The `state` of a spec's plan: what ebbtide remembers from earlier runs, as the planner reads it.
+local state = {}
+
+local a_workload = 'a workload such as "Deployment/web"'
+
+---@type ebbtide.Shape
+state.shape = {
+  type = "record",
+  optional = true,
+  fields = {
+    back_offs = {
+      type = "list",
+      optional = true,
+      of = {
+        type = "record",
+        fields = {
+          workload = { type = "string", pattern = "^%u%w*/[^/]+$", expected = a_workload },
+          namespace = { type = "string", default = "default" },
+          remaining = { type = "duration", default = "10m" },
+          node = { type = "string", optional = true },
+        },
+      },
+    },
+  },
+}
+
+---@param given table checked against `state.shape`
+---@param now integer
+---@return table[] objects
+function state.objects(given, now)
+  local objects = {}
+  for _, back_off in ipairs(given.back_offs or {}) do
+    local kind, name = back_off.workload:match("^(.+)/(.+)$")
+    table.insert(objects, {
+      apiVersion = "ebbtide/v1",
+      kind = "BackOff",
+      metadata = { namespace = back_off.namespace, name = kind .. "." .. name },
+      workload = { kind = kind, name = name },
+      node = back_off.node,
+      misses = 1,
+      ["until"] = ebbtide.format_time(now + math.ceil(back_off.remaining)),
+    })
+  end
+  return objects
+end
+
+return state
