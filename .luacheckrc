@@ -10,12 +10,13 @@ std = "sandbox"
 max_line_length = 110
 self = false
 
-files["**/*_spec.lua"] = {
+local spec = {
   read_globals = {
     "describe", "it", "before_each", "pending", "plan",
     "pod", "node", "namespace", "workload", "volume", "budget", "samples", "object",
   },
 }
+files["**/*_spec.lua"] = spec
 files["lua/meta"] = { unused = false, allow_defined_top = true, globals = { "ebbtide" }, ignore = { "131", "241" } }
 -- StyLua wraps code, but cannot wrap the rules that specs hold in strings.
-files["spec"] = { max_line_length = false }
+files["spec"] = { max_line_length = false, read_globals = spec.read_globals }

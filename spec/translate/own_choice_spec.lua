@@ -1,22 +1,14 @@
 -- Where the default guards differ from the descheduler's protections, a policy in its format chooses as it does.
+local support = require("support")
+
 describe("the default guards, beside the descheduler's protections", function()
   local alpha = "descheduler.alpha.kubernetes.io/"
   local native =
     { rules = { { use = "pod-lifetime", with = { max_age = "1m" }, fit = "none" } }, pacing = false }
-  local foreign = {
-    apiVersion = "descheduler/v1alpha2",
-    kind = "DeschedulerPolicy",
-    profiles = {
-      {
-        name = "p",
-        pluginConfig = {
-          { name = "PodLifeTime", args = { maxPodLifeTimeSeconds = 60 } },
-          { name = "DefaultEvictor", args = { noEvictionPolicy = "Mandatory" } },
-        },
-        plugins = { deschedule = { enabled = { "PodLifeTime" } } },
-      },
-    },
-  }
+  local foreign = support.v1alpha2(
+    { { "PodLifeTime", { maxPodLifeTimeSeconds = 60 } } },
+    { noEvictionPolicy = "Mandatory" }
+  )
 
   local function app(fields)
     fields.name = "app-1"
@@ -28,7 +20,7 @@ describe("the default guards, beside the descheduler's protections", function()
   end
 
   local function judge(policy, objects)
-    return plan({ policy = policy, cluster = { node({ name = "spare" }), objects } })
+    return plan({ policy = policy, cluster = { support.spare, objects } })
   end
 
   local overdrawn = object({

@@ -1,30 +1,8 @@
 -- Where the descheduler surprises. docs/differences.md lists each case with its number.
-local balancing = {
-  RemoveDuplicates = true,
-  RemovePodsViolatingTopologySpreadConstraint = true,
-  LowNodeUtilization = true,
-  HighNodeUtilization = true,
-}
+local support = require("support")
 
--- A profile that enables each { name, args }.
-local function profile(plugins, evictor)
-  local configs, sets = { { name = "DefaultEvictor", args = evictor } }, {}
-  for _, plugin in ipairs(plugins) do
-    local point = balancing[plugin[1]] and "balance" or "deschedule"
-    sets[point] = sets[point] or { enabled = {} }
-    table.insert(sets[point].enabled, plugin[1])
-    table.insert(configs, { name = plugin[1], args = plugin[2] })
-  end
-  return { name = "p", pluginConfig = configs, plugins = sets }
-end
-
-local function v1alpha2(plugins, evictor, top)
-  local policy = { apiVersion = "descheduler/v1alpha2", profiles = { profile(plugins, evictor) } }
-  for key, value in pairs(top or {}) do
-    policy[key] = value
-  end
-  return policy
-end
+local v1alpha2, spare, required = support.v1alpha2, support.spare, support.required
+local preferred = support.preferred
 
 local function run(plugins, cluster, evictor, top)
   return plan({ policy = v1alpha2(plugins, evictor, top), cluster = cluster })
@@ -37,10 +15,7 @@ local function openshift(profiles, custom, cluster)
 end
 
 local host, zone = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
-local required = "requiredDuringSchedulingIgnoredDuringExecution"
-local preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 local evict = "descheduler.alpha.kubernetes.io/evict"
-local spare = node({ name = "spare" })
 local scratch = { { name = "v", emptyDir = {} } }
 
 local lifetime = { "PodLifeTime", { maxPodLifeTimeSeconds = 7200 } }
