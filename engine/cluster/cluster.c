@@ -1,170 +1,21 @@
+/* The questions that a cluster and its pods answer. */
 #include "cluster/cluster.h"
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cluster/controllers.h"
-#include "cluster/slim.h"
 
 #include <string.h>
 
-static const struct value *ready_condition(const struct value *status) {
-    return value_find(value_get(status, "conditions"), "type", "Ready");
-}
-
-bool object_is_ready(const struct value *object) {
-    return value_is_text(value_get(ready_condition(value_get(object, "status")), "status"), "True");
-}
-
-static struct node *node_named(struct cluster *cluster, const char *name) {
-    void **place = map_place(&cluster->node_map, name);
-    if (!*place) {
-        struct node *node = *place = memory_zeroed(1, sizeof *node);
-        *node = (struct node){.name = name, .index = cluster->node_map.count - 1};
-    }
-    return *place;
-}
-
-static const struct value *without_steering(struct cluster *cluster, const struct value *object) {
-    if (!value_find(VALUE_PATH(object, "spec", "taints"), "key", CLUSTER_STEERING_KEY))
-        return object;
-    struct value_pool *pool = cluster->pool = cluster->pool ? cluster->pool : value_pool_new();
-    struct value_list kept = {0};
-    object = value_copy(pool, object);
-    VALUE_EACH (taint, VALUE_PATH(object, "spec", "taints"))
-        if (!value_is_text(value_get(taint, "key"), CLUSTER_STEERING_KEY))
-            LIST_PUSH(&kept, value_retain(taint));
-    const struct value *taints = kept.count ? value_new_array(pool, kept.items, kept.count) : NULL;
-    free(kept.items);
-    return value_with(pool, object, "spec", value_with(pool, value_get(object, "spec"), "taints", taints));
-}
-
-static void add_node(struct cluster *cluster, const struct value *object) {
-    struct node *node = node_named(cluster, VALUE_TEXT(object, "metadata", "name"));
-    const struct value *status = value_get(object, "status"), *allocatable = value_get(status, "allocatable");
-    if (node->object)
-        return;
-    node->object = without_steering(cluster, object);
-    node->taints = VALUE_PATH(node->object, "spec", "taints");
-    node->labels = VALUE_PATH(object, "metadata", "labels");
-    node->ready = object_is_ready(object);
-    node->cordoned = value_is_true(VALUE_PATH(object, "spec", "unschedulable"));
-    node->allocatable = amounts_read(allocatable ? allocatable : value_get(status, "capacity"));
-    LIST_PUSH(&cluster->nodes, node);
-}
-
-static const char *namespace_of(const struct value *object) {
+const char *object_namespace(const struct value *object) {
     return value_text_or(VALUE_PATH(object, "metadata", "namespace"), "");
 }
 
-static struct namespace *namespace_named(struct cluster *cluster, const char *name) {
-    void **place = map_place(&cluster->namespace_map, name);
-    if (!*place) {
-        struct namespace *namespace = *place = memory_zeroed(1, sizeof *namespace);
-        namespace->name = name;
-        namespace->object = snapshot_get(cluster->snapshot, "v1/Namespace", NULL, name);
-        namespace->labels = VALUE_PATH(namespace->object, "metadata", "labels");
-    }
-    return *place;
+const struct value *object_ready_condition(const struct value *object) {
+    return value_find(VALUE_PATH(object, "status", "conditions"), "type", "Ready");
 }
 
-/* The API server fills in `priority`, so only a hand-written pod has the class alone. */
-static int32_t priority_of(const struct cluster *cluster, const struct value *spec) {
-    const struct value *priority = value_get(spec, "priority");
-    if (!priority)
-        priority = value_get(snapshot_get(cluster->snapshot, "scheduling.k8s.io/v1/PriorityClass", NULL,
-                                          VALUE_TEXT(spec, "priorityClassName")),
-                             "value");
-    return (int32_t)value_integer(priority, 0);
-}
-
-static void read_pod(struct cluster *cluster, struct pod *pod) {
-    const struct value *metadata = value_get(pod->object, "metadata");
-    const struct value *status = value_get(pod->object, "status");
-    pod->name = VALUE_TEXT(metadata, "name");
-    pod->uid = value_text_or(value_get(metadata, "uid"), "");
-    pod->labels = value_get(metadata, "labels");
-    pod->spec = value_get(pod->object, "spec");
-    pod->requests = amounts_requested(pod->spec, status, &(struct amounts){0});
-    pod->priority = priority_of(cluster, pod->spec);
-    pod->pending = value_is_text(value_get(status, "phase"), "Pending");
-    pod->finished = pod_has_finished(pod->object);
-    pod->ready = object_is_ready(pod->object) && !pod->finished;
-    pod->terminating = value_get(metadata, "deletionTimestamp") != NULL;
-    pod->slimmed = slim_is_marked(pod->object);
-}
-
-static void add_pod(struct cluster *cluster, const struct value *object) {
-    struct pod *pod = &cluster->pod_storage[cluster->pods.count];
-    *pod = (struct pod){.object = object, .index = (uint32_t)cluster->pods.count};
-    read_pod(cluster, pod);
-    LIST_PUSH(&cluster->pods, pod);
-    pod->namespace = namespace_named(cluster, namespace_of(object));
-    LIST_PUSH(&pod->namespace->pods, pod);
-
-    const char *node_name = VALUE_TEXT(pod->spec, "nodeName");
-    if (!node_name || !*node_name)
-        return;
-    pod->node = node_named(cluster, node_name);
-    LIST_PUSH(&pod->node->pods, pod);
-    if (!pod->finished)
-        amounts_add(&pod->node->requested, &pod->requests, 1);
-}
-
-struct cluster *cluster_new(const struct snapshot *snapshot, int64_t now) {
-    struct cluster *cluster = memory_zeroed(1, sizeof *cluster);
-    *cluster = (struct cluster){.snapshot = snapshot, .now = now};
-    const struct value_list *nodes = cluster_list(cluster, "v1/Node", NULL);
-    for (size_t i = 0; i < nodes->count; i++)
-        add_node(cluster, nodes->items[i]);
-    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
-    cluster->pod_storage = memory_zeroed(pods.count, sizeof *cluster->pod_storage);
-    for (size_t i = 0; i < pods.count; i++)
-        add_pod(cluster, pods.items[i]);
-    free(pods.items);
-    controllers_link(cluster);
-    return cluster;
-}
-
-static void free_node(void *data) {
-    struct node *node = data;
-    amounts_clear(&node->allocatable);
-    amounts_clear(&node->requested);
-    free(node->pods.items);
-    free(node);
-}
-
-static void free_namespace(void *namespace) {
-    budget_shelf_free(((struct namespace *)namespace)->budgets);
-    free(((struct namespace *)namespace)->pods.items);
-    free(namespace);
-}
-
-static void free_controller(void *controller) {
-    free(((struct controller *)controller)->pods.items);
-    free(controller);
-}
-
-/* The list of one namespace points into the list of all, and has no capacity. */
-static void free_list(void *data) {
-    struct value_list *list = data;
-    if (list->capacity > 0)
-        free(list->items);
-    free(list);
-}
-
-void cluster_free(struct cluster *cluster) {
-    for (size_t i = 0; i < cluster->pods.count; i++)
-        amounts_clear(&cluster->pods.items[i]->requests);
-    map_clear(&cluster->node_map, free_node);
-    map_clear(&cluster->namespace_map, free_namespace);
-    map_clear(&cluster->controller_map, free_controller);
-    map_clear(&cluster->list_map, free_list);
-    if (cluster->pool)
-        value_pool_free(cluster->pool);
-    free(cluster->pod_storage);
-    free(cluster->pods.items);
-    free(cluster->nodes.items);
-    free(cluster);
+bool object_is_ready(const struct value *object) {
+    return value_is_text(value_get(object_ready_condition(object), "status"), "True");
 }
 
 static int compare_with_pod(const void *name, const void *pod) {
@@ -194,7 +45,7 @@ static size_t boundary(const struct value_list *all, const char *namespace, int 
     size_t low = 0, high = all->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (strcmp(namespace_of(all->items[middle]), namespace) < least)
+        if (strcmp(object_namespace(all->items[middle]), namespace) < least)
             low = middle + 1;
         else
             high = middle;
@@ -257,8 +108,7 @@ int32_t pod_deletion_cost(const struct pod *pod) {
 }
 
 int64_t pod_unready_for(const struct cluster *cluster, const struct pod *pod) {
-    const struct value *since =
-        value_get(ready_condition(value_get(pod->object, "status")), "lastTransitionTime");
+    const struct value *since = value_get(object_ready_condition(pod->object), "lastTransitionTime");
     return since ? cluster->now - timestamp_of(since, cluster->now) : cluster_age(cluster, pod->object);
 }
 

@@ -35,6 +35,8 @@ struct node {
     const struct value *taints;
     size_t index; /* unique, and the position in `nodes` if it has an object */
     bool ready, cordoned;
+    bool alive; /* Ready, or with no such condition. The scheduler ignores this, but pods start nowhere else.
+                 */
     struct amounts allocatable, requested; /* `requested` leaves out finished pods */
     struct pod_list pods;
 };
@@ -90,7 +92,10 @@ const struct value_list *cluster_list(struct cluster *cluster, const char *kind,
 /* The disruption budgets that select a pod. */
 struct budget_selection cluster_budgets(struct cluster *cluster, const struct pod *pod);
 
-/* Of a pod's or a node's object: whether its Ready condition is True. */
+/* "" if it has none. */
+const char *object_namespace(const struct value *object);
+/* Of a pod's or a node's object: its Ready condition or NULL, and whether that is True. */
+const struct value *object_ready_condition(const struct value *object);
 bool object_is_ready(const struct value *object);
 /* Ready, and not on its way out. */
 bool pod_is_available(const struct pod *pod);

@@ -189,7 +189,7 @@ static struct share share_of(const struct cut *cut, const char *kind) {
 }
 
 static bool stays_whole(const struct cut *cut, struct share share, const struct value *object) {
-    const char *namespace = value_text_or(VALUE_PATH(object, "metadata", "namespace"), "");
+    const char *namespace = object_namespace(object);
     if (share.all || map_get_address(&cut->kept, object))
         return true;
     if (share.free_volumes)

@@ -283,7 +283,7 @@ struct node *forecast_best_place(struct placement *model, const struct pod *pod,
         candidate->unknown && !lenient ? (struct forecast){0} : forecast_make(model, candidate);
     struct chance best = {.total = -1};
     for (size_t i = 0; i < forecast.count; i++)
-        if (forecast.items[i].total > best.total && placement_is_alive(model, forecast.items[i].node))
+        if (forecast.items[i].total > best.total && forecast.items[i].node->alive)
             best = forecast.items[i];
     free(forecast.items);
     candidate_free(candidate);

@@ -1,4 +1,4 @@
-/* Which pods stand on which nodes. */
+/* The store that every plugin reads: which pods stand on which nodes. */
 #include "placement/model.h"
 
 #include "base/text.h"
@@ -171,10 +171,6 @@ struct pod_list placement_pods_on(const struct placement *model, const struct no
     return pods;
 }
 
-bool placement_is_alive(const struct placement *model, const struct node *node) {
-    return model->nodes[node->index].alive;
-}
-
 static void add_pod(struct placement *model, struct pod *pod) {
     const char *nominated = pod->node ? NULL : VALUE_TEXT(pod->object, "status", "nominatedNodeName");
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
@@ -185,54 +181,24 @@ static void add_pod(struct placement *model, struct pod *pod) {
                               : (struct placement_spot){.node = pod->node});
 }
 
-struct placement *placement_new(struct cluster *cluster, struct placement_settings settings) {
-    struct placement *model = memory_zeroed(1, sizeof *model);
-    *model = (struct placement){.cluster = cluster, .settings = settings, .pool = value_pool_new()};
+void model_open(struct placement *model) {
+    const struct cluster *cluster = model->cluster;
     model->nodes = memory_zeroed(cluster->node_map.count, sizeof *model->nodes);
     model->pods = memory_zeroed(cluster->pods.count, sizeof *model->pods);
-    for (size_t i = 0; i < cluster->nodes.count; i++) {
-        const struct node *node = cluster->nodes.items[i];
-        model->nodes[i].alive =
-            node->ready || !value_find(VALUE_PATH(node->object, "status", "conditions"), "type", "Ready");
-    }
     for (size_t i = 0; i < cluster->pods.count; i++)
         if (!cluster->pods.items[i]->finished)
             add_pod(model, cluster->pods.items[i]);
-    return model;
 }
 
-static void free_image(void *image) {
-    free(((struct image *)image)->nodes.items);
-    free(image);
-}
-
-void placement_free(struct placement *model) {
-    affinity_close(model);
-    footprint_close(model);
+void model_close(struct placement *model) {
     for (size_t i = 0; i < model->cluster->node_map.count; i++) {
         free(model->nodes[i].residents.items);
         free(model->nodes[i].nominated.items);
         amounts_clear(&model->nodes[i].standing);
         amounts_clear(&model->nodes[i].held);
     }
-    for (size_t i = 0; i < model->tallies.count; i++)
-        tally_free(model->tallies.items[i]);
-    map_clear(&model->topologies, topology_free);
-    map_clear(&model->tallies_by_key, NULL);
-    map_clear(&model->grounds, spread_free_ground);
-    map_clear(&model->spreads, free);
-    map_clear(&model->node_classes, nodes_free_class);
-    map_clear(&model->label_indexes, term_free_index);
-    map_clear(&model->images, free_image);
-    map_clear(&model->merged_rules, NULL);
-    for (size_t i = 0; i < COUNT_OF(model->walks); i++)
-        free(model->walks[i].items);
     amounts_clear(&model->weight);
-    free(model->tallies.items);
-    free(model->memberships.items);
     free(model->journal.items);
     free(model->nodes);
     free(model->pods);
-    value_pool_free(model->pool);
-    free(model);
 }

@@ -16,8 +16,7 @@ struct node_state {
     struct amounts standing, held; /* `held` includes ghosts */
     struct pod_list nominated;
     int expendable; /* how many standing pods have a negative priority */
-    bool alive;
-    bool weighed; /* `scored` is known */
+    bool weighed;   /* `scored` is known */
     struct amounts scored;
 };
 
@@ -118,6 +117,10 @@ struct candidate {
     } holders;
 };
 
+/* model.c */
+/* Stands each pod where the cluster has it. */
+void model_open(struct placement *model);
+void model_close(struct placement *model);
 /* The place in a cache for a key made of addresses and short texts. */
 void **model_cached(struct map *cache, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void *model_find(const struct map *cache, const char *format, ...) __attribute__((format(printf, 2, 3)));

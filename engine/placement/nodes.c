@@ -193,7 +193,7 @@ const struct node_list *placement_usable(struct placement *model, const struct p
     struct node_class *class = nodes_class(model, nodes_terms(pod->spec));
     for (size_t i = 0; i < model->cluster->nodes.count && !class->listed; i++) {
         struct node *node = model->cluster->nodes.items[i];
-        if (placement_is_alive(model, node) && verdict_on(class, node) == ALLOWED)
+        if (node->alive && verdict_on(class, node) == ALLOWED)
             LIST_PUSH(&class->usable, node);
     }
     class->listed = true;

@@ -211,7 +211,7 @@ static bool lacks_domains(const struct spread *spread) {
     return spread->hard && spread->ground->domain_count < spread->min_domains;
 }
 
-int64_t spread_least(const struct spread *spread) {
+static int64_t least_count(const struct spread *spread) {
     const struct tally *tally = spread->tally;
     bool all_occupied = tally->levels.count > 0 && tally->occupied_domains == spread->ground->domain_count;
     return all_occupied && !lacks_domains(spread) ? tally->levels.items[0].count : 0;
@@ -219,8 +219,7 @@ int64_t spread_least(const struct spread *spread) {
 
 int64_t spread_skew(const struct spread *spread) {
     const struct tally *tally = spread->tally;
-    return tally->levels.count ? tally->levels.items[tally->levels.count - 1].count - spread_least(spread)
-                               : 0;
+    return tally->levels.count ? tally->levels.items[tally->levels.count - 1].count - least_count(spread) : 0;
 }
 
 /* Each move takes one pod from above the range and gives one to below it. */
@@ -259,7 +258,7 @@ struct placement_refusal spread_filter(const struct candidate *candidate, const 
             return (struct placement_refusal){"PodTopologySpread", "lacks the topology spread label",
                                               topology->key, .lasting = true};
         int64_t count = tally_standing(spread->tally, node) + (int64_t)(candidate->counts_itself >> i & 1);
-        if (count - spread_least(spread) > spread->max_skew)
+        if (count - least_count(spread) > spread->max_skew)
             return (struct placement_refusal){"PodTopologySpread",
                                               "doesn't match the pod's topology spread constraint on",
                                               .subject = topology->key};

@@ -32,7 +32,6 @@ struct spread_scope {
 void spread_add_declared(struct placement *model, const struct pod *pod, const struct spread_scope *scope,
                          struct spread_list *list);
 
-int64_t spread_least(const struct spread *spread);
 int64_t spread_skew(const struct spread *spread);
 /* The fewest moves that would make it hold, if any pod could go to any domain. */
 int64_t spread_moves(const struct spread *spread);

@@ -12,6 +12,7 @@ VIEW_GETTER(node, struct node, labels, view_push_metadata(state, node->object, "
 VIEW_GETTER(node, struct node, annotations, view_push_metadata(state, node->object, "annotations"))
 VIEW_GETTER(node, struct node, age, view_push_age(state, node->object))
 VIEW_GETTER(node, struct node, ready, lua_pushboolean(state, node->ready))
+VIEW_GETTER(node, struct node, alive, lua_pushboolean(state, node->alive))
 VIEW_GETTER(node, struct node, cordoned, lua_pushboolean(state, node->cordoned))
 VIEW_GETTER(node, struct node, taints, view_push_container(state, node->taints))
 VIEW_GETTER(node, struct node, allocatable, view_push(state, VIEW_AMOUNTS, &node->allocatable))
@@ -28,6 +29,8 @@ static const struct view_field node_fields[] = {
     {"annotations", "table<string, string>", "Its annotations; never nil.", .push = node_get_annotations},
     {"age", "integer", "Seconds since it was created.", .push = node_get_age},
     {"ready", "boolean", "Whether its Ready condition is True.", .push = node_get_ready},
+    {"alive", "boolean", "Whether it is Ready, or has no Ready condition, as in a hand-written file.",
+     .push = node_get_alive},
     {"cordoned", "boolean", "Whether it is marked unschedulable.", .push = node_get_cordoned},
     {"taints", "{key: string, value: string?, effect: string}[]", "Its taints; never nil.",
      .push = node_get_taints},

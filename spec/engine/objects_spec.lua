@@ -135,3 +135,26 @@ it("an amount prints as its numbers", function()
   local result = plan({ rule = "r.lua", files = { ["r.lua"] = rule }, cluster = pods })
   assert.evicted(result, "a", { reason = 'db:2{"cpu":0.5,"memory":0,"pods":1}' })
 end)
+
+describe("a node that", function()
+  local rule = [[return { evict = function(pod)
+    return ("ready %s, alive %s"):format(pod.node.ready, pod.node.alive)
+  end }]]
+  for _, case in ipairs({
+    { "is Ready", { { type = "Ready", status = "True" } }, "ready true, alive true" },
+    { "is not Ready", { { type = "Ready", status = "False" } }, "ready false, alive false" },
+    { "has stopped reporting", { { type = "Ready", status = "Unknown" } }, "ready false, alive false" },
+    { "states no condition", nil, "ready false, alive true" },
+  }) do
+    it(case[1] .. " reads as " .. case[3], function()
+      local written =
+        object({ apiVersion = "v1", kind = "Node", name = "n1", status = { conditions = case[2] } })
+      local result = plan({
+        rule = "mine.lua",
+        files = { ["mine.lua"] = rule },
+        cluster = { written, node({ name = "n2" }), pod({ name = "it", node = "n1" }) },
+      })
+      assert.evicted(result, "it", { reason = case[3] })
+    end)
+  end
+end)
