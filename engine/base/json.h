@@ -19,7 +19,6 @@ const struct value *json_parse_locating(struct value_pool *pool, const char *tex
  * replaced. Whole numbers have no decimals. NULL is written as null. Callers check ferror(). */
 void json_write(FILE *out, const struct value *value);
 void json_write_indented(FILE *out, const struct value *value);
-void json_write_string(FILE *out, const char *text);
 
 /* Writes the pattern with each ' as ", and with these replaced by the next argument as JSON:
  * %s const char *, %v const struct value *, %d int, %z size_t, %f double, %b bool. */

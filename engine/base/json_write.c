@@ -33,7 +33,7 @@ static size_t write_escape(FILE *out, const char *text) {
     return size ? size : 1;
 }
 
-void json_write_string(FILE *out, const char *text) {
+static void write_string(FILE *out, const char *text) {
     if (!text) {
         fputs("null", out);
         return;
@@ -76,7 +76,7 @@ static void write_container(FILE *out, const struct value *value, int indent) {
             fputc(',', out);
         break_line(out, inner);
         if (object) {
-            json_write_string(out, value_key_at(value, i));
+            write_string(out, value_key_at(value, i));
             fputs(indent == ONE_LINE ? ":" : ": ", out);
         }
         write_value(out, value_at(value, i), inner);
@@ -90,7 +90,7 @@ static void write_value(FILE *out, const struct value *value, int indent) {
     switch (value_type(value)) {
     case VALUE_NULL:
     case VALUE_STRING:
-        json_write_string(out, value_text(value));
+        write_string(out, value_text(value));
         break;
     case VALUE_BOOLEAN:
         fputs(value_is_true(value) ? "true" : "false", out);
@@ -119,7 +119,7 @@ static void print_list(FILE *out, const char *pattern, va_list arguments) {
         }
         switch (*++pattern) {
         case 's':
-            json_write_string(out, va_arg(arguments, const char *));
+            write_string(out, va_arg(arguments, const char *));
             break;
         case 'v':
             json_write(out, va_arg(arguments, const struct value *));

@@ -25,20 +25,12 @@ static bool poll_once(const struct pulse *pulse, int descriptor, double seconds)
     return poll(watched, 1 + PULSE_DESCRIPTORS, (int)ceil(seconds * 1000)) > 0 && watched[0].revents;
 }
 
-static bool wait_for(struct pulse *pulse, int descriptor, double moment, bool cancellable) {
+bool pulse_wait(struct pulse *pulse, int descriptor, double moment) {
     for (;;) {
         double patience = pulse_beat(pulse, LONGEST_POLL_SECONDS), left = moment - clock_monotonic();
-        if (cancellable && pulse_is_cancelled(pulse))
+        if (pulse_is_cancelled(pulse))
             return false;
         if (left <= 0 || poll_once(pulse, descriptor, fmax(fmin(left, patience), 0)))
             return true;
     }
-}
-
-bool pulse_wait(struct pulse *pulse, int descriptor, double moment) {
-    return wait_for(pulse, descriptor, moment, true);
-}
-
-void pulse_pause(struct pulse *pulse, double seconds) {
-    wait_for(pulse, -1, clock_monotonic() + seconds, false);
 }

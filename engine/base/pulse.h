@@ -28,7 +28,4 @@ bool pulse_is_cancelled(const struct pulse *pulse);
  * false, at once, if the pulse is cancelled. */
 bool pulse_wait(struct pulse *pulse, int descriptor, double moment);
 
-/* Waits the whole time, cancelled or not. */
-void pulse_pause(struct pulse *pulse, double seconds);
-
 #endif
