@@ -33,7 +33,7 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 FUZZ := $(BUILD)/fuzz
 FUZZERS := $(FUZZ_TARGETS:%=$(FUZZ)/%)
-FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(addprefix spec/fuzz/,fuzz.c objects.c libfuzzer.c) \
+FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(addprefix spec/fuzz/,fuzz.c objects.c run.c libfuzzer.c) \
 	$(filter-out %/embedded.c,$(wildcard engine/base/*.c engine/cluster/selector*.c)))
 
 # A second make sees the packages that the first has just installed.
@@ -100,7 +100,8 @@ $(BUILD)/unit/%: $(SANITIZED)/spec/unit/%.o $(SANITIZED)/libebbtide.a
 $(BUILD)/unit/many_histories: $(BUILD)/spec/unit/histories_test.o $(filter-out %/main.o,$(OBJECTS))
 	$(call link,-lcmocka)
 
-$(BUILD)/unit/%_seeds: $(addprefix $(SANITIZED)/spec/fuzz/,%_fuzz.o fuzz.o objects.o replay.o) $(SANITIZED)/libebbtide.a
+$(BUILD)/unit/%_seeds: $(addprefix $(SANITIZED)/spec/fuzz/,%_fuzz.o fuzz.o objects.o run.o replay.o) \
+	$(SANITIZED)/libebbtide.a
 	$(call link,$(SANITIZE) -lcmocka)
 
 # Unlike GCC, clang does not tell the code that it is sanitized.
@@ -205,8 +206,9 @@ lint-c:
 $(TIDY): tidy/%:
 	@findings=$$(clang-tidy --quiet $* -- $(LANGUAGE) 2>&1) || { echo "$$findings"; exit 1; }
 
-lint-layers:
+lint-layers: $(SOURCES:%.c=$(BUILD)/%.o)
 	@python3 contrib/check_layers.py engine
+	@python3 contrib/check_circles.py $^
 
 lint-lua:
 	@luacheck --quiet $(LUA_FILES)

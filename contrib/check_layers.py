@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""check_layers.py ENGINE: a layer includes only those before it, and each library belongs to one layer."""
+"""check_layers.py ENGINE: a layer includes only those before it, each library belongs to one layer, and the
+files that comments name exist."""
 
 import re
 import sys
@@ -30,6 +31,9 @@ LIBRARIES = {
     r"(cjson/)?cJSON\w*\.h|yaml\.h|zlib\.h": "base",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
+# Any C file, and other files by their path from the root. A bare "rule.lua" is an example.
+FILE_NAME = re.compile(r"(?<![\w/.<-])([\w/]+\.[ch]|(?:config|contrib|docs|lua|spec)/[\w/-]+\.\w+)\b(?!\.\w)")
 
 
 def includes(path: Path) -> Iterator[tuple[int, bool, str]]:
@@ -63,6 +67,16 @@ def include_fault(engine: Path, layer: str, header: str, ours: bool) -> str | No
     return None
 
 
+def missing_files(engine: Path, path: Path) -> Iterator[tuple[int, str]]:
+    """The line and the name of each file that a comment names, and that does not exist."""
+    text = path.read_text(encoding="utf-8")
+    comments = (found for found in COMMENT_OR_LITERAL.finditer(text) if found[0].startswith("/*"))
+    for comment in comments:
+        for name in FILE_NAME.finditer(text, *comment.span()):
+            if not any((folder / name[0]).exists() for folder in (path.parent, engine, engine.parent)):
+                yield text.count("\n", 0, name.start()) + 1, name[0]
+
+
 def faults(engine: Path) -> Iterator[str]:
     for path in sorted(engine.rglob("*.[ch]")):
         layer = path.relative_to(engine).parts[0]
@@ -72,6 +86,8 @@ def faults(engine: Path) -> Iterator[str]:
         for number, ours, header in includes(path):
             if fault := include_fault(engine, layer, header, ours):
                 yield f"{path}:{number}: {fault}"
+        for number, name in missing_files(engine, path):
+            yield f"{path}:{number}: there is no file {name}"
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The Makefile, the set-up script, the layer check and the test runner."""
+"""The Makefile, the set-up script, the checks of layers and circles, and the test runner."""
 
 import re
 import shutil
@@ -73,7 +73,7 @@ class LayerTest(ToolingTest):
             ("base", '"plan/plan.h"', "base may not use plan"),
             ("plan", "<lauxlib.h>", "only script may use"),
             ("plan", '"script/state.h"', "only script may use"),
-            ("run", "<curl/curl.h>", "only kube may use"),
+            ("moves", "<curl/curl.h>", "only kube may use"),
             ("cli", "<cjson/cJSON.h>", "only base may use"),
             ("base", '"../cli/cli.h"', "LAYER/NAME.h"),
         ]
@@ -84,6 +84,46 @@ class LayerTest(ToolingTest):
                 source.unlink()
                 self.assertEqual(done.returncode, 1 if fault else 0)
                 self.assertRegex(done.stdout, f"a.c:2: .*{fault}" if fault else "^$")
+
+    def test_a_comment_may_name_only_files_that_exist(self):
+        for name in ("engine/base/near.h", "engine/plan/far.c", "docs/page.md"):
+            self.write(name, "")
+        cases = [
+            ("/* See near.h, plan/far.c and docs/page.md. */", None),
+            ('const char *example = "/* lua/absent.lua */";', None),
+            ("/* See\n * far.c. */", "2: there is no file far.c"),
+            ("/* See plan/near.h */", "1: there is no file plan/near.h"),
+            ("char quote = '\"'; /* docs/gone.md */ char other = '\"';", "1: there is no file docs/gone.md"),
+        ]
+        for text, fault in cases:
+            with self.subTest(text):
+                source = self.write("engine/base/a.c", text)
+                done = run(sys.executable, "contrib/check_layers.py", self.dir / "engine")
+                self.assertEqual(done.returncode, 1 if fault else 0)
+                self.assertEqual(done.stdout, f"{source}:{fault}\n" if fault else "")
+
+
+class CircleTest(ToolingTest):
+    def lint(self, **calls):
+        """Each keyword is a file with one function, and its value is the function that this calls."""
+        for name, called in calls.items():
+            body = f"int {name}(void), {called}(void);\nint {name}(void) {{ return {called}() + 1; }}\n"
+            self.write(f"engine/base/{name}.c", body)
+        return run("make", "lint-layers", cwd=self.dir)
+
+    def test_the_lint_refuses_a_circle_among_the_current_files(self):
+        self.copy("Makefile", "contrib/setup.sh", "contrib/check_layers.py", "contrib/check_circles.py")
+        done = self.lint(a="b", b="c", c="elsewhere", d="a")
+        self.assertEqual(done.returncode, 0, done.stdout)
+
+        done = self.lint(c="a")
+        self.assertNotEqual(done.returncode, 0)
+        steps = re.findall(r"/(\w)\.o uses (\w) of \S+/(\w)\.o", done.stdout)
+        self.assertCountEqual(steps, [("a", "b", "b"), ("b", "c", "c"), ("c", "a", "a")])
+
+        (self.dir / "engine/base/c.c").unlink()
+        done = self.lint()
+        self.assertEqual(done.returncode, 0, done.stdout)
 
 
 class RunnerTest(ToolingTest):

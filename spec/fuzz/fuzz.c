@@ -1,16 +1,7 @@
+/* What targets check with. */
 #include "fuzz.h"
 
 #include <stdio.h>
-
-void fuzz_run(const void *bytes, size_t length) {
-    char *text = memory_zeroed(length + 1, 1);
-    memcpy(text, bytes, length);
-    struct value_pool *pool = value_pool_new();
-    fuzz_target(pool, text, length);
-    REQUIRE(value_pool_size(pool) == 0);
-    value_pool_free(pool);
-    free(text);
-}
 
 void fuzz_fail(const char *file, int line, const char *condition) {
     fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
