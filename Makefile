@@ -116,7 +116,7 @@ $(FUZZERS): $(FUZZ)/%: $(FUZZ)/spec/fuzz/%_fuzz.o $(FUZZ_OBJECTS)
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_FOLDER ?= site-functions
-MANUAL := README.md CHANGELOG.md $(wildcard docs/*.md)
+MANUAL := README.md CHANGELOG.md $(wildcard docs/*.md contrib/demo/*.yaml)
 # kubectl finds a plugin by the first name, and its completion by the second.
 LINKS := kubectl-ebbtide kubectl_complete-ebbtide
 

@@ -19,13 +19,13 @@ static char *usage_of(const struct command *command) {
 
 static void add_flag(struct table *table, const struct flag *flag, const struct command *command) {
     const char letter[] = {'-', flag->letter, ',', '\0'};
-    char *usage = text_format("%-3s --%s%s%s", flag->letter ? letter : "", flag->name,
-                              flag->argument ? " " : "", flag->argument ? flag_argument(flag, command) : "");
-    char *help = flag->otherwise ? text_format("%s (default: %s)", flag->help, flag_default(flag, command))
-                                 : text_format("%s%s", flag->help, flag->repeatable ? " (repeatable)" : "");
+    const char *usage =
+        TABLE_TEXT(table, "%-3s --%s%s%s", flag->letter ? letter : "", flag->name, flag->argument ? " " : "",
+                   flag->argument ? flag_argument(flag, command) : "");
+    const char *help = table_take(
+        table, flag->otherwise ? text_format("%s (default: %s)", flag->help, flag_default(flag, command))
+                               : text_format("%s%s", flag->help, flag->repeatable ? " (repeatable)" : ""));
     TABLE_ROW(table, {usage, STYLE_NAME}, {help, STYLE_PLAIN});
-    free(help);
-    free(usage);
 }
 
 /* Without a command, the flags that all take. */
@@ -65,11 +65,9 @@ static void print_program(struct printer *printer, const struct command *const *
     printer_line(printer, STYLE_PLAIN, "Evicts Kubernetes pods safely, by rules written in Lua.");
     printer_heading(printer, "Commands");
     for (struct table table = {.printer = printer}; table_pass(&table);) {
-        for (size_t id = 0; commands[id]; id++) {
-            char *usage = usage_of(commands[id]);
-            TABLE_ROW(&table, {usage, STYLE_NAME}, {commands[id]->summary, STYLE_PLAIN});
-            free(usage);
-        }
+        for (size_t id = 0; commands[id]; id++)
+            TABLE_ROW(&table, {table_take(&table, usage_of(commands[id])), STYLE_NAME},
+                      {commands[id]->summary, STYLE_PLAIN});
     }
     print_flags(printer, NULL);
     printer_section(printer);

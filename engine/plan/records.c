@@ -132,14 +132,8 @@ static char *why_idle(struct entry *entry) {
     const char *pods = entry->matched == 1 ? "pod" : "pods";
     if (entry->why_idle)
         return text_format("it matches %zu %s, but %s", entry->matched, pods, entry->why_idle);
-    const struct value *with = value_get(entry->settings.value, "with");
-    char *settings = NULL;
-    for (size_t i = 0; i < value_count(with); i++) {
-        const struct value *given = value_at(with, i);
-        char *shown = value_text(given) ? text_copy(value_text(given)) : json_format("%v", given);
-        text_add_item(&settings, "%s: %s", value_key_at(with, i), shown);
-        free(shown);
-    }
+    const char *with = VALUE_TEXT(entry->settings.value, "with_text");
+    char *settings = with ? text_copy(with) : NULL;
     if (value_count(entry->settings.when) > 0)
         text_add_item(&settings, "the rules under when");
     char *reason = text_format("it matches %zu %s, and finds nothing to do%s%s", entry->matched, pods,

@@ -51,13 +51,12 @@ static char *describe_parameter(const struct value *parameter) {
 
 static void add_parameter(struct table *table, const struct value *parameter) {
     bool required = value_is_true(value_get(parameter, "required"));
-    char *meaning = describe_parameter(parameter);
+    const char *meaning = table_take(table, describe_parameter(parameter));
     TABLE_ROW(table, {value_get_text(parameter, "name"), STYLE_NAME},
               {value_get_text(parameter, "type"), STYLE_PLAIN},
               {value_text_or(value_get(parameter, "default"), required ? "(required)" : "(none)"),
                required ? STYLE_NOTICE : STYLE_PLAIN},
               {meaning, STYLE_PLAIN});
-    free(meaning);
 }
 
 void report_rule(struct printer *printer, const struct value *rule) {

@@ -14,14 +14,10 @@ static char *describe(const struct fate *fate) {
 }
 
 static void add_change(struct table *table, const struct change *change) {
-    char *pod = text_format("%s/%s", change->namespace, change->name);
-    char *old = describe(&change->old), *new = describe(&change->new);
-    TABLE_ROW(table, {pod, STYLE_NAME}, {"old", STYLE_FAINT}, {old, STYLE_FAINT});
+    TABLE_ROW(table, {TABLE_TEXT(table, "%s/%s", change->namespace, change->name), STYLE_NAME},
+              {"old", STYLE_FAINT}, {table_take(table, describe(&change->old)), STYLE_FAINT});
     TABLE_ROW(table, {"", STYLE_PLAIN}, {"new", STYLE_PLAIN},
-              {new, change->new.evicted ? STYLE_NOTICE : STYLE_GOOD});
-    free(new);
-    free(old);
-    free(pod);
+              {table_take(table, describe(&change->new)), change->new.evicted ? STYLE_NOTICE : STYLE_GOOD});
 }
 
 static size_t count_changes(const struct change_list *changes, bool evicted) {
@@ -45,21 +41,19 @@ static void print_direction(struct printer *printer, const struct change_list *c
             add_change(&table, &changes->items[i]);
             shown++;
         }
+        table_omit(&table, count - most);
     }
-    if (count > most)
-        printer_line(printer, STYLE_FAINT, "  ... and %zu more; --all lists them", count - most);
 }
 
 static void add_totals(struct table *table, const struct report_side *side) {
     const struct plan *plan = &side->plan;
     size_t waves = plan->evictions.count ? (size_t)plan->evictions.items[plan->evictions.count - 1].wave : 0;
-    char *totals =
-        text_format("%s in %s, %zu held, %zu observed", printer_count(plan->evictions.count, "eviction").text,
-                    printer_count(waves, "wave").text, plan->held.count, plan->observed.count);
+    const char *totals = TABLE_TEXT(
+        table, "%s in %s, %zu held, %zu observed", printer_count(plan->evictions.count, "eviction").text,
+        printer_count(waves, "wave").text, plan->held.count, plan->observed.count);
     bool dry = value_is_true(value_get(side->policy, "dry_run"));
     TABLE_ROW(table, {side->name, STYLE_PLAIN}, {side->file, STYLE_NAME}, {totals, STYLE_PLAIN},
               {dry ? "dry_run" : NULL, STYLE_NOTICE});
-    free(totals);
 }
 
 static void print_errors(struct printer *printer, const struct report_side *side) {

@@ -1,5 +1,4 @@
 /* Every entry's verdict on one pod, and what comes of them. */
-#include "base/json.h"
 #include "base/text.h"
 #include "report/report.h"
 #include "report/table.h"
@@ -30,22 +29,6 @@ static void print_verdicts(struct printer *printer, const struct value_list *ver
     }
 }
 
-static void add_purpose(struct table *table, const struct value *entry) {
-    const struct value *with = value_get(entry, "with");
-    char *settings = NULL;
-    for (size_t i = 0; i < value_count(with); i++) {
-        const struct value *given = value_at(with, i);
-        char *shown = value_text(given) ? text_copy(value_text(given)) : json_format("%v", given);
-        text_add_item(&settings, "%s: %s", value_key_at(with, i), shown);
-        free(shown);
-    }
-    TABLE_ROW(table, {value_get_text(entry, "name"), STYLE_NAME},
-              {value_get_text(entry, "summary"), STYLE_PLAIN});
-    if (settings)
-        TABLE_ROW(table, {"", STYLE_PLAIN}, {settings, STYLE_PLAIN});
-    free(settings);
-}
-
 /* A rule gives no reason for its silence, so this shows what each was looking for. */
 static void print_silent_rules(struct printer *printer, const struct value_list *verdicts,
                                const struct value *policy) {
@@ -58,9 +41,15 @@ static void print_silent_rules(struct printer *printer, const struct value_list 
     }
     if (silent.count > 0)
         printer_heading(printer, "Rules that pass it over");
-    for (struct table table = {.printer = printer}; table_pass(&table);)
-        for (size_t i = 0; i < silent.count; i++)
-            add_purpose(&table, silent.items[i]);
+    for (struct table table = {.printer = printer}; table_pass(&table);) {
+        for (size_t i = 0; i < silent.count; i++) {
+            const struct value *entry = silent.items[i];
+            TABLE_ROW(&table, {value_get_text(entry, "name"), STYLE_NAME},
+                      {value_get_text(entry, "summary"), STYLE_PLAIN});
+            if (value_get(entry, "with_text"))
+                TABLE_ROW(&table, {"", STYLE_PLAIN}, {value_get_text(entry, "with_text"), STYLE_PLAIN});
+        }
+    }
     free(silent.items);
 }
 

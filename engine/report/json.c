@@ -16,6 +16,15 @@ static const struct shape print_shape = {.always = {"rule", "text"}};
 static const struct shape match_shape = {.always = {"namespace", "name", "node", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 
+/* A list has a line for each row. These take the number of rows that are written already. */
+static void begin_row(FILE *out, size_t written) {
+    fputs(written > 0 ? ",\n    " : "\n    ", out);
+}
+
+static void end_list(FILE *out, size_t written) {
+    fputs(written > 0 ? "\n  ]" : "]", out);
+}
+
 static void write_row(FILE *out, const struct value *row, const struct shape *shape) {
     for (const char *const *key = shape->always; *key; key++)
         json_print(out, key == shape->always ? "{%s: %v" : ", %s: %v", *key, value_get(row, *key));
@@ -29,20 +38,20 @@ static void write_list(FILE *out, const char *name, const struct value_list *row
                        const struct shape *shape) {
     json_print(out, ",\n  %s: [", name);
     for (size_t i = 0; i < rows->count; i++) {
-        fputs(i > 0 ? ",\n    " : "\n    ", out);
+        begin_row(out, i);
         write_row(out, rows->items[i], shape);
     }
-    fputs(rows->count > 0 ? "\n  ]" : "]", out);
+    end_list(out, rows->count);
 }
 
 static void write_records(FILE *out, const char *name, const struct record_field *fields, const void *items,
                           size_t count, size_t size) {
     json_print(out, ",\n  %s: [", name);
     for (size_t i = 0; i < count; i++) {
-        fputs(i > 0 ? ",\n    " : "\n    ", out);
+        begin_row(out, i);
         record_write(out, fields, (const char *)items + i * size, SHOWN_IN_REPORTS);
     }
-    fputs(count > 0 ? "\n  ]" : "]", out);
+    end_list(out, count);
 }
 
 static void write_plan(FILE *out, const struct plan *plan, int64_t now) {
@@ -88,15 +97,16 @@ static void write_fate(FILE *out, const char *side, const struct fate *fate) {
 
 static void write_errors(FILE *out, const struct report_side *sides) {
     size_t written = 0;
+    json_print(out, ",\n  'errors': [");
     for (const struct report_side *side = sides; side < sides + SIDE_COUNT; side++) {
         for (size_t i = 0; i < side->plan.errors.count; i++) {
             const struct value *row = side->plan.errors.items[i];
-            fputs(written++ ? ",\n    " : "\n    ", out);
+            begin_row(out, written++);
             json_print(out, "{'policy': %s, 'rule': %v, 'message': %v}", side->name, value_get(row, "rule"),
                        value_get(row, "message"));
         }
     }
-    fputs(written ? "\n  ]" : "]", out);
+    end_list(out, written);
 }
 
 void report_json_changes(FILE *out, const struct change_list *changes, const struct report_side *sides,
@@ -104,14 +114,14 @@ void report_json_changes(FILE *out, const struct change_list *changes, const str
     json_print(out, "{\n  'now': %s,\n  'changes': [", timestamp_format(now).text);
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        fputs(i > 0 ? ",\n    " : "\n    ", out);
+        begin_row(out, i);
         json_print(out, "{'namespace': %s, 'name': %s, 'node': %s", change->namespace, change->name,
                    change->node);
         write_fate(out, sides[SIDE_OLD].name, &change->old);
         write_fate(out, sides[SIDE_NEW].name, &change->new);
         fputc('}', out);
     }
-    json_print(out, changes->count > 0 ? "\n  ],\n  'errors': [" : "],\n  'errors': [");
+    end_list(out, changes->count);
     write_errors(out, sides);
     fputs("\n}\n", out);
 }
@@ -121,7 +131,7 @@ void report_json_entries(FILE *out, const struct value *policy) {
     json_print(out, "{\n  'dry_run': %b,\n  'entries': [", value_is_true(value_get(policy, "dry_run")));
     for (size_t i = 0; i < value_count(entries); i++) {
         const struct value *entry = value_at(entries, i);
-        fputs(i > 0 ? ",\n    " : "\n    ", out);
+        begin_row(out, i);
         json_print(out, "{'name': %v, 'kind': %v, 'use': %v, 'observe': %b}", value_get(entry, "name"),
                    value_get(entry, "kind"), value_get(entry, "use"),
                    value_is_true(value_get(entry, "observe")));

@@ -47,14 +47,11 @@ static char *differences(const struct value *place, const struct value *best) {
 static void add_feasible(struct table *table, const struct value *place, const struct value *best,
                          const char *home) {
     const char *node = value_get_text(place, "node"), *verdict = value_get_text(place, "verdict");
-    char *name = text_format("%s%s", node, text_equal(node, home) ? " (its own)" : "");
-    char *score = text_format("%.0f", value_number(value_get(place, "score"), 0));
-    char *against = differences(place, best);
+    const char *name = TABLE_TEXT(table, "%s%s", node, text_equal(node, home) ? " (its own)" : "");
+    const char *score = TABLE_TEXT(table, "%.0f", value_number(value_get(place, "score"), 0));
+    const char *against = table_take(table, differences(place, best));
     TABLE_ROW(table, {name, STYLE_NAME}, {verdict, text_equal(verdict, "best") ? STYLE_GOOD : STYLE_PLAIN},
               {score, STYLE_PLAIN}, {against, STYLE_PLAIN});
-    free(against);
-    free(score);
-    free(name);
 }
 
 static void print_feasible(struct printer *printer, const struct value_list *places, const char *home,
@@ -103,8 +100,8 @@ static void add_group(struct table *table, const struct value_list *group, bool 
     if (named < group->count)
         text_add_item(&names, "and %zu more", group->count - named);
     TABLE_ROW(table, {value_get_text(group->items[0], "plugin"), STYLE_PLAIN},
-              {value_get_text(group->items[0], "reason"), STYLE_PLAIN}, {names, STYLE_NAME});
-    free(names);
+              {value_get_text(group->items[0], "reason"), STYLE_PLAIN},
+              {table_take(table, names), STYLE_NAME});
 }
 
 /* A map from plugin and reason to the list of the places that have them. */

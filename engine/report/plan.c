@@ -18,16 +18,6 @@ static const struct {
     [OUTCOME_FAILED] = {"failed", STYLE_BAD},        [OUTCOME_NOT_TRIED] = {"not tried", STYLE_NOTICE},
 };
 
-struct number {
-    char text[24];
-};
-
-static struct number number_of(size_t count) {
-    struct number number;
-    snprintf(number.text, sizeof number.text, "%zu", count);
-    return number;
-}
-
 static size_t count_in(const struct map *tally, const char *text) {
     const int64_t *count = map_get(tally, text);
     return count ? (size_t)*count : 0;
@@ -35,11 +25,6 @@ static size_t count_in(const struct map *tally, const char *text) {
 
 static size_t allowance(size_t rows, bool all, size_t when_long) {
     return all || rows <= SHORT_LIST ? rows : when_long;
-}
-
-static void note_omitted(const struct table *table, size_t omitted) {
-    if (omitted > 0 && table->stage == TABLE_PRINTING)
-        printer_line(table->printer, STYLE_FAINT, "  ... and %zu more; --all lists them", omitted);
 }
 
 /* Shows only so many rows of each sort, so that a rare one is never lost among the common. */
@@ -55,22 +40,20 @@ static bool sample_takes(struct sample *sample, const char *sort) {
 }
 
 static void sample_end(struct sample *sample, const struct table *table) {
-    note_omitted(table, sample->omitted);
+    table_omit(table, sample->omitted);
     map_clear(&sample->seen, free);
 }
 
 static void add_eviction(struct table *table, const struct move *move) {
-    char *pod = text_format("%s/%s", move->namespace, move->name);
-    char *reason =
-        text_format("%s%s%s", move->reason, move->detail ? "; " : "", move->detail ? move->detail : "");
-    char *steered = move->steered ? text_format("%s (steered)", move->destination) : NULL;
-    TABLE_ROW(table, {number_of((size_t)move->wave).text, STYLE_PLAIN}, {pod, STYLE_NAME},
+    const char *pod = TABLE_TEXT(table, "%s/%s", move->namespace, move->name);
+    const char *reason =
+        TABLE_TEXT(table, "%s%s%s", move->reason, move->detail ? "; " : "", move->detail ? move->detail : "");
+    const char *steered =
+        table_take(table, move->steered ? text_format("%s (steered)", move->destination) : NULL);
+    TABLE_ROW(table, {TABLE_TEXT(table, "%d", move->wave), STYLE_PLAIN}, {pod, STYLE_NAME},
               {move->node, STYLE_PLAIN}, {steered ? steered : move->destination, STYLE_PLAIN},
               {move->landed, STYLE_PLAIN}, {move_outcome_names[move->outcome], outcomes[move->outcome].style},
               {move->rule, STYLE_PLAIN}, {reason, STYLE_PLAIN});
-    free(steered);
-    free(reason);
-    free(pod);
 }
 
 static void print_evictions(struct printer *printer, const char *title, const struct move_list *moves,
@@ -104,12 +87,11 @@ static void add_holds(struct table *table, const struct hold_list *held, const c
     for (const struct hold *hold = held->items; hold < held->items + held->count && shown < most; hold++) {
         if (!text_equal(hold->by, by))
             continue;
-        char *pod = text_format("%s/%s", hold->namespace, hold->name);
-        TABLE_ROW(table, {pod, STYLE_NAME}, {hold->rule, STYLE_PLAIN}, {hold->reason, STYLE_PLAIN});
-        free(pod);
+        TABLE_ROW(table, {TABLE_TEXT(table, "%s/%s", hold->namespace, hold->name), STYLE_NAME},
+                  {hold->rule, STYLE_PLAIN}, {hold->reason, STYLE_PLAIN});
         shown++;
     }
-    note_omitted(table, count - shown);
+    table_omit(table, count - shown);
 }
 
 static struct map count_holders(const struct hold_list *held) {
@@ -137,7 +119,7 @@ static void print_idle(struct printer *printer, const struct value_list *rows, b
         for (size_t i = 0; i < shown; i++)
             TABLE_ROW(&table, {value_get_text(rows->items[i], "rule"), STYLE_NAME},
                       {value_get_text(rows->items[i], "reason"), STYLE_PLAIN});
-        note_omitted(&table, rows->count - shown);
+        table_omit(&table, rows->count - shown);
     }
 }
 
@@ -180,9 +162,10 @@ static void print_rule_summary(struct printer *printer, const struct plan *plan)
         TABLE_HEADINGS(&table, "RULE", "EVICTIONS", "HELD", "OBSERVED");
         for (size_t i = 0; i < rules.count; i++) {
             const struct rule_counts *counts = rules.items[i].data;
-            TABLE_ROW(
-                &table, {rules.items[i].key, STYLE_NAME}, {number_of(counts->evictions).text, STYLE_PLAIN},
-                {number_of(counts->held).text, STYLE_PLAIN}, {number_of(counts->observed).text, STYLE_PLAIN});
+            TABLE_ROW(&table, {rules.items[i].key, STYLE_NAME},
+                      {TABLE_TEXT(&table, "%zu", counts->evictions), STYLE_PLAIN},
+                      {TABLE_TEXT(&table, "%zu", counts->held), STYLE_PLAIN},
+                      {TABLE_TEXT(&table, "%zu", counts->observed), STYLE_PLAIN});
         }
     }
     map_clear(&rules, free);
@@ -197,7 +180,7 @@ static void print_guard_summary(struct printer *printer, const struct hold_list 
         TABLE_HEADINGS(&table, "HELD BY", "PODS");
         for (size_t i = 0; i < holders.count; i++)
             TABLE_ROW(&table, {holders.items[i].key, STYLE_NAME},
-                      {number_of(count_in(&holders, holders.items[i].key)).text, STYLE_PLAIN});
+                      {TABLE_TEXT(&table, "%zu", count_in(&holders, holders.items[i].key)), STYLE_PLAIN});
     }
     map_clear(&holders, free);
 }

@@ -6,12 +6,12 @@
 
 static void add_match(struct table *table, const struct value *row) {
     const struct value *value = value_get(row, "value");
-    char *pod = text_format("%s/%s", value_get_text(row, "namespace"), value_get_text(row, "name"));
-    char *shown = *value_text_or(value, "") ? text_copy(value_text(value)) : json_format("%v", value);
+    const char *pod =
+        TABLE_TEXT(table, "%s/%s", value_get_text(row, "namespace"), value_get_text(row, "name"));
+    const char *shown = table_take(table, *value_text_or(value, "") ? text_copy(value_text(value))
+                                                                    : json_format("%v", value));
     TABLE_ROW(table, {pod, STYLE_NAME}, {value_text_or(value_get(row, "node"), "-"), STYLE_PLAIN},
               {shown, STYLE_PLAIN});
-    free(shown);
-    free(pod);
 }
 
 static void print_matches(struct printer *printer, const struct value_list *matches) {

@@ -59,13 +59,11 @@ static char *missed_lines(const struct value *lines) {
 }
 
 static void print_row(struct table *table, const char *name, struct tally tally, const struct value *lines) {
-    char *count = text_format("%zu of %zu", tally.covered, tally.lines);
-    char *percent = text_format("%.1f%%", percent_of(tally)), *missed = missed_lines(lines);
-    TABLE_ROW(table, {name, STYLE_NAME}, {count, STYLE_PLAIN},
-              {percent, tally.covered == tally.lines ? STYLE_GOOD : STYLE_NOTICE}, {missed, STYLE_PLAIN});
-    free(count);
-    free(percent);
-    free(missed);
+    TABLE_ROW(table, {name, STYLE_NAME},
+              {TABLE_TEXT(table, "%zu of %zu", tally.covered, tally.lines), STYLE_PLAIN},
+              {TABLE_TEXT(table, "%.1f%%", percent_of(tally)),
+               tally.covered == tally.lines ? STYLE_GOOD : STYLE_NOTICE},
+              {table_take(table, missed_lines(lines)), STYLE_PLAIN});
 }
 
 void spec_coverage_print(struct printer *printer, const struct value *coverage) {

@@ -1,5 +1,8 @@
 #include "report/table.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
 enum {
     GAP = 2,
     /* A wider cell pushes its own row along, and not every other row with it. */
@@ -42,6 +45,13 @@ void table_row(struct table *table, const struct table_cell cells[TABLE_COLUMN_L
         measure_row(table, cells);
     else
         print_row(table, cells);
+    while (table->text_count > 0)
+        free(table->texts[--table->text_count]);
+}
+
+const char *table_take(struct table *table, char *text) {
+    assert(table->text_count < TABLE_COLUMN_LIMIT);
+    return table->texts[table->text_count++] = text;
 }
 
 void table_headings(struct table *table, const char *const headings[TABLE_COLUMN_LIMIT]) {
@@ -49,4 +59,9 @@ void table_headings(struct table *table, const char *const headings[TABLE_COLUMN
     for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++)
         cells[i] = (struct table_cell){headings[i], STYLE_FAINT};
     table_row(table, cells);
+}
+
+void table_omit(const struct table *table, size_t omitted) {
+    if (omitted > 0 && table->stage == TABLE_PRINTING)
+        printer_line(table->printer, STYLE_FAINT, "  ... and %zu more; --all lists them", omitted);
 }

@@ -8,6 +8,7 @@
 #ifndef EBBTIDE_REPORT_TABLE_H
 #define EBBTIDE_REPORT_TABLE_H
 
+#include "base/text.h"
 #include "report/printer.h"
 
 enum {
@@ -28,12 +29,20 @@ struct table {
         TABLE_PRINTING
     } stage;
     size_t widths[TABLE_COLUMN_LIMIT];
+    char *texts[TABLE_COLUMN_LIMIT]; /* of the next row */
+    size_t text_count;
 };
 
 bool table_pass(struct table *table);
 
+/* The text of a cell of the next row, which frees it. The first takes over a text, or NULL. */
+const char *table_take(struct table *table, char *text);
+#define TABLE_TEXT(table, ...) table_take(table, text_format(__VA_ARGS__))
+
 void table_row(struct table *table, const struct table_cell cells[TABLE_COLUMN_LIMIT]);
 void table_headings(struct table *table, const char *const headings[TABLE_COLUMN_LIMIT]);
+/* Says how many rows were left out, if any. */
+void table_omit(const struct table *table, size_t omitted);
 
 #define TABLE_ROW(table, ...) table_row(table, (const struct table_cell[TABLE_COLUMN_LIMIT]){__VA_ARGS__})
 #define TABLE_HEADINGS(table, ...) table_headings(table, (const char *const[TABLE_COLUMN_LIMIT]){__VA_ARGS__})

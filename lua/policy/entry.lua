@@ -1,4 +1,5 @@
 -- One item of `rules`, from how it was written to how the planner takes it.
+local host = require("host")
 local rule = require("rule")
 local schema = require("policy.schema")
 local tables = require("tables")
@@ -121,6 +122,20 @@ local function compile_conditions(draft, texts)
   return uses
 end
 
+---@class (partial) ebbtide.Entry
+---@field with_text string? the parameters that were given, as reports show them
+
+---@param with table<string, any>
+---@return string?
+local function spell_out(with)
+  local parts = {}
+  for index, name in ipairs(tables.keys(with)) do
+    local given = with[name]
+    parts[index] = name .. ": " .. (type(given) == "string" and given or host.to_json(given))
+  end
+  return #parts > 0 and table.concat(parts, ", ") or nil
+end
+
 ---Everything but `guards`, which depends on the other entries.
 ---@param draft ebbtide.Draft
 ---@param texts table<string, string>?
@@ -130,7 +145,8 @@ function entry.compile(draft, texts)
   local settings, declared = draft.settings, draft.rule
   local compiled = rule.bind(declared, settings.with or {}, entry.place_of(draft, "with", declared.name))
   ---@cast compiled ebbtide.Entry
-  compiled.name, compiled.kind, compiled.with = draft.name, declared.kind, settings.with
+  compiled.name, compiled.kind = draft.name, declared.kind
+  compiled.with_text = spell_out(settings.with or {})
   compiled.match = tables.merged(settings.match or {})
   compiled.match["rules"], compiled.match["rule_kind"] = nil, nil
   if declared.kind ~= "protect" then

@@ -114,6 +114,15 @@ class MakeInstallTest(InstalledTest):
         run("make", "uninstall", *places)
         self.assertEqual(files_under(self.dir / "a stage"), {"opt/tools/bin/other"})
 
+    def test_the_readmes_commands_work_on_the_installed_demo(self):
+        readme = (self.prefix / "share/doc/ebbtide/README.md").read_text()
+        for name, text in re.findall(r"`([\w.-]+)`:\n\n```\w+\n(.*?)```", readme, re.DOTALL):
+            self.write(name, text)
+        snapshot = self.prefix / re.search(r"`--snapshot /usr/local/(\S+)`", readme)[1]
+        for command in ("plan", "explain"):
+            words = re.search(rf"^ebbtide {command} [^#]+", readme, re.MULTILINE)[0].split()
+            self.assertIn("debug pod left running", self.use(self.prefix, *words, "--snapshot", snapshot))
+
     def test_the_man_page_is_sound_and_says_all_that_help_does(self):
         page = self.prefix / "share/man/man1/ebbtide.1"
         self.assertEqual(run("mandoc", "-Tlint", "-Wwarning", page), "")
