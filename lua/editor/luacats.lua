@@ -2,6 +2,7 @@
 local assertions = require("spec.assertions")
 local builder_fields = require("spec.fields")
 local host = require("host")
+local library = require("editor.library")
 local planning = require("spec.planning")
 local rule_schema = require("rule.schema")
 local tables = require("tables")
@@ -176,6 +177,8 @@ function luacats.write()
   for name, declared in pairs(globals) do
     parts[#parts + 1] = ("---Only in specs.\n---@type %s\n%s = nil\n"):format(declared, name)
   end
+  parts[#parts + 1] = "-- The library. Put `---@type ebbtide.NAME` on the line before its `require`.\n"
+  tables.append(parts, library.definitions())
   return (table.concat(parts, "\n"):gsub("\n$", ""))
 end
 

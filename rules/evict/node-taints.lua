@@ -3,7 +3,10 @@ local function list(doc)
 end
 
 local function spelt(taint)
-  return taint.key .. ((taint.value or "") ~= "" and "=" .. taint.value or "")
+  if (taint.value or "") == "" then
+    return taint.key
+  end
+  return taint.key .. "=" .. taint.value
 end
 
 local function is_among(taint, names)
@@ -46,9 +49,8 @@ local handled_elsewhere = {
 }
 
 local function counts(taint, params)
-  if
-    taint.effect ~= "NoSchedule" and not (params.prefer_no_schedule and taint.effect == "PreferNoSchedule")
-  then
+  local is_soft = taint.effect == "PreferNoSchedule"
+  if taint.effect ~= "NoSchedule" and not (is_soft and params.prefer_no_schedule) then
     return false
   elseif is_among(taint, params.exclude_taints or {}) then
     return false

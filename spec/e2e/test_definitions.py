@@ -1,6 +1,7 @@
 """`ebbtide definitions`, judged by a real language server and a real schema validator."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -48,6 +49,17 @@ class LuaTest(ProgramTest):
         found = self.findings(rule.replace("duration", "durtion"), SPEC.replace("evicted", "evcted"))
         for name in ("aeg", "raedy", "glbo", "durtion", "evcted"):
             self.assertRegex(found, f'`{name}`|`"{name}"`')
+
+    def test_the_library_is_covered(self):
+        rule = '---@type ebbtide.owners\nlocal owners = require("ebbtide.owners")\n' + RULE.replace(
+            "return old and", "return old and owners.chain(pod, cluster)[1].name and owners.needs and"
+        )
+        self.assertIn("no problems found", self.findings(rule, SPEC))
+        self.assertIn("`chian`", self.findings(rule.replace("chain", "chian"), SPEC))
+        definitions = self.ebbtide("definitions", "lua").stdout
+        for path in (ROOT / "lua/ebbtide").glob("*.lua"):
+            for signature in re.findall(rf"(?m)^function {path.stem}\.\w+\(", path.read_text()):
+                self.assertIn(signature, definitions)
 
     def test_the_manual_has_the_present_tables(self):
         page = shutil.copy(ROOT / "docs/lua-api.md", self.dir)
