@@ -32,7 +32,7 @@ end
 ---@param cluster ebbtide.Cluster
 ---@return ebbtide.Object? # nil for a custom resource, and for one that could not be read
 function owners.controller(object, cluster)
-  local owner = object.owner
+  local owner = object.owner --[[@as table?]]
   local kind = owner and kind_by_name[owner.kind]
   if owner and kind and kind == ("%s/%s"):format(owner.apiVersion, owner.kind) then
     return cluster:get(kind, owner.name, object.namespace)
