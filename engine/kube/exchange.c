@@ -267,3 +267,9 @@ void exchange_close(struct exchange *exchange) {
         stream_free(exchange->stream);
     free(exchange->text.items);
 }
+
+void kube_reply_clear(struct kube_client *client, struct kube_reply *reply) {
+    value_release(client->pool, reply->body);
+    free(reply->text);
+    *reply = (struct kube_reply){0};
+}

@@ -27,12 +27,6 @@ bool kube_request(struct kube_client *client, const struct kube_request *request
     return ran && reply->delivery == KUBE_ANSWERED;
 }
 
-void kube_reply_clear(struct kube_client *client, struct kube_reply *reply) {
-    value_release(client->pool, reply->body);
-    free(reply->text);
-    *reply = (struct kube_reply){0};
-}
-
 static char *words_of(const struct kube_reply *reply) {
     const char *words = value_text_or(value_get(reply->body, "message"), reply->text ? reply->text : "");
     size_t length = strcspn(words, "\r\n");

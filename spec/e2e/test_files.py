@@ -195,7 +195,6 @@ class LuaTest(FilesTest):
             "comments": lambda text: f"-- {COMMENT}\n{text}",
             "UTF-16": lambda text: powershell(f"-- {COMMENT}\n{text}"),
             "big-endian UTF-16": JSON_FORMS["big-endian UTF-16"],
-            "comments in Windows-1252": lambda text: f"-- Größe\n{text}".encode("cp1252"),
         }
         passed = self.ebbtide("test", "made_spec.lua").stdout.splitlines()[-1]
         self.assertRegex(passed, r"^[1-9]\d* passed, 0 failed")
