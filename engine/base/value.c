@@ -135,6 +135,13 @@ const struct value *value_copy(struct value_pool *pool, const struct value *valu
     return copy;
 }
 
+const struct value *value_list_finish(struct value_pool *pool, struct value_list *list) {
+    const struct value *array = value_new_array(pool, list->items, list->count);
+    free(list->items);
+    *list = (struct value_list){0};
+    return array;
+}
+
 void value_list_clear(struct value_pool *pool, struct value_list *list) {
     for (size_t i = 0; i < list->count; i++)
         value_release(pool, list->items[i]);

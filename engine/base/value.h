@@ -73,6 +73,8 @@ const struct value *value_copy(struct value_pool *pool, const struct value *valu
 /* Both accept NULL. */
 const struct value *value_retain(const struct value *value);
 void value_release(struct value_pool *pool, const struct value *value);
+/* An array that takes over the items. It leaves the list empty. */
+const struct value *value_list_finish(struct value_pool *pool, struct value_list *list);
 /* Releases every item and leaves the list empty. */
 void value_list_clear(struct value_pool *pool, struct value_list *list);
 

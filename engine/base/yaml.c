@@ -137,11 +137,8 @@ static const struct value *read_scalar(struct reader *reader) {
 static const struct value *read_sequence(struct reader *reader, const char *path) {
     struct value_list items = {0};
     while (advance(reader)) {
-        if (is_at(reader, YAML_SEQUENCE_END_EVENT)) {
-            const struct value *array = value_new_array(reader->pool, items.items, items.count);
-            free(items.items);
-            return array;
-        }
+        if (is_at(reader, YAML_SEQUENCE_END_EVENT))
+            return value_list_finish(reader->pool, &items);
         const struct value *item =
             read_node(reader, path ? text_format("%s/%zu", path, items.count) : NULL, current_line(reader));
         if (!item)
@@ -446,9 +443,7 @@ const struct value *yaml_load(struct value_pool *pool, const char *name, const c
         value_list_clear(pool, &documents);
         return NULL;
     }
-    const struct value *array = value_new_array(pool, documents.items, documents.count);
-    free(documents.items);
-    return array;
+    return value_list_finish(pool, &documents);
 }
 
 bool yaml_stream(struct value_pool *pool, const char *name, FILE *in, struct stream_sink sink,

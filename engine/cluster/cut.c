@@ -56,8 +56,7 @@ static void follow_group(struct cut *cut, const struct value *group) {
 }
 
 static void follow_budgets(struct cut *cut, const struct pod *peer) {
-    const struct value_list *budgets =
-        cluster_list(cut->cluster, "policy/v1/PodDisruptionBudget", cut->home->name);
+    const struct value_list *budgets = cluster_list(cut->cluster, BUDGET_KIND, cut->home->name);
     for (size_t i = 0; i < budgets->count; i++) {
         const struct value *selector = VALUE_PATH(budgets->items[i], "spec", "selector");
         if (!selector_matches(selector, peer->labels) || !add(&cut->kept, budgets->items[i]))
@@ -121,7 +120,7 @@ static bool keep_volumes(struct cut *cut, const struct pod *pod) {
     bool unbound = false;
     VALUE_EACH (volume, value_get(pod->spec, "volumes")) {
         char *generated = value_get(volume, "ephemeral")
-                              ? text_format("%s-%s", pod->name, value_text_or(value_get(volume, "name"), ""))
+                              ? text_format("%s-%s", pod->name, value_get_text(volume, "name"))
                               : NULL;
         const struct value *claim =
             snapshot_get(snapshot, claim_kind, pod->namespace->name,

@@ -21,8 +21,7 @@ static const struct value *without_steering(struct cluster *cluster, const struc
     VALUE_EACH (taint, VALUE_PATH(object, "spec", "taints"))
         if (!value_is_text(value_get(taint, "key"), CLUSTER_STEERING_KEY))
             LIST_PUSH(&kept, value_retain(taint));
-    const struct value *taints = kept.count ? value_new_array(pool, kept.items, kept.count) : NULL;
-    free(kept.items);
+    const struct value *taints = kept.count ? value_list_finish(pool, &kept) : NULL;
     return value_with(pool, object, "spec", value_with(pool, value_get(object, "spec"), "taints", taints));
 }
 
@@ -66,7 +65,7 @@ static void read_pod(struct cluster *cluster, struct pod *pod) {
     const struct value *metadata = value_get(pod->object, "metadata");
     const struct value *status = value_get(pod->object, "status");
     pod->name = VALUE_TEXT(metadata, "name");
-    pod->uid = value_text_or(value_get(metadata, "uid"), "");
+    pod->uid = value_get_text(metadata, "uid");
     pod->labels = value_get(metadata, "labels");
     pod->spec = value_get(pod->object, "spec");
     pod->requests = amounts_requested(pod->spec, status, &(struct amounts){0});

@@ -130,9 +130,7 @@ static const struct value *redact_items(struct redaction *redaction, const struc
         }
         LIST_PUSH(&items, kept);
     }
-    const struct value *redacted = value_new_array(pool, items.items, items.count);
-    free(items.items);
-    return redacted;
+    return value_list_finish(pool, &items);
 }
 
 static const struct value *redact_members(struct redaction *redaction, const struct value *object,

@@ -55,9 +55,7 @@ static const struct value *take_values(struct parser *parser, bool set) {
         LIST_PUSH(&values, take_word(parser));
     while (set && take(parser, ","));
     expect(parser, !set || take(parser, ")"), "a comma or )");
-    const struct value *array = value_new_array(parser->pool, values.items, values.count);
-    free(values.items);
-    return array;
+    return value_list_finish(parser->pool, &values);
 }
 
 static const struct value *take_requirement(struct parser *parser) {
@@ -83,8 +81,7 @@ static const struct value *take_selector(struct parser *parser) {
         LIST_PUSH(&requirements, take_requirement(parser));
     while (take(parser, ","));
     expect(parser, !*parser->at, "an operator or a comma");
-    const struct value *array = value_new_array(parser->pool, requirements.items, requirements.count);
-    free(requirements.items);
+    const struct value *array = value_list_finish(parser->pool, &requirements);
     return value_with(parser->pool, NULL, "matchExpressions", array);
 }
 

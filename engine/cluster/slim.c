@@ -52,9 +52,7 @@ static const struct value *apply_to_items(struct value_pool *pool, const struct 
         if (kept)
             LIST_PUSH(&items, kept);
     }
-    const struct value *slim = items.count ? value_new_array(pool, items.items, items.count) : NULL;
-    free(items.items);
-    return slim;
+    return items.count ? value_list_finish(pool, &items) : NULL;
 }
 
 static const struct value *apply_to_members(struct value_pool *pool, const struct value *mask,

@@ -111,8 +111,7 @@ bool snapshot_has(const struct snapshot *snapshot, const char *kind) {
 
 static struct identity identity_of(const struct value *object) {
     const struct value *metadata = value_get(object, "metadata");
-    return (struct identity){value_text_or(value_get(metadata, "namespace"), ""),
-                             value_text_or(value_get(metadata, "name"), ""), object};
+    return (struct identity){value_get_text(metadata, "namespace"), value_get_text(metadata, "name"), object};
 }
 
 static int compare_identities(const void *left_pointer, const void *right_pointer) {

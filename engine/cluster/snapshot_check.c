@@ -314,7 +314,7 @@ static bool check_object(const struct field *fields, const struct value *object,
 static const struct value *with_scope(struct value_pool *pool, const struct known_kind *known,
                                       const struct value *object) {
     const struct value *metadata = value_get(object, "metadata");
-    bool has_namespace = *value_text_or(value_get(metadata, "namespace"), "");
+    bool has_namespace = *value_get_text(metadata, "namespace");
     if (!known || known->namespaced == has_namespace)
         return value_retain(object);
     const struct value *namespace = known->namespaced ? value_new_string(pool, "default") : NULL;

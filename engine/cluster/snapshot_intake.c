@@ -48,7 +48,7 @@ static bool refuse_stranger(const struct snapshot_intake *intake, const struct v
         return error_set(
             error, ERROR_INPUT,
             "this is the API server's Status \"%.300s\", not objects; mend that and get them again",
-            value_text_or(value_get(object, "message"), ""));
+            value_get_text(object, "message"));
     if (!intake->in_folder && is_policy(version, kind))
         return error_set(error, ERROR_INPUT,
                          "this is a policy, not a cluster's objects; give it with --policy");
@@ -196,11 +196,9 @@ static bool add_with_own_items(struct snapshot_intake *intake, const struct valu
     struct value_list items = {0};
     for (size_t i = 0; i < intake->items.count; i++)
         LIST_PUSH(&items, value_retain(intake->items.items[i].object));
-    const struct value *whole =
-        value_with(pool, document, "items", value_new_array(pool, items.items, items.count));
+    const struct value *whole = value_with(pool, document, "items", value_list_finish(pool, &items));
     bool added = add_object(intake, whole, error);
     value_release(pool, whole);
-    free(items.items);
     return added;
 }
 

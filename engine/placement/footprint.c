@@ -98,7 +98,7 @@ const struct footprint *footprint_of(struct placement *model, const struct pod *
 }
 
 static const char *text_or(const struct value *object, const char *key, const char *otherwise) {
-    const char *text = value_text_or(value_get(object, key), "");
+    const char *text = value_get_text(object, key);
     return *text ? text : otherwise;
 }
 

@@ -200,7 +200,7 @@ static void index_image(struct placement *model, struct node *node, const struct
 }
 
 static void add_image(struct placement *model, const struct value *container, double *bytes_by_node) {
-    const char *name = value_text_or(value_get(container, "image"), ""), *slash = strrchr(name, '/');
+    const char *name = value_get_text(container, "image"), *slash = strrchr(name, '/');
     const struct image *image =
         model_find(&model->images, "%s%s", name, strchr(slash ? slash : name, ':') ? "" : ":latest");
     for (size_t i = 0; image && i < image->nodes.count; i++)

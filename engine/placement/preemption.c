@@ -43,8 +43,7 @@ static bool is_placeholder(const struct pod *pod) {
 /* Whether the last of the victims is one too many for a budget. The scheduler then seeks others. */
 static bool overdraws_budget(struct placement *model, struct pod *const *victims, size_t count) {
     const struct pod *last = victims[count - 1];
-    const struct value_list *budgets =
-        cluster_list(model->cluster, "policy/v1/PodDisruptionBudget", last->namespace->name);
+    const struct value_list *budgets = cluster_list(model->cluster, BUDGET_KIND, last->namespace->name);
     for (size_t i = 0; i < budgets->count; i++) {
         const struct value *selector = VALUE_PATH(budgets->items[i], "spec", "selector");
         if (!selector_matches(selector, last->labels))

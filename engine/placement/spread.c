@@ -64,9 +64,7 @@ static const struct value *keys_of_its_kind(struct placement *model, const struc
     VALUE_EACH (constraint, constraints)
         if (is_hard(constraint) == hard)
             LIST_PUSH(&keys, value_copy(model->pool, value_get(constraint, "topologyKey")));
-    const struct value *array = value_new_array(model->pool, keys.items, keys.count);
-    free(keys.items);
-    return array;
+    return value_list_finish(model->pool, &keys);
 }
 
 static bool is_nominated(const struct pod *pod) {

@@ -150,7 +150,5 @@ const struct value *template_tolerations(struct placement *model, const struct p
     VALUE_EACH (toleration, own)
         if (is_added_again(pod, toleration))
             LIST_PUSH(&all, value_copy(model->pool, toleration));
-    const struct value *tolerations = value_new_array(model->pool, all.items, all.count);
-    free(all.items);
-    return tolerations;
+    return value_list_finish(model->pool, &all);
 }

@@ -49,8 +49,7 @@ static const struct value *merged_selector(const struct merge *merge, const stru
         LIST_PUSH(&expressions, value_retain(expression));
     require_labels(merge, &expressions, value_get(term, "matchLabelKeys"), "In");
     require_labels(merge, &expressions, value_get(term, "mismatchLabelKeys"), "NotIn");
-    const struct value *all = value_new_array(merge->pool, expressions.items, expressions.count);
-    free(expressions.items);
+    const struct value *all = value_list_finish(merge->pool, &expressions);
     return value_with(merge->pool, selector, "matchExpressions", all);
 }
 
@@ -77,8 +76,7 @@ static const struct value *merged(const struct merge *merge, const struct value 
         else
             LIST_PUSH(&items, part);
     }
-    copy = items.count ? value_new_array(merge->pool, items.items, items.count) : copy;
-    free(items.items);
+    copy = items.count ? value_list_finish(merge->pool, &items) : copy;
     return copy;
 }
 
@@ -95,7 +93,7 @@ struct term term_read(const struct value *given, const struct pod *owner) {
     struct term term = {.selector = value_get(given, "labelSelector"),
                         .namespaces = value_get(given, "namespaces"),
                         .namespace_selector = value_get(given, "namespaceSelector"),
-                        .key = value_text_or(value_get(given, "topologyKey"), "")};
+                        .key = value_get_text(given, "topologyKey")};
     if (value_count(term.namespaces) == 0 && !term.namespace_selector)
         term.home = owner->namespace;
     return term;

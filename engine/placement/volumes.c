@@ -39,7 +39,7 @@ struct claim volumes_claim(struct placement *model, const struct pod *pod, const
     const struct value *template = VALUE_PATH(volume, "ephemeral", "volumeClaimTemplate");
     struct claim claim = {.name = VALUE_TEXT(volume, "persistentVolumeClaim", "claimName")};
     if (template)
-        claim.name = model_text(model, "%s-%s", pod->name, value_text_or(value_get(volume, "name"), ""));
+        claim.name = model_text(model, "%s-%s", pod->name, value_get_text(volume, "name"));
     if (!claim.name)
         return claim;
     claim.object = snapshot_get(snapshot, claim_kind, pod->namespace->name, claim.name);
@@ -211,8 +211,8 @@ static bool could_hold(const struct value *volume, const struct claim *claim) {
     return text_equal(VALUE_TEXT(spec, "storageClassName"), VALUE_TEXT(claim->class, "metadata", "name")) &&
            text_equal(value_text_or(value_get(spec, "volumeMode"), "Filesystem"),
                       value_text_or(value_get(wanted, "volumeMode"), "Filesystem")) &&
-           text_equal(value_text_or(value_get(spec, "volumeAttributesClassName"), ""),
-                      value_text_or(value_get(wanted, "volumeAttributesClassName"), "")) &&
+           text_equal(value_get_text(spec, "volumeAttributesClassName"),
+                      value_get_text(wanted, "volumeAttributesClassName")) &&
            !VALUE_PATH(volume, "metadata", "deletionTimestamp") &&
            bytes_offered(volume) >= bytes_wanted(claim);
 }
@@ -220,7 +220,7 @@ static bool could_hold(const struct value *volume, const struct claim *claim) {
 static bool is_reserved_for(const struct value *volume, const struct claim *claim) {
     const struct value *holder = VALUE_PATH(volume, "spec", "claimRef");
     const struct value *metadata = value_get(claim->object, "metadata");
-    const char *uid = value_text_or(value_get(holder, "uid"), "");
+    const char *uid = value_get_text(holder, "uid");
     return holder && text_equal(VALUE_TEXT(holder, "name"), VALUE_TEXT(metadata, "name")) &&
            text_equal(VALUE_TEXT(holder, "namespace"), VALUE_TEXT(metadata, "namespace")) &&
            (!*uid || text_equal(uid, VALUE_TEXT(metadata, "uid")));

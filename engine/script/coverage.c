@@ -16,10 +16,8 @@ static const struct value *take_lines(struct value_pool *pool, struct lines *lin
     struct value_list counts = {0};
     for (size_t i = 0; i < lines->count; i++)
         LIST_PUSH(&counts, value_new_number(pool, lines->items[i]));
-    const struct value *array = value_new_array(pool, counts.items, counts.count);
-    free(counts.items);
     free(lines->items);
-    return array;
+    return value_list_finish(pool, &counts);
 }
 
 const struct value *script_coverage_take(struct value_pool *pool, struct script_coverage *coverage) {
