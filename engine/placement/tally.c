@@ -7,6 +7,8 @@ enum {
     GHOST_SHIFT = 32
 };
 
+static const int64_t half = (int64_t)1 << 32;
+
 static uint32_t number_domain(struct topology *topology, struct map *numbers, const struct node *node) {
     const char *value = topology->key ? value_text(value_get(node->labels, topology->key)) : node->name;
     if (!value)
@@ -66,9 +68,19 @@ static void change_level(struct tally *tally, int64_t count, int sign) {
         memmove(level, level + 1, (--tally->levels.count - at) * sizeof *level);
 }
 
+static void change_sum(const struct tally *part, const struct node *node, int sign) {
+    struct tally_sum *sum = &part->whole->sums[part->topology->domains[node->index]];
+    sum->high += sign * (part->request / half);
+    sum->low += sign * (part->request % half);
+}
+
 void tally_change(struct tally *tally, const struct node *node, bool ghost, int sign) {
     if (!node || !domain_of(tally, node) || (tally->eligible && !tally->eligible[node->index]))
         return;
+    if (tally->whole) {
+        change_sum(tally, node, ghost ? 0 : sign);
+        return;
+    }
     void **place = map_place_address(&tally->counts, domain_of(tally, node));
     uintptr_t before = (uintptr_t)*place, one = (uintptr_t)1 << (ghost ? GHOST_SHIFT : 0);
     *place = (void *)(sign > 0 ? before + one : before - one);
@@ -79,26 +91,58 @@ void tally_change(struct tally *tally, const struct node *node, bool ghost, int 
     }
 }
 
+static void enrol(struct placement *model, struct tally *tally, const struct pod *pod) {
+    struct pod_state *state = &model->pods[pod->index];
+    LIST_PUSH(&model->memberships, (struct membership){tally, state->memberships});
+    state->memberships = (uint32_t)model->memberships.count;
+    tally_change(tally, state->spot.node, false, 1);
+    tally_change(tally, state->spot.ghost, true, 1);
+}
+
 struct tally *tally_new(struct placement *model, struct pod_list pods, const struct topology *topology,
                         const uint8_t *eligible) {
     struct tally *tally = memory_zeroed(1, sizeof *tally);
     *tally = (struct tally){.topology = topology, .eligible = eligible, .pods = pods};
     LIST_PUSH(&model->tallies, tally);
-    for (size_t i = 0; i < pods.count; i++) {
-        struct pod_state *state = &model->pods[pods.items[i]->index];
-        LIST_PUSH(&model->memberships, (struct membership){tally, state->memberships});
-        state->memberships = (uint32_t)model->memberships.count;
-        tally_change(tally, state->spot.node, false, 1);
-        tally_change(tally, state->spot.ghost, true, 1);
-    }
+    for (size_t i = 0; i < pods.count; i++)
+        enrol(model, tally, pods.items[i]);
     return tally;
+}
+
+struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
+                                 const struct topology *topology, const char *resource) {
+    struct tally *whole = tally_new(model, (struct pod_list){0}, topology, NULL);
+    struct map parts = {0};
+    whole->pods = pods;
+    whole->sums = memory_zeroed(topology->domain_count + 1, sizeof *whole->sums);
+    whole->scale = strcmp(resource, "cpu") == 0 ? 1000 : 1;
+    for (size_t i = 0; i < pods.count; i++) {
+        int64_t request = amounts_get(&pods.items[i]->requests, resource);
+        if (request == 0)
+            continue;
+        void **place = map_place_address(&parts, (void *)(uintptr_t)request);
+        if (!*place) {
+            struct tally *part = *place = tally_new(model, (struct pod_list){0}, topology, NULL);
+            part->whole = whole;
+            part->request = request;
+        }
+        enrol(model, *place, pods.items[i]);
+    }
+    map_clear(&parts, NULL);
+    return whole;
 }
 
 void tally_free(struct tally *tally) {
     free(tally->pods.items);
     free(tally->levels.items);
+    free(tally->sums);
     map_clear(&tally->counts, NULL);
     free(tally);
+}
+
+double tally_weight(const struct tally *tally, const struct node *node) {
+    struct tally_sum sum = tally->sums[tally->topology->domains[node->index]];
+    return ((double)sum.high * (double)half + (double)sum.low) / tally->scale;
 }
 
 int64_t tally_standing(const struct tally *tally, const struct node *node) {

@@ -17,6 +17,11 @@ struct tally_level {
     int64_t count, domains;
 };
 
+/* The halves of each request are summed apart, so that no sum overflows. */
+struct tally_sum {
+    int64_t high, low;
+};
+
 struct tally {
     const struct topology *topology;
     const uint8_t *eligible; /* by node; pods elsewhere do not count. NULL for all. */
@@ -26,6 +31,12 @@ struct tally {
     struct {
         LIST_OF(struct tally_level);
     } levels; /* ascending, without ghosts or empty domains */
+
+    /* A weighted tally has only sums. Its parts keep them: one for all its pods that request the same. */
+    struct tally_sum *sums; /* by domain */
+    int scale;              /* how many of the sums' units make a core or a byte */
+    struct tally *whole;    /* of a part, like the next */
+    int64_t request;
 };
 
 /* A NULL key makes each node a domain. */
@@ -35,7 +46,12 @@ const struct topology *topology_of(struct placement *model, const char *key);
 struct tally *tally_new(struct placement *model, struct pod_list pods, const struct topology *topology,
                         const uint8_t *eligible);
 
-/* In the node's domain, or 0 if it has none. */
+/* Sums what the pods request of the resource. Takes over `pods`. */
+struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
+                                 const struct topology *topology, const char *resource);
+
+/* In the node's domain, or 0 if it has none. Only the first is for a weighted tally. */
+double tally_weight(const struct tally *tally, const struct node *node);
 int64_t tally_standing(const struct tally *tally, const struct node *node);
 int64_t tally_with_ghosts(const struct tally *tally, const struct node *node);
 

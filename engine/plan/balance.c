@@ -11,6 +11,11 @@ struct balance {
     struct script_plan public; /* first, so that the callbacks find the rest */
     struct entry *entry;
     uint8_t *has_pod, *has_node, *searched;
+    struct setback {
+        const struct pod *pod;
+        const char *reason;
+    } setback;             /* the last move, if it was refused */
+    const char *last_hold; /* kept once, since the pods that a rule gives up together share a reason */
 };
 
 struct ranked {
@@ -76,8 +81,10 @@ static const char *why_out_of_reach(struct script_plan *plan, const struct pod *
     struct entry *entry = entry_of(plan);
     if (entry->planner->fates[pod->index] != POD_UNTOUCHED)
         return "it is evicted already";
-    if (!((struct balance *)plan)->has_pod[pod->index] || pod->slimmed)
-        return "the entry does not match it";
+    if (!((struct balance *)plan)->has_pod[pod->index] || pod->slimmed) {
+        const char *stranded = entry_why_stranded(entry, pod);
+        return stranded ? stranded : "the entry does not match it";
+    }
     if (value_count(entry->settings.when) > 0 && entry_judge_conditions(entry, pod).kind != VERDICT_PROPOSES)
         return "the rules under when do not propose it";
     return entry->planner->dropping ? "a rule has failed" : NULL;
@@ -124,20 +131,64 @@ static struct script_ruling move(struct script_plan *plan, struct pod *pod, cons
     size_t before = planner->text_bytes;
     struct script_ruling ruling = rule_on_move(plan, pod, reason, target);
     ruling.bytes_kept = ruling.nodes_searched ? 0 : planner->text_bytes - before;
+    ((struct balance *)plan)->setback = (struct setback){ruling.by ? pod : NULL, ruling.reason};
     return ruling;
 }
 
+static const char proposer[] = "proposer";
+
+static size_t hold(struct script_plan *plan, struct pod *pod, const char *why) {
+    struct balance *balance = (struct balance *)plan;
+    struct planner *planner = balance->entry->planner;
+    size_t before = planner->text_bytes;
+    if (why_out_of_reach(plan, pod))
+        return 0;
+    if (!text_equal(balance->last_hold, why))
+        balance->last_hold = planner_text(planner, "%s", why);
+    admission_record(planner,
+                     &(struct decision){.pod = pod,
+                                        .entry = balance->entry,
+                                        .reason = VALUE_TEXT(balance->entry->settings.value, "summary"),
+                                        .refusal = {proposer, balance->last_hold}});
+    return planner->text_bytes - before;
+}
+
+static const char *why_taken_back(const struct balance *balance, const struct script_attempt *attempt) {
+    struct planner *planner = balance->entry->planner;
+    const struct pod *pod = balance->setback.pod;
+    if (attempt->why)
+        return planner_text(planner, "%s", attempt->why);
+    if (!pod)
+        return "the rule took the move back";
+    return planner_text(planner, "it moves only together with %s/%s, which stays: %s", pod->namespace->name,
+                        pod->name, balance->setback.reason);
+}
+
+static void hold_since(struct planner *planner, struct checkpoint checkpoint, const char *why) {
+    for (size_t i = checkpoint.decisions; i < planner->accepted.count; i++) {
+        const struct decision *made = &planner->accepted.items[i];
+        admission_record(planner, &(struct decision){.pod = made->pod,
+                                                     .entry = made->entry,
+                                                     .reason = made->reason,
+                                                     .refusal = {proposer, why}});
+    }
+}
+
 /* The moves of the outermost attempt are one batch. */
-static bool attempt(struct script_plan *plan, bool (*action)(void *context), void *context) {
+static size_t attempt(struct script_plan *plan, struct script_attempt *attempt) {
     struct planner *planner = entry_of(plan)->planner;
     struct checkpoint before = admission_checkpoint(planner);
     int outer = planner->batch;
     planner->batch = outer ? outer : ++planner->batches;
-    bool kept = action(context);
+    bool kept = attempt->action(attempt);
     planner->batch = outer;
-    if (!kept)
-        admission_roll_back(planner, before);
-    return kept;
+    if (kept)
+        return 0;
+    size_t bytes = planner->text_bytes;
+    if (!attempt->quiet && planner->accepted.count > before.decisions)
+        hold_since(planner, before, why_taken_back((struct balance *)plan, attempt));
+    admission_roll_back(planner, before);
+    return planner->text_bytes - bytes;
 }
 
 static void list_pod(struct balance *balance, struct pod *pod) {
@@ -170,6 +221,7 @@ void balance_run(struct entry *entry) {
                                            .is_guarded = is_guarded,
                                            .move = move,
                                            .attempt = attempt,
+                                           .hold = hold,
                                            .cost = cost,
                                            .sort = sort};
     for (size_t i = 0; i < cluster->nodes.count; i++) {

@@ -13,10 +13,12 @@ struct search {
     struct decision *decision;
     struct script_target *target;
     struct candidate *candidate;
-    const char *objection; /* the first reason that a rule gave against a node */
+    const char *objection; /* the first veto, or else the first reason that `accept` gave */
     struct node *fallback; /* the first node that would help, but refuses the pod */
     struct placement_refusals refusals;
     bool cut_short; /* the refusals are not all */
+    bool vetoed;
+    bool declined; /* a rule turned a node down, with or without a reason */
 };
 
 struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
@@ -66,20 +68,29 @@ static bool is_wanted(struct search *search, struct node *node) {
     const char *why = NULL;
     placement_put(planner->model, decision->pod, (struct placement_spot){.node = node});
     planner->supposing++;
-    bool accepted = !search->target->accepts || search->target->accepts(search->target, node, &why);
-    if (accepted)
-        accepted = !(why = entry_veto(decision->entry, decision->pod, node));
+    bool helps = !search->target->accepts || search->target->accepts(search->target, node, &why);
+    if (helps)
+        why = entry_veto(decision->entry, decision->pod, node);
+    bool accepted = helps && !why;
     planner->supposing--;
     placement_undo(planner->model, mark);
-    if (!accepted && why && !search->objection)
+    search->declined = search->declined || !accepted;
+    if (!accepted && why && (!search->objection || (helps && !search->vetoed)))
         search->objection = planner_text(planner, "%s", why);
+    search->vetoed = search->vetoed || (helps && !accepted);
     return accepted;
+}
+
+static const char *why_no_target(const struct search *search) {
+    return search->decision->entry->settings.destinations
+               ? "there is no other node among the entry's destinations where it would help"
+               : "there is no other node where it would help";
 }
 
 static struct refusal refuse_for_lack_of_places(struct search *search) {
     const struct entry *entry = search->decision->entry;
     if (entry->settings.balances && !search->fallback)
-        return (struct refusal){"landing", search->objection};
+        return (struct refusal){"landing", search->declined ? search->objection : why_no_target(search)};
     const char *lead = entry->settings.fit == FIT_UNMATCHED
                            ? "no node outside the entry's node selector would take its replacement"
                        : entry->settings.destinations

@@ -20,7 +20,7 @@ struct named_target {
 struct named_target course_named_target(const struct planner *planner, const struct value *names);
 
 /* Sets the decision's `course`, and leaves the model as it was. The target may have NULL for a node. A
- * refusal without a reason means that the rule wanted the pod nowhere, which is not worth a report. */
+ * refusal without a reason means that the rule's `accept` turned every node down without one. */
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target);
 
 /* The feasible nodes for the replacement, with the old pod as the scheduler will see it. */

@@ -189,6 +189,13 @@ void entry_balance(struct entry *entry, struct script_plan *plan) {
         drop(entry, answer.text);
 }
 
+const char *entry_why_stranded(const struct entry *entry, const struct pod *pod) {
+    const struct placement *model = entry->planner->model;
+    return model && pod->node && !placement_is_alive(model, pod->node)
+               ? "its node is not Ready, and a balance rule moves no pod off such a node"
+               : NULL;
+}
+
 bool entry_meets_vetoes(const struct entry *entry) {
     return entry->settings.balances && entry->settings.predicts && entry->planner->objectors.count > 0;
 }
@@ -225,8 +232,11 @@ static struct verdict judge(struct entry *entry, const struct pod *pod) {
                                 .reason = pod == entry->planner->focus ? exclusion : NULL};
     if (entry->failure)
         return (struct verdict){.kind = VERDICT_FAILED, .reason = entry->failure};
-    if (entry->settings.balances)
-        return (struct verdict){.kind = VERDICT_NO_OPINION};
+    if (entry->settings.balances) {
+        const char *stranded = entry_why_stranded(entry, pod);
+        return (struct verdict){.kind = stranded ? VERDICT_OUT_OF_SCOPE : VERDICT_NO_OPINION,
+                                .reason = stranded};
+    }
     struct verdict verdict = ask(entry, 0, pod);
     if (verdict.kind == VERDICT_NO_OPINION)
         return verdict;

@@ -67,6 +67,9 @@ struct verdict entry_judge(struct entry *entry, const struct pod *pod);
 struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod);
 void entry_balance(struct entry *entry, struct script_plan *plan);
 
+/* Why a balance entry cannot move the pod, if that is for the state of its node; or NULL. */
+const char *entry_why_stranded(const struct entry *entry, const struct pod *pod);
+
 /* Whether an earlier entry may object to this one's moves. */
 bool entry_meets_vetoes(const struct entry *entry);
 /* Its objection to the pod standing on the node, as it must in the model; or NULL. */

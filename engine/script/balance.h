@@ -21,6 +21,14 @@ struct script_ruling {
     size_t bytes_kept;     /* by the planner for a later search, which is the rule's fault */
 };
 
+/* What a rule does all or nothing. */
+struct script_attempt {
+    /* Returns whether its moves are kept. If not, it may set `why`, which lasts until the attempt ends. */
+    bool (*action)(struct script_attempt *attempt);
+    const char *why;
+    bool quiet; /* moves that are taken back are not reported */
+};
+
 struct script_plan {
     struct placement *model;
     struct pod_list pods, pending, arrived;
@@ -33,8 +41,9 @@ struct script_plan {
     bool (*is_guarded)(struct script_plan *plan, struct pod *pod);
     struct script_ruling (*move)(struct script_plan *plan, struct pod *pod, const char *reason,
                                  struct script_target *target);
-    /* Takes back the moves of `action` unless that returns true, and returns the same. */
-    bool (*attempt)(struct script_plan *plan, bool (*action)(void *context), void *context);
+    /* These two return the bytes that the planner keeps for their reports. */
+    size_t (*attempt)(struct script_plan *plan, struct script_attempt *attempt);
+    size_t (*hold)(struct script_plan *plan, struct pod *pod, const char *why);
     uint64_t (*cost)(struct script_plan *plan, const struct pod *pod);
     /* By cost, the lowest first. */
     void (*sort)(struct script_plan *plan, struct pod_list *pods);

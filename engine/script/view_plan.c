@@ -159,9 +159,18 @@ static void charge_for_key(lua_State *state, const char *key) {
     lua_pop(state, 2);
 }
 
+/* Raises for a misspelt one, as any amounts do. */
+static void check_resource(lua_State *state, const char *resource) {
+    static const struct amounts nothing;
+    view_push(state, VIEW_AMOUNTS, &nothing);
+    lua_getfield(state, -1, resource);
+    lua_pop(state, 2);
+}
+
 static int tally(lua_State *state) {
     struct placement *model = check_model(state);
     const char *key = luaL_optstring(state, 3, NULL);
+    const char *resource = luaL_optstring(state, 4, NULL);
     luaL_argexpected(state, lua_istable(state, 2) || view_at(state, 2).kind == VIEW_POD_LIST, 2,
                      "list of pods");
     lua_Integer length = luaL_len(state, 2);
@@ -169,6 +178,11 @@ static int tally(lua_State *state) {
     sandbox_charge(state, TALLY_BYTES + count * BYTES_PER_POD);
     if (key)
         charge_for_key(state, key);
+    if (resource) {
+        check_resource(state, resource);
+        sandbox_charge(state,
+                       count * TALLY_BYTES + sandbox_of(state)->setting.cluster->nodes.count * BYTES_PER_POD);
+    }
     struct pod **given = lua_newuserdatauv(state, count * sizeof(struct pod *), 0);
     for (size_t i = 0; i < count; i++, lua_pop(state, 1)) {
         lua_geti(state, 2, (lua_Integer)i + 1);
@@ -177,7 +191,10 @@ static int tally(lua_State *state) {
     struct pod_list pods = {0};
     for (size_t i = 0; i < count; i++)
         LIST_PUSH(&pods, given[i]);
-    view_push(state, VIEW_TALLY, tally_new(model, pods, topology_of(model, key), NULL));
+    const struct topology *topology = topology_of(model, key);
+    view_push(state, VIEW_TALLY,
+              resource ? tally_new_weighted(model, pods, topology, resource)
+                       : tally_new(model, pods, topology, NULL));
     return 1;
 }
 
@@ -230,9 +247,15 @@ static const struct view_field plan_fields[] = {
      .method = view_plan_can_move},
     {"is_guarded", "fun(self, pod: ebbtide.Pod): boolean", "Whether one of the entry's guards keeps it.",
      .method = is_guarded},
-    {"attempt", "fun(self, action: fun(): any): boolean",
-     "Runs the function, and takes its moves back unless it returns a true value.",
+    {"attempt", "fun(self, action: (fun(): any, string?), how: {quiet: boolean?}?): boolean",
+     "Runs the function, and takes its moves and vetoes back unless it returns a true value.",
      .method = view_plan_attempt},
+    {"vacate",
+     "fun(self, node: ebbtide.Node, how: {reason: string?, to: ebbtide.Node[]?, pods: ebbtide.Pod[]?, move: "
+     "(fun(pod: ebbtide.Pod): any, string?)?}?): boolean, string?",
+     "Moves all the node's pods, or none and says why.", .method = view_plan_vacate},
+    {"hold", "fun(self, pod: ebbtide.Pod, reason: string)",
+     "Reports the pod as held: the rule wanted to move it, and gave up.", .method = view_plan_hold},
     {"suppose", "fun(self, places: table<ebbtide.Pod, ebbtide.Node|false>, question: fun(): any): any",
      "Returns what the function does while those pods stand on those nodes, or with `false` nowhere.",
      .method = view_plan_suppose},
@@ -248,8 +271,10 @@ static const struct view_field plan_fields[] = {
      "All its pods that are neither finished nor leaving, in the order of `pods`.", .method = pods_on},
     {"requested", "fun(self, node: ebbtide.Node): ebbtide.Amounts", "What those pods ask for.",
      .method = requested},
-    {"tally", "fun(self, pods: ebbtide.Pod[], topology_key: string?): ebbtide.Tally",
-     "Counts these pods by node, or by that label of nodes, and follows every move.", .method = tally},
+    {"tally", "fun(self, pods: ebbtide.Pod[], topology_key: string?, resource: string?): ebbtide.Tally",
+     "Counts these pods by node, or by that label of nodes, and follows every move. With a resource it sums "
+     "their requests.",
+     .method = tally},
     {"usable", "fun(self, pod: ebbtide.Pod): ebbtide.Node[]",
      "The Ready nodes that its selector, node affinity and tolerations allow. Like pods get the same list.",
      .method = usable},

@@ -12,6 +12,8 @@ struct node *view_plan_check_node(lua_State *state, int index);
 int view_plan_can_move(lua_State *state);
 int view_plan_move(lua_State *state);
 int view_plan_attempt(lua_State *state);
+int view_plan_vacate(lua_State *state);
+int view_plan_hold(lua_State *state);
 int view_plan_suppose(lua_State *state);
 int view_plan_reserve(lua_State *state);
 int view_plan_veto(lua_State *state);

@@ -3,6 +3,7 @@
  * Lua code that runs in the middle of a change is called protected, so that the model is restored before its
  * error goes on. */
 #include "placement/forecast.h"
+#include "script/module.h"
 #include "script/view_plan.h"
 
 /* In the registry. */
@@ -146,27 +147,98 @@ int view_plan_can_move(lua_State *state) {
     return ruling.by ? push_refusal(state, ruling) : 1;
 }
 
+int view_plan_hold(lua_State *state) {
+    struct script_plan *plan = check_changeable(state);
+    struct pod *pod = view_plan_check_pod(state, 2);
+    if (lua_type(state, 3) != LUA_TSTRING)
+        return luaL_error(state, "write plan:hold(pod, reason), with a string that says why it stays");
+    sandbox_charge(state, plan->hold(plan, pod, lua_tostring(state, 3)));
+    return 0;
+}
+
+void view_plan_push_vetoes(lua_State *state) {
+    lua_rawgetp(state, LUA_REGISTRYINDEX, &vetoes_key);
+}
+
+static lua_Integer count_vetoes(lua_State *state) {
+    view_plan_push_vetoes(state);
+    lua_Integer count = (lua_Integer)lua_rawlen(state, -1);
+    lua_pop(state, 1);
+    return count;
+}
+
+static void keep_first_vetoes(lua_State *state, lua_Integer kept) {
+    view_plan_push_vetoes(state);
+    for (lua_Integer i = count_vetoes(state); i > kept; i--) {
+        lua_pushnil(state);
+        lua_rawseti(state, -2, i);
+    }
+    lua_pop(state, 1);
+    sandbox_of(state)->vetoes = kept > 0;
+}
+
 struct attempt {
+    struct script_attempt public; /* first, so that the callback finds the rest */
     lua_State *state;
     int status;
+    bool kept;
 };
 
-static bool call_action(void *context) {
-    struct attempt *attempt = context;
-    attempt->status = lua_pcall(attempt->state, 0, 1, 0);
-    return attempt->status == LUA_OK && lua_toboolean(attempt->state, -1);
+static bool call_action(struct script_attempt *public) {
+    struct attempt *attempt = (struct attempt *)public;
+    lua_State *state = attempt->state;
+    attempt->status = lua_pcall(state, 0, 2, 0);
+    attempt->kept = attempt->status == LUA_OK && lua_toboolean(state, -2);
+    if (attempt->status == LUA_OK && lua_type(state, -1) == LUA_TSTRING)
+    public->why = lua_tostring(state, -1);
+    return attempt->kept;
+}
+
+static bool is_quiet(lua_State *state, int index) {
+    if (lua_isnoneornil(state, index))
+        return false;
+    luaL_checktype(state, index, LUA_TTABLE);
+    bool quiet = false;
+    for (lua_pushnil(state); lua_next(state, index); lua_pop(state, 1)) {
+        if (lua_type(state, -2) != LUA_TSTRING || !text_equal(lua_tostring(state, -2), "quiet"))
+            luaL_error(state, "an attempt takes only { quiet = true }");
+        quiet = lua_toboolean(state, -1);
+    }
+    return quiet;
 }
 
 int view_plan_attempt(lua_State *state) {
     struct script_plan *plan = check_changeable(state);
     luaL_checktype(state, 2, LUA_TFUNCTION);
+    struct attempt attempt = {{.action = call_action, .quiet = is_quiet(state, 3)}, .state = state};
     lua_settop(state, 2);
-    struct attempt attempt = {state, LUA_OK};
-    bool kept = plan->attempt(plan, call_action, &attempt);
+    lua_Integer vetoes = count_vetoes(state);
+    size_t bytes = plan->attempt(plan, &attempt.public);
+    if (!attempt.kept)
+        keep_first_vetoes(state, vetoes);
+    sandbox_charge(state, bytes);
     if (attempt.status != LUA_OK)
         return rethrow(state, attempt.status);
-    lua_pushboolean(state, kept);
+    lua_pushboolean(state, attempt.kept);
     return 1;
+}
+
+/* It is written in Lua, which knows the pods that go with their node, and loaded only by rules that call it.
+ */
+int view_plan_vacate(lua_State *state) {
+    check_changeable(state);
+    view_plan_check_node(state, 2);
+    lua_settop(state, 3);
+    lua_pushcfunction(state, module_require);
+    lua_pushliteral(state, "ebbtide.nodes.vacate");
+    sandbox_of(state)->loading = true;
+    int status = lua_pcall(state, 1, 1, 0);
+    sandbox_of(state)->loading = false;
+    if (status != LUA_OK)
+        return rethrow(state, status);
+    lua_insert(state, 1);
+    lua_call(state, 3, LUA_MULTRET);
+    return lua_gettop(state);
 }
 
 int view_plan_suppose(lua_State *state) {
@@ -202,10 +274,6 @@ int view_plan_reserve(lua_State *state) {
     }
     view_push(state, VIEW_NODE, placement_spot(plan->model, pod).node);
     return 1;
-}
-
-void view_plan_push_vetoes(lua_State *state) {
-    lua_rawgetp(state, LUA_REGISTRYINDEX, &vetoes_key);
 }
 
 int view_plan_veto(lua_State *state) {

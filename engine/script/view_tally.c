@@ -7,17 +7,20 @@ static int count(lua_State *state) {
         return luaL_error(state, "call this with a colon, as in tally:count(node)");
     const struct tally *tally =
         view.kind == VIEW_TALLY ? view.target : ((const struct spread *)view.target)->tally;
-    lua_pushinteger(state, tally_standing(tally, view_plan_check_node(state, 2)));
+    const struct node *node = view_plan_check_node(state, 2);
+    if (tally->sums)
+        view_push_number(state, tally_weight(tally, node));
+    else
+        lua_pushinteger(state, tally_standing(tally, node));
     return 1;
 }
 
-#define COUNT_FIELD                                                                                          \
-    {                                                                                                        \
-        "count", "fun(self, node: ebbtide.Node): integer", "How many stand in the node's domain.",           \
-            .method = count                                                                                  \
-    }
-
-static const struct view_field tally_fields[] = {COUNT_FIELD, {0}};
+static const struct view_field tally_fields[] = {
+    {"count", "fun(self, node: ebbtide.Node): number",
+     "How many stand in the node's domain, or how much of the tally's resource they request.",
+     .method = count},
+    {0},
+};
 
 const struct view_type view_tally = {.name = "a tally", .fields = tally_fields};
 
@@ -39,7 +42,8 @@ static const struct view_field constraint_fields[] = {
      .push = spread_get_moves},
     {"pods", "ebbtide.Pod[]", "The pods that it selects.", .push = spread_get_pods},
     {"nodes", "ebbtide.Node[]", "The nodes of its domains.", .push = spread_get_nodes},
-    COUNT_FIELD,
+    {"count", "fun(self, node: ebbtide.Node): integer", "How many stand in the node's domain.",
+     .method = count},
     {0},
 };
 

@@ -1,6 +1,6 @@
 -- The descheduler's LowNodeUtilization and HighNodeUtilization, as rows of `translate.strategies`.
 local foreign = require("translate.foreign")
-local measures = require("ebbtide.internal.utilization")
+local measures = require("ebbtide.utilization")
 local tables = require("tables")
 
 local utilization = {}

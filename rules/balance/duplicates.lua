@@ -1,15 +1,5 @@
-local likeness = require("ebbtide.internal.likeness")
-
----@param plan ebbtide.Plan
----@param group ebbtide.Pod[]
----@return ebbtide.Pod[]
-local function unguarded(plan, group)
-  local pods = {}
-  for _, pod in ipairs(group) do
-    pods[#pods + 1] = not plan:is_guarded(pod) and pod or nil
-  end
-  return pods
-end
+local lists = require("ebbtide.lists")
+local replicas = require("ebbtide.replicas")
 
 ---@param plan ebbtide.Plan
 ---@param group ebbtide.Pod[]
@@ -27,19 +17,17 @@ end
 ---@param plan ebbtide.Plan
 ---@return fun(pod: ebbtide.Pod): ebbtide.Node[] # the entry's nodes that a pod can use
 local function targets_finder(plan)
-  local matched, by_usable = {}, {}
+  local matched, known = {}, {}
   for _, node in ipairs(plan.nodes) do
     matched[node] = true
   end
+  local function is_matched(node)
+    return matched[node]
+  end
   return function(pod)
     local usable = plan:usable(pod)
-    if not by_usable[usable] then
-      by_usable[usable] = {}
-      for _, node in ipairs(usable) do
-        by_usable[usable][#by_usable[usable] + 1] = matched[node] and node or nil
-      end
-    end
-    return by_usable[usable]
+    known[usable] = known[usable] or lists.filter(usable, is_matched)
+    return known[usable]
   end
 end
 
@@ -54,31 +42,47 @@ return {
       optional = true,
       doc = "No pods with such an owner.",
     },
-    count_guarded = { type = "boolean", default = true, doc = "Whether pods that a guard keeps count too." },
+    count_guarded = {
+      type = "boolean",
+      default = true,
+      imitates = true,
+      doc = "Whether pods that a guard keeps count too.",
+    },
   },
   balance = function(_, params, plan)
-    local groups = likeness.groups(plan.pods, params.exclude_owner_kinds)
+    local groups = replicas.groups(plan.pods, params.exclude_owner_kinds)
     local targets_of, tallies, group_of = targets_finder(plan), {}, {}
-    local function count_in(all)
-      local group = params.count_guarded and all or unguarded(plan, all)
+
+    local function count_in(group)
+      if not params.count_guarded then
+        group = lists.filter(group, function(pod)
+          return not plan:is_guarded(pod)
+        end)
+      end
       for _, pod in ipairs(group) do
         group_of[pod] = group
       end
       return group
     end
+
     local function excess(pod, node)
       local group = group_of[pod]
       tallies[group] = tallies[group] or plan:tally(group)
       local count, share = tallies[group]:count(node), math.ceil(#group / math.max(#targets_of(pod), 1))
-      local form = "%s has %d of its owner's %d like pods, and a node's share is %d"
-      return count > share and form:format(node.name, count, #group, share) or nil
+      if count > share then
+        return ("%s has %d of its owner's %d like pods, and a node's share is %d"):format(
+          node.name,
+          count,
+          #group,
+          share
+        )
+      end
     end
-    for _, all in ipairs(groups) do
-      local group = first_duplicate(plan, all) and count_in(all) or {}
-      local duplicate = first_duplicate(plan, group)
-      for _, pod in ipairs(duplicate and #targets_of(duplicate) > 1 and group or {}) do
+
+    local function spread(group)
+      for _, pod in ipairs(group) do
         local function accept(node)
-          return not excess(pod, node)
+          return not excess(pod, node), "every other node that it can use has its share already"
         end
         local reason = excess(pod, plan:node_of(pod))
         if reason then
@@ -86,11 +90,25 @@ return {
         end
       end
     end
+
+    for _, all in ipairs(groups) do
+      if first_duplicate(plan, all) then
+        local group = count_in(all)
+        local duplicate = first_duplicate(plan, group)
+        if duplicate and #targets_of(duplicate) > 1 then
+          spread(group)
+        end
+      end
+    end
+
     plan:veto(function(pod, _, to)
+      -- Groups without a duplicate are counted only once a later entry asks.
       while #groups > 0 do
         count_in(table.remove(groups))
       end
-      return #(group_of[pod] or {}) > 1 and excess(pod, to) or nil
+      if group_of[pod] and #group_of[pod] > 1 then
+        return excess(pod, to)
+      end
     end)
   end,
 }

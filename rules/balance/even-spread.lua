@@ -1,6 +1,4 @@
-local Layout = require("ebbtide.internal.layout")
-local solver = require("ebbtide.internal.solver")
-local sweep = require("ebbtide.internal.sweep")
+local spread = require("ebbtide.spread")
 
 ---@type ebbtide.Rule
 return {
@@ -19,10 +17,7 @@ return {
     },
   },
   balance = function(_, params, plan)
-    local layout = Layout.new(plan, params.topology_key, params.apart)
-    layout:print_unknown_labels()
-    solver.solve(layout)
-    sweep.run(layout)
-    layout:defend()
+    local objection = spread.level(plan, { topology_key = params.topology_key, apart = params.apart })
+    plan:veto(objection)
   end,
 }

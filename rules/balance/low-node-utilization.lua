@@ -1,7 +1,8 @@
-local meters = require("ebbtide.internal.meters")
-local relief = require("ebbtide.internal.relief")
-local replicas = require("ebbtide.internal.replicas")
-local utilization = require("ebbtide.internal.utilization")
+local lists = require("ebbtide.lists")
+local replicas = require("ebbtide.replicas")
+local utilization = require("ebbtide.utilization")
+
+local percentage = { type = "number", min = 0, max = 100 }
 
 ---@param params table
 ---@return string? problem
@@ -39,7 +40,9 @@ local function check_source(params)
       )
     end
   end
-  return not (params.query and params.thresholds.metric) and utilization.check(params.thresholds) or nil
+  if not (params.query and params.thresholds.metric) then
+    return utilization.check(params.thresholds)
+  end
 end
 
 ---@type ebbtide.Rule
@@ -49,12 +52,12 @@ return {
   params = {
     thresholds = {
       type = "map",
-      of = utilization.percentage,
+      of = percentage,
       doc = "Per cent, by resource. A node at or below all of them is underused.",
     },
     target_thresholds = {
       type = "map",
-      of = utilization.percentage,
+      of = percentage,
       doc = "Per cent, for the same resources. A node above any of them is overloaded.",
     },
     deviation = {
@@ -83,47 +86,42 @@ return {
     like_descheduler = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Whether a move may bring replicas together.",
     },
   },
-  needs = function(params)
-    return params.source == "metrics" and { meters.node_metrics, meters.pod_metrics }
-      or { params.query and { query = params.query } }
-  end,
+  needs = utilization.needs,
   check = function(params)
     return check_targets(params) or check_source(params)
   end,
   balance = function(cluster, params, plan)
-    local meter = meters[params.source](plan, cluster, params)
-    local gauge = utilization.gauge(plan, params.thresholds, meter)
-    local low = params.deviation and gauge:around_mean(params.thresholds, -1) or params.thresholds
-    local high = params.deviation and gauge:around_mean(params.target_thresholds, 1)
-      or params.target_thresholds
-    local to, sources = gauge:underused(low), {}
-    for _, node in ipairs(#to >= params.min_nodes and gauge.nodes or {}) do
-      sources[#sources + 1] = gauge:above(node, high) and node or nil
+    local gauge = utilization.gauge(plan, params.thresholds, cluster, params)
+    local low, high = params.thresholds, params.target_thresholds
+    if params.deviation then
+      low, high = gauge:around_mean(low, -1), gauge:around_mean(high, 1)
     end
-    utilization.sort(sources, function(node)
+    local underused = gauge:underused(low)
+    plan:veto(function(pod, from, to)
+      if gauge:knows(from) and gauge:knows(to) and (#underused > 0 or not gauge:above(from, low)) then
+        return gauge:overload(to, high, pod)
+      end
+    end)
+    if #underused < params.min_nodes then
+      return ("%d nodes are at or below all thresholds, and it needs %d"):format(#underused, params.min_nodes)
+    end
+    local overloaded = lists.filter(gauge.nodes, function(node)
+      return gauge:above(node, high)
+    end)
+    if #overloaded == 0 then
+      return "no node is above its target_thresholds"
+    end
+    local fullest_first = lists.sorted(overloaded, function(node)
       return -gauge:load(node)
     end)
-    local move = relief.mover(gauge, to, high, not params.like_descheduler and replicas.keeper(plan) or nil)
-    for _, source in ipairs(sources) do
-      for pod, resource in relief.pods(gauge, source, high) do
-        local reason = ("%s is at %s, above %.3g%%"):format(
-          source.name,
-          gauge:describe(source, resource),
-          high[resource]
-        )
-        move(pod, reason)
-      end
+    local keep_apart
+    if not params.like_descheduler then
+      keep_apart = replicas.keeper(plan)
     end
-    plan:veto(function(pod, from, node)
-      local known = meter.knows(from) and meter.knows(node)
-      return known and (#to > 0 or not gauge:above(from, low)) and gauge:overload(node, high, pod) or nil
-    end)
-    if #to < params.min_nodes then
-      return ("%d nodes are at or below all thresholds, and it needs %d"):format(#to, params.min_nodes)
-    end
-    return #sources == 0 and "no node is above its target_thresholds" or nil
+    gauge:relieve(fullest_first, underused, high, keep_apart)
   end,
 }

@@ -1,13 +1,24 @@
----@param plan ebbtide.Plan
+local lists = require("ebbtide.lists")
+
 ---@param pod ebbtide.Pod
----@param weight integer
----@return ebbtide.Node[]
-local function better_nodes(plan, pod, weight)
-  local better = {}
-  for _, node in ipairs(plan.nodes) do
-    better[#better + 1] = plan:preference(pod, node) > weight and node or nil
+---@return table
+local function affinity_of(pod)
+  return pod.spec.affinity and pod.spec.affinity.nodeAffinity or {}
+end
+
+---Replicas share their terms, so the nodes are searched once for all of them.
+---@param plan ebbtide.Plan
+---@return fun(pod: ebbtide.Pod, terms: table, weight: integer): ebbtide.Node[] # those that it prefers more
+local function better_nodes_finder(plan)
+  local known = {}
+  return function(pod, terms, weight)
+    known[terms] = known[terms] or {}
+    known[terms][weight] = known[terms][weight]
+      or lists.filter(plan.nodes, function(node)
+        return plan:preference(pod, node) > weight
+      end)
+    return known[terms][weight]
   end
-  return better
 end
 
 ---@type ebbtide.Rule
@@ -19,34 +30,26 @@ return {
     preferred = { type = "boolean", default = false, doc = "Whether to seek nodes that pods prefer." },
   },
   balance = function(_, params, plan)
-    local known = {}
+    local better_nodes, has_wishes = better_nodes_finder(plan), {}
     for _, pod in ipairs(plan.pods) do
-      local affinity = pod.spec.affinity and pod.spec.affinity.nodeAffinity
-      local required = affinity
-        and params.required
-        and affinity.requiredDuringSchedulingIgnoredDuringExecution
-      local wishes = affinity
-        and params.preferred
-        and affinity.preferredDuringSchedulingIgnoredDuringExecution
+      local affinity = affinity_of(pod)
+      local required = params.required and affinity.requiredDuringSchedulingIgnoredDuringExecution
+      local preferred = params.preferred and affinity.preferredDuringSchedulingIgnoredDuringExecution
+      has_wishes[pod] = preferred
       if required and not plan:selects(pod, pod.node) then
         plan:move(pod, { reason = ("%s does not meet its required node affinity"):format(pod.node.name) })
-      elseif wishes then
+      elseif preferred then
         local weight = plan:preference(pod, pod.node)
-        known[wishes] = known[wishes] or {}
-        known[wishes][weight] = known[wishes][weight] or better_nodes(plan, pod, weight)
-        local reason = ("it prefers another node to %s, whose weight is %d"):format(pod.node.name, weight)
-        if #known[wishes][weight] > 0 then
-          plan:move(pod, { to = known[wishes][weight], reason = reason })
+        local to = better_nodes(pod, preferred, weight)
+        if #to > 0 then
+          local reason = ("it prefers another node to %s, whose weight is %d"):format(pod.node.name, weight)
+          plan:move(pod, { to = to, reason = reason })
         end
       end
     end
     if params.preferred then
-      local matched = {}
-      for _, pod in ipairs(plan.pods) do
-        matched[pod] = pod.spec.affinity and true
-      end
       plan:veto(function(pod, from, to)
-        if matched[pod] and plan:preference(pod, to) < plan:preference(pod, from) then
+        if has_wishes[pod] and plan:preference(pod, to) < plan:preference(pod, from) then
           return ("it prefers %s to %s"):format(from.name, to.name)
         end
       end)

@@ -1,4 +1,4 @@
-local conflicts = require("ebbtide.internal.conflicts")
+local conflicts = require("ebbtide.conflicts")
 
 ---@type ebbtide.Rule
 return {
@@ -8,6 +8,7 @@ return {
     only_declaring = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Whether to move only the pods that declare a term, never those that it objects to.",
     },
   },

@@ -1,5 +1,5 @@
-local Skews = require("ebbtide.internal.skews")
-local tangles = require("ebbtide.internal.tangles")
+local lists = require("ebbtide.lists")
+local spread = require("ebbtide.spread")
 
 ---@type ebbtide.Rule
 return {
@@ -11,30 +11,15 @@ return {
     count_matched_only = {
       type = "boolean",
       default = false,
+      imitates = true,
       doc = "Whether a constraint counts only the pods and nodes that the entry matches.",
     },
   },
   balance = function(_, params, plan)
-    local wanted = {}
-    for _, constraint in ipairs(plan:constraints(params.count_matched_only)) do
-      wanted[#wanted + 1] = params[constraint.hard and "hard" or "soft"] and constraint or nil
-    end
-    local skews, untangler = Skews.new(plan, wanted), tangles.untangler(plan)
-    for _, tangle in ipairs(tangles.find(skews, wanted)) do
-      local function mend_in_turn()
-        for _, constraint in ipairs(tangle.constraints) do
-          skews:mend_fully(constraint)
-        end
-        return tangles.needs(tangle) == 0
-      end
-      if
-        not (tangles.is_searchable(plan, tangle) and (plan:attempt(mend_in_turn) or untangler:mend(tangle)))
-      then
-        mend_in_turn()
-      end
-    end
-    plan:veto(function(pod, from)
-      return skews:harm(pod, from)
+    local wanted = lists.filter(plan:constraints(params.count_matched_only), function(constraint)
+      return constraint.hard and params.hard or not constraint.hard and params.soft
     end)
+    local objection = spread.repair(plan, wanted)
+    plan:veto(objection)
   end,
 }

@@ -140,6 +140,12 @@ class PlacesTest(ReportTest):
         self.assertRegex(section(output, "Unknown for 2 of 2 nodes")[1], "volcano.* n1, n2$")
         self.assertNotIn("could land", output)
 
+    def test_a_pod_on_a_node_that_is_not_ready_is_told_why_it_stays(self):
+        down = objects.node("down")
+        down["status"]["conditions"] = [{"type": "Ready", "status": "Unknown"}]
+        self.given(["n1"], down, *web(["down", "down"]))
+        self.assertIn("its node is not Ready, and a balance rule", self.shown("explain", "default/web-0"))
+
     def test_a_move_says_where_to(self):
         self.given(["n1", "n2"], *web(["n1", "n1"]))
         (move,) = self.report("plan", *SOURCES)["evictions"]

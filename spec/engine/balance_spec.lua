@@ -22,6 +22,7 @@ return { summary = "Mine.", balance = function(cluster, _, plan)
   for _, pod in ipairs(cluster.pods) do P[pod.name], P[pod] = pod, true end
   for _, node in ipairs(cluster.nodes) do N[node.name], N[node] = node, true end
   body(cluster, plan)
+  print("ran to its end")
 end }]]
 
 local function on(name, where, fields)
@@ -45,8 +46,12 @@ local function run(body, cluster, policy)
     files["later.lua"] = template:format(policy.later)
     table.insert(policy.rules, { use = "later.lua" })
   end
+  local bodies = policy.later and 2 or 1
   policy.entry, policy.later, policy.disable = nil, nil, policy.disable or { "lone-replica" }
-  return plan({ policy = policy, files = files, cluster = cluster or lopsided })
+  local result = plan({ policy = policy, files = files, cluster = cluster or lopsided })
+  -- What a body asserts counts only if it ran.
+  assert(#result.errors > 0 or #result.prints == bodies, "a rule's balance was not called")
+  return result
 end
 
 local function holds(...)
@@ -169,6 +174,21 @@ describe("plan:move", function()
     assert.equal({}, run(body).held)
   end)
 
+  for _, to in ipairs({ "{}", "{ N.n1 }" }) do
+    it("reports a move to " .. to .. ", which has no other node", function()
+      local result = run("plan:move(P.a, { to = " .. to .. ", accept = error })")
+      assert.held(result, "a", { by = "landing", reason = "there is no other node where it would help" })
+    end)
+  end
+
+  it("says that it moves no pod off a node that is not Ready", function()
+    local why = "its node is not Ready, and a balance rule moves no pod off such a node"
+    holds(
+      ([[is("nil, %s, match", plan:move(P.d)) is("false, %s, match", plan:can_move(P.d))]]):format(why, why),
+      { lopsided, node({ name = "down", ready = false }), on("d", "down") }
+    )
+  end)
+
   it("reports the last refusal of a pod, and none once it moves", function()
     local refuse = [[plan:move(P.a, { accept = function() return false, "%s" end }) ]]
     local result = run(refuse:format("first") .. refuse:format("second"))
@@ -276,6 +296,105 @@ describe("plan:attempt", function()
   end)
 end)
 
+describe("an attempt that is taken back", function()
+  for _, case in ipairs({
+    { "return false, 'not enough'", "not enough" },
+    { "return plan:move(P.b, { to = {} })", "there is no other node" },
+    { "plan:move(P.b, { to = {} })", "only together with default/b, which stays: there is no other node" },
+    { "", "the rule took the move back" },
+  }) do
+    it("reports its moves as held: " .. case[2], function()
+      local result = run(("plan:attempt(function() assert(plan:move(P.a)) %s end)"):format(case[1]))
+      assert.held(result, "a", { by = "proposer", reason = case[2] })
+    end)
+  end
+
+  it("reports only refusals if it is quiet", function()
+    local result =
+      run("plan:attempt(function() assert(plan:move(P.a)) plan:move(P.b, { to = {} }) end, { quiet = true })")
+    assert.equal(1, #result.held)
+    assert.held(result, "b", { by = "landing" })
+  end)
+
+  for _, ending in ipairs({ "return false", "error('oops')" }) do
+    it("takes back its vetoes, and no others, after " .. ending, function()
+      local body =
+        [[local function keep(name) plan:veto(function(pod) return pod.name == name and "no" end) end
+        keep("a")
+        pcall(plan.attempt, plan, function() plan:attempt(function() keep("b") return true end) %s end)
+        plan:attempt(function() keep("c") return true end)]]
+      local result =
+        run(body:format(ending), lopsided, { later = "plan:move(P.a) plan:move(P.c) plan:move(P.b)" })
+      assert.evicts_exactly(result, { "b" })
+    end)
+  end
+end)
+
+it("plan:hold reports a pod, unless it moves or is not the entry's", function()
+  local result = run(
+    [[for _, pod in ipairs({ P.a, P.b, P.d }) do plan:hold(pod, "too tired") end plan:move(P.a)]],
+    { lopsided, on("d", "n1", { labels = { skip = "yes" } }) },
+    { entry = { match = { selector = "!skip" } } }
+  )
+  assert.equal(1, #result.held)
+  assert.held(result, "b", { by = "proposer", reason = "too tired" })
+end)
+
+describe("plan:vacate", function()
+  local cluster = {
+    on("small", "n1"),
+    on("large", "n1", { cpu = 2 }),
+    on("agent", "n1", { owner = "DaemonSet/agent" }),
+    node({ name = "n2" }),
+    node({ name = "n3" }),
+  }
+
+  it("moves all but the pods that go with the node, the largest first", function()
+    local body = [[is("true", plan:vacate(N.n1, { to = { N.n3 } })) is("agent", plan:pods_on(N.n1))]]
+    local result = run(body, cluster, { steer = true })
+    assert.moved(result, "large", { to = "n3", reason = "n1 can be emptied" })
+    assert.equal("large", result.evictions[1].name)
+    assert.moved(result, "small", { to = "n3" })
+  end)
+
+  it("moves none if one stays, and reports them all", function()
+    local body = [[local done, why = plan:vacate(N.n1)
+      is("false, true", done, ebbtide.starts_with(why, "n1 cannot be emptied, since default/small stays"))]]
+    local result = run(body, cluster, { steer = true, limits = { total = 1 } })
+    assert.evicts_exactly(result, {})
+    assert.held(result, "small", { by = "limits" })
+    assert.held(result, "large", { by = "proposer", reason = "since default/small stays" })
+  end)
+
+  it("stops at a pod that the entry does not match", function()
+    local other = on("other", "n1", { cpu = 0, labels = { skip = "yes" } })
+    local result = run(
+      "plan:vacate(N.n1)",
+      { cluster, other },
+      { steer = true, entry = { match = { selector = "!skip" } } }
+    )
+    assert.held(result, "large", { reason = "default/other stays: the entry does not match it" })
+  end)
+
+  it("lets the rule choose the pods, and each one's place", function()
+    local body = [[plan:vacate(N.n1, { pods = { P.small }, move = function(pod)
+      return plan:move(pod, { to = { N.n2 }, reason = "best fit" })
+    end })]]
+    local result = run(body, cluster, { steer = true })
+    assert.evicts_exactly(result, { "small" })
+    assert.moved(result, "small", { to = "n2", reason = "best fit" })
+  end)
+
+  it("does not take the word of a move that left the pod where it was", function()
+    local result = run([[is("false", (plan:vacate(N.n1, { move = function() return true end })))]], cluster)
+    assert.held(result, "large", { by = "proposer", reason = "the rule found no place for it" })
+  end)
+
+  it("leaves require as it was", function()
+    holds([[plan:vacate(N.n2) is("false", (pcall(require, "ebbtide.spread")))]], cluster)
+  end)
+end)
+
 describe("plan:suppose", function()
   it("answers with pods elsewhere or nowhere, and changes nothing", function()
     local result = run([[
@@ -315,6 +434,12 @@ describe("plan:veto", function()
     assert.moved(result, "a", { rule = "later" })
   end)
 
+  it("is named before what accept said of another node", function()
+    local later = [[plan:move(P.b, { accept = function(node) return node == N.n2, "too warm" end })]]
+    local result = run(body, { lopsided, node({ name = "m" }) }, { later = later })
+    assert.held(result, "b", { reason = "b stays" })
+  end)
+
   it("binds neither its own entry nor, if that observes, any other", function()
     assert.moved(run(body .. " plan:move(P.b)"), "b")
     assert.moved(run(body, lopsided, { entry = { mode = "observe" }, later = "plan:move(P.b)" }), "b")
@@ -341,6 +466,27 @@ describe("a question about places", function()
       [[local tally = plan:tally({ P.a, P.b, P.c }, "topology.kubernetes.io/zone")
       is("2, 2, 0, 0", tally:count(N.n1), tally:count(N.n2), tally:count(N.n3), tally:count(N.n4))]],
       { zones, on("a", "n1"), on("b", "n2"), on("c", "n4"), on("d", "n3") }
+    )
+  end)
+
+  it("tally sums a resource, and follows moves that are made and taken back", function()
+    holds(
+      [[local pods, zone = { P.a, P.b, P.c, P.d }, "topology.kubernetes.io/zone"
+      local cpu, memory = plan:tally(pods, zone, "cpu"), plan:tally(pods, nil, "memory")
+      is("2.25, 0, 0", cpu:count(N.n2), cpu:count(N.n3), cpu:count(N.n4))
+      is("5368709120, 0", memory:count(N.n1), memory:count(N.n3))
+      plan:attempt(function()
+        is("n3", plan:move(P.a, { to = { N.n3 } }))
+        is("1.25, 1, 0, 5368709120", cpu:count(N.n1), cpu:count(N.n3), memory:count(N.n1), memory:count(N.n3))
+      end)
+      is("2.25, 0", cpu:count(N.n1), cpu:count(N.n3))]],
+      {
+        zones,
+        on("a", "n1", { memory = "5Gi" }),
+        on("b", "n2"),
+        on("c", "n2", { cpu = "250m" }),
+        on("d", "n4"),
+      }
     )
   end)
 
@@ -479,6 +625,16 @@ describe("a balance rule is dropped with all its moves", function()
     { "plan:suppose({ [P.b] = 'n2' }, print)", "expected a node" },
     { "plan:suppose({})", "function expected" },
     { "plan:attempt(true)", "function expected" },
+    { "plan:attempt(print, { quite = true })", "takes only { quiet = true }" },
+    { "plan:hold(P.b)", "write plan:hold(pod, reason)" },
+    { "plan:vacate(P.b)", "expected a node, not a pod" },
+    { "plan:vacate(N.n1, N.n2)", "with a table" },
+    { "plan:vacate(N.n1, { accept = print })", 'not "accept"' },
+    { "plan:vacate(N.n1, { move = 1 })", "move must be a function" },
+    { "plan:vacate(N.n1, { move = print, to = {} })", "move replaces to and reason" },
+    { "plan:vacate(N.n1, { pods = { b = P.b } })", "pods must be a list" },
+    { "plan:suppose({}, function() plan:vacate(N.n1) end)", "cannot be changed inside" },
+    { "plan:tally({}, nil, 'cpus')", 'did you mean "cpu"?' },
     { "plan:veto('no')", "function expected" },
     { "plan:reserve(P.b)", "reserve is for a pod without a node" },
     { "plan:tally(P.b)", "list of pods expected" },

@@ -222,7 +222,10 @@ describe("plan:is_guarded", function()
   end)
 
   it("reports no hold", function()
-    local asking = "return { balance = function(_, _, plan) assert(plan:is_guarded(plan.pods[2])) end }"
-    assert.equal({}, run(asking, cluster, { rules = { { use = "r.lua" } } }).held)
+    local asking =
+      "return { balance = function(_, _, plan) return tostring(plan:is_guarded(plan.pods[2])) end }"
+    local result = run(asking, cluster, { rules = { { use = "r.lua" } } })
+    assert.equal("it matches 3 pods, but true", result.idle[1].reason)
+    assert.equal({}, result.held)
   end)
 end)

@@ -110,6 +110,7 @@ describe("on small random clusters", function()
   end
 
   it("rules that pull against each other come to rest", function()
+    local restless = 0
     for seed = 1, 100 do
       local roll = dice(seed)
       local case, entries = draw(roll), { rules[1], rules[3], rules[4], rules[5], rules[6] }
@@ -123,6 +124,8 @@ describe("on small random clusters", function()
         runs = runs + 1
       until runs > 4 or carry_out(case, entries, seed) == 0
       assert(runs <= 4, "seed " .. seed .. " keeps moving")
+      restless = restless + (runs > 1 and 1 or 0)
     end
+    assert(restless > 25, "the cases ask for moves")
   end)
 end)

@@ -41,7 +41,25 @@ describe("even-spread", function()
   it("never brings shard mates together", function()
     local result = spread(shards({ "cab", "ab", "c" }), { apart = "shard" })
     assert.evicts_exactly(result, { "a0" })
-    assert.moved(result, "a0", { to = "n3", reason = "n1 has 3 of the pods and n3 has 1" })
+    assert.moved(result, "a0", { to = "n3", reason = "n1 has 3 of the pods and another has 1" })
+  end)
+
+  it("names no node in its reason but the pod's own, since the scheduler chooses among several", function()
+    local cluster =
+      { shards({ "----", "", "" }), pod({ name = "big", node = "n2", cpu = 3, labels = { shard = "x" } }) }
+    local result =
+      plan({ rule = "even-spread", match = { selector = "!shard" }, steer = true, cluster = cluster })
+    assert.moved(result, "p0", { to = "n3", reason = "n1 has 4 of the pods and another has 0" })
+  end)
+
+  it("says where it stopped searching", function()
+    local cluster = { node({ name = "n2", cpu = 1 }), node({ name = "n1", cpu = 100 }) }
+    for index = 1, 9 do
+      table.insert(cluster, pod({ name = "p" .. index, node = "n1", cpu = 2 }))
+    end
+    local result = spread(cluster)
+    assert.held(result, "p6", { by = "fit" })
+    assert.held(result, "p7", { by = "proposer", reason = "off n1 stopped after 6 refusals" })
   end)
 
   it("says which mates it parts", function()

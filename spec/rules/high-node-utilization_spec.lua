@@ -28,7 +28,24 @@ describe("high-node-utilization", function()
   end)
 
   it("leaves a node alone if one of its pods has no place", function()
-    assert.evicts_exactly(packed(busy("a", 1, 2), busy("b", 8)), {})
+    local result = packed(busy("a", 1, 2), busy("b", 8))
+    assert.evicts_exactly(result, {})
+    assert.held(result, "a-1", { by = "fit" })
+    assert.held(result, "a-2", { by = "proposer", reason = "a cannot be emptied, since default/a-1 stays" })
+  end)
+
+  it("reports an idle node whose pods have nowhere to go", function()
+    assert.held(packed(busy("a", 1), busy("b")), "a-1", { reason = "no other node where it would help" })
+  end)
+
+  it("accounts for every idle node of a large cluster", function()
+    local cluster = {}
+    for index = 1, 300 do
+      cluster[index] = busy(("n%03d"):format(index), index <= 250 and 1 or 5)
+    end
+    local result = packed(cluster)
+    assert(#result.evictions > 0 and #result.held > 0, "some are emptied, and some stay")
+    assert.equal(250, #result.evictions + #result.held)
   end)
 
   it("leaves a node alone if one of its pods may not move", function()
@@ -43,7 +60,9 @@ describe("high-node-utilization", function()
   end)
 
   it("packs onto the fullest node when all are idle, and never onto an empty one", function()
-    assert.layout(packed(busy("a", 1), busy("b", 2), busy("c", 1), busy("d", 1), busy("e")), { b = 4 })
+    local result = packed(busy("a", 1), busy("b", 2), busy("c", 1), busy("d", 1), busy("e"))
+    assert.layout(result, { b = 4 })
+    assert.held(result, "b-1", { by = "proposer", reason = "b is idle, but stays to take pods" })
   end)
 
   it("needs no steering under a scheduler that packs", function()

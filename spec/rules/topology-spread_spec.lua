@@ -47,7 +47,28 @@ describe("topology-spread", function()
 
   it("gives the counts as its reason", function()
     local result = repair(cluster_of({ { 0 }, { 3 } }, constraint(zone)))
-    assert.moved(result, "web-1", { to = "z1n1", reason = "z2 has 3 of the pods and z1 has 0; maxSkew is 1" })
+    assert.moved(
+      result,
+      "web-1",
+      { to = "z1n1", reason = "z2 has 3 of the pods and another has 0; maxSkew is 1" }
+    )
+  end)
+
+  it("says where it stopped searching", function()
+    local cluster =
+      { cluster_of({ { 0 }, { 60 } }, constraint(zone)), pod({ name = "full", node = "z1n1", cpu = 4 }) }
+    cluster[1][1][1] = node({ name = "z1n1", zone = "z1", allocatable = { pods = "1" } })
+    local result = repair(cluster)
+    assert.equal(51, #result.held)
+    assert.equal("proposer", result.held[51].by)
+    assert.held(result, result.held[51].name, { reason = "stopped after 50 refusals" })
+  end)
+
+  it("reports a pod that none of the entry's destinations would help", function()
+    local entry = { use = "topology-spread", destinations = zone .. "=z2" }
+    local result =
+      plan({ policy = { rules = { entry } }, cluster = cluster_of({ { 0 }, { 3, 0 } }, constraint(zone)) })
+    assert.held(result, "web-1", { reason = "no node that it may go to would mend its spread" })
   end)
 
   it("mends two constraints with the same moves", function()

@@ -14,20 +14,33 @@ local most_pairs = 2000
 ---@field pods ebbtide.Pod[] in the order of `plan.pods`
 
 ---@param skews ebbtide.Skews
+---@param first ebbtide.Constraint
+---@param tangle_of table<ebbtide.Constraint, ebbtide.Tangle>
+---@return ebbtide.Tangle # still without its pods
+local function grow(skews, first, tangle_of)
+  local tangle = { constraints = { first }, pods = {} }
+  tangle_of[first] = tangle
+  for _, constraint in ipairs(tangle.constraints) do
+    for _, pod in ipairs(constraint.pods) do
+      for _, other in ipairs(skews.counting[pod]) do
+        if not tangle_of[other] then
+          table.insert(tangle.constraints, other)
+          tangle_of[other] = tangle
+        end
+      end
+    end
+  end
+  return tangle
+end
+
+---@param skews ebbtide.Skews
 ---@param constraints ebbtide.Constraint[]
 ---@return ebbtide.Tangle[]
 function tangles.find(skews, constraints)
   local found, tangle_of = {}, {}
   for _, first in ipairs(constraints) do
-    local tangle = { constraints = not tangle_of[first] and { first } or {}, pods = {} }
-    found[#found + 1], tangle_of[first] = not tangle_of[first] and tangle or nil, tangle_of[first] or tangle
-    for _, constraint in ipairs(tangle.constraints) do
-      for _, pod in ipairs(constraint.pods) do
-        for _, other in ipairs(skews.counting[pod]) do
-          tangle.constraints[#tangle.constraints + 1] = not tangle_of[other] and other or nil
-          tangle_of[other] = tangle
-        end
-      end
+    if not tangle_of[first] then
+      table.insert(found, grow(skews, first, tangle_of))
     end
   end
   for _, pod in ipairs(skews.plan.pods) do
@@ -85,7 +98,9 @@ function Untangler:choices(tangle, pod, left)
     if needs then
       by_needs[needs] = by_needs[needs] or {}
       table.insert(by_needs[needs], node)
-      choices[#choices + 1] = #by_needs[needs] == 1 and by_needs[needs] or nil
+      if #by_needs[needs] == 1 then
+        choices[#choices + 1] = by_needs[needs]
+      end
     end
   end
   return choices
@@ -105,7 +120,7 @@ function Untangler:within(tangle, left)
         local function go_on()
           return plan:move(pod, { to = to, reason = reason }) and self:within(tangle, left - 1)
         end
-        if plan:attempt(go_on) then
+        if plan:attempt(go_on, { quiet = true }) then
           return true
         end
       end

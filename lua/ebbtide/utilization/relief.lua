@@ -1,4 +1,6 @@
 -- Which pods an overloaded node gives up, and where there is room for them.
+local lists = require("ebbtide.lists")
+
 local relief = {}
 
 ---@class ebbtide.Relief
@@ -53,17 +55,6 @@ function relief.pods(gauge, node, limits)
     local best, at = best_relief(meter.may_relieve(node) and reliefs or {}, excesses)
     return best and table.remove(reliefs, best).pod, gauge.resources[at]
   end
-end
-
----@param nodes ebbtide.Node[]
----@param unwanted table<ebbtide.Node, boolean>
----@return ebbtide.Node[]
-local function without(nodes, unwanted)
-  local rest = {}
-  for _, node in ipairs(nodes) do
-    rest[#rest + 1] = not unwanted[node] and node or nil
-  end
-  return rest
 end
 
 ---Nodes only fill, so one that was too full for a pod is too full for any that uses as much.
@@ -122,7 +113,9 @@ function relief.mover(gauge, nodes, limits, keep_apart)
       gauge.meter.note(pod, destination)
     elseif next(full) then
       -- The objector stays, to say why the next pod of this size is held.
-      size.nodes = without(size.nodes or nodes, full)
+      size.nodes = lists.filter(size.nodes or nodes, function(node)
+        return not full[node]
+      end)
     end
   end
 end

@@ -1,18 +1,17 @@
 -- How full nodes are, in per cent of what they have for pods.
-local meters = require("ebbtide.internal.meters")
+local lists = require("ebbtide.lists")
+local meters = require("ebbtide.utilization.meters")
+local relief = require("ebbtide.utilization.relief")
 
 local utilization = {}
 
 -- So that 55 of 100 is not above 55%.
 local tolerance = 1e-9
 
----@type ebbtide.Parameter
-utilization.percentage = { type = "number", min = 0, max = 100 }
-
 local plain_resources =
   { "cpu", "memory", "pods", "ephemeral-storage", "hugepages-*", "attachable-volumes-*" }
 
----A misspelt resource would put every node at 0%.
+---What is wrong with the thresholds, for a rule's `check`. A misspelt resource would put every node at 0%.
 ---@param thresholds table<string, number>
 ---@return string? problem
 function utilization.check(thresholds)
@@ -21,39 +20,57 @@ function utilization.check(thresholds)
       return ('no node has "%s"; write cpu, memory, pods, or a name such as nvidia.com/gpu'):format(resource)
     end
   end
-  return not next(thresholds) and "thresholds is empty; give cpu, memory or pods a percentage" or nil
+  if not next(thresholds) then
+    return "thresholds is empty; give cpu, memory or pods a percentage"
+  end
 end
 
----@param pod ebbtide.Pod
----@param node ebbtide.Node
----@return number # the larger of its shares of the node's CPU and memory
-function utilization.size(pod, node)
-  local requests, room = pod.requests, node.allocatable
-  return math.max(requests.cpu / math.max(room.cpu, 1), requests.memory / math.max(room.memory, 1))
+---What is measured.
+---@class ebbtide.Reading
+---@field source ("requests"|"metrics"|"prometheus")? by default, requests
+---@field query string? from 0 to 1, with each node's name as instance; its resource is `metric`
+---@field pods_per_node integer? with a query, how many pods a node loses in a run; by default 1
+
+---What a rule that measures so lists under `needs`.
+---@param reading ebbtide.Reading
+---@return table[]
+function utilization.needs(reading)
+  if reading.source == "metrics" then
+    return { meters.node_metrics, meters.pod_metrics }
+  elseif reading.source == "prometheus" then
+    return { { query = reading.query } }
+  end
+  return {}
 end
 
 ---@class ebbtide.Gauge
----@field plan ebbtide.Plan
+---@field plan ebbtide.Plan private, like the next
 ---@field meter ebbtide.Meter
 ---@field nodes ebbtide.Node[] those of the plan whose usage is known
 ---@field resources string[] those that have a threshold, sorted
 local Gauge = {}
 Gauge.__index = Gauge
 
+---Measures the resources that are the keys of `thresholds`. Without the last two, it measures requests.
 ---@param plan ebbtide.Plan
 ---@param thresholds table<string, number>
----@param meter ebbtide.Meter? by default, of requests
+---@param cluster ebbtide.Cluster?
+---@param reading ebbtide.Reading?
 ---@return ebbtide.Gauge
-function utilization.gauge(plan, thresholds, meter)
-  local resources, nodes = {}, {}
-  meter = meter or meters.requests(plan)
-  for _, node in ipairs(plan.nodes) do
-    nodes[#nodes + 1] = meter.knows(node) and node or nil
-  end
+function utilization.gauge(plan, thresholds, cluster, reading)
+  local meter, resources = meters[reading and reading.source or "requests"](plan, cluster, reading), {}
   for resource in pairs(thresholds) do
-    resources[#resources + 1] = resource
+    table.insert(resources, resource)
   end
+  local nodes = lists.filter(plan.nodes, meter.knows)
   return setmetatable({ plan = plan, meter = meter, nodes = nodes, resources = resources }, Gauge)
+end
+
+---Whether the node's usage is known. Ask nothing else about one whose is not.
+---@param node ebbtide.Node
+---@return boolean
+function Gauge:knows(node)
+  return self.meter.knows(node)
 end
 
 ---With the plan's moves made. A node that lacks the resource is at 0.
@@ -66,18 +83,7 @@ function Gauge:percent(node, resource, arriving)
   return capacity > 0 and self.meter.used(node, resource, arriving) / capacity * 100 or 0
 end
 
----@param node ebbtide.Node
----@return string[] # the resources of which it has none, so that it is neither busy nor idle in them
-function Gauge:lacks(node)
-  local lacking = {}
-  for _, resource in ipairs(self.resources) do
-    if self.meter.capacity(node, resource) == 0 then
-      table.insert(lacking, resource)
-    end
-  end
-  return lacking
-end
-
+---Private to this module and its parts.
 ---@param node ebbtide.Node
 ---@param resource string
 ---@param limits table<string, number>
@@ -108,18 +114,6 @@ function Gauge:describe(node, resource, arriving)
   return form:format(self:percent(node, resource, arriving), resource)
 end
 
----@param nodes ebbtide.Node[]
----@param measure fun(node: ebbtide.Node): number
-function utilization.sort(nodes, measure)
-  local measures = {}
-  for _, node in ipairs(nodes) do
-    measures[node] = measure(node)
-  end
-  table.sort(nodes, function(left, right)
-    return measures[left] < measures[right]
-  end)
-end
-
 ---@param node ebbtide.Node
 ---@return number # the sum of its percentages
 function Gauge:load(node)
@@ -146,22 +140,26 @@ end
 
 ---A node stays a destination through all the waves of a run, so what it gained in them is left out.
 ---@param limits table<string, number>
----@return ebbtide.Node[]
+---@return ebbtide.Node[] # those that are at or below all the limits, and not cordoned
 function Gauge:underused(limits)
-  local nodes, absent = {}, {}
-  for _, pod in ipairs(self.plan.arrived) do
-    absent[pod] = false
-  end
-  self.plan:suppose(absent, function()
-    for _, node in ipairs(self.nodes) do
-      nodes[#nodes + 1] = not node.cordoned
-          and #self:lacks(node) < #self.resources
-          and not self:above(node, limits)
-          and node
-        or nil
+  local meter, gains = self.meter, {}
+  for _, resource in ipairs(self.resources) do
+    if meter.is_requested(resource) then
+      gains[resource] = self.plan:tally(self.plan.arrived, nil, resource)
     end
+  end
+  return lists.filter(self.nodes, function(node)
+    local has_any = false
+    for _, resource in ipairs(self.resources) do
+      local capacity = meter.capacity(node, resource)
+      local gained = gains[resource] and gains[resource]:count(node) or 0
+      if capacity > 0 and self:excess(node, resource, limits) > gained / capacity * 100 then
+        return false
+      end
+      has_any = has_any or capacity > 0
+    end
+    return has_any and not node.cordoned
   end)
-  return nodes
 end
 
 ---@param distances table<string, number>
@@ -178,6 +176,21 @@ function Gauge:around_mean(distances, sign)
     limits[resource] = math.max(0, math.min(100, sum / math.max(1, count) + sign * distances[resource]))
   end
   return limits
+end
+
+---Moves pods off each node in turn until it is within the limits, to nodes that stay within them.
+---@param sources ebbtide.Node[]
+---@param to ebbtide.Node[]
+---@param limits table<string, number>
+---@param accept_for (fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?))? a further test
+function Gauge:relieve(sources, to, limits, accept_for)
+  local move = relief.mover(self, to, limits, accept_for)
+  for _, source in ipairs(sources) do
+    for pod, resource in relief.pods(self, source, limits) do
+      local usage = self:describe(source, resource)
+      move(pod, ("%s is at %s, above %.3g%%"):format(source.name, usage, limits[resource]))
+    end
+  end
 end
 
 return utilization

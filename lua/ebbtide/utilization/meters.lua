@@ -6,6 +6,7 @@
 ---@field used fun(node: ebbtide.Node, resource: string, arriving: ebbtide.Pod?): number with the moves made
 ---@field uses fun(pod: ebbtide.Pod, resource: string): number 0 if that is unknown
 ---@field may_relieve fun(node: ebbtide.Node): boolean whether its reading still justifies another eviction
+---@field is_requested fun(resource: string): boolean whether what is used is what the pods request
 ---@field note fun(pod: ebbtide.Pod, to: ebbtide.Node?) of a move that was accepted
 
 local meters = {}
@@ -40,6 +41,7 @@ function meters.requests(plan)
       return pod.requests[resource]
     end,
     may_relieve = always,
+    is_requested = always,
     note = function() end,
   }
 end
@@ -50,7 +52,9 @@ end
 local function knower(plan, readings)
   local unknown = {}
   for _, node in ipairs(plan.nodes) do
-    unknown[#unknown + 1] = not readings[node] and node.name or nil
+    if not readings[node] then
+      unknown[#unknown + 1] = node.name
+    end
   end
   if #unknown > 0 then
     print(
@@ -132,6 +136,9 @@ function meters.metrics(plan, cluster)
     may_relieve = function(node)
       return not stale[node]
     end,
+    is_requested = function(resource)
+      return resource == "pods"
+    end,
     note = note,
   }
 end
@@ -139,10 +146,10 @@ end
 ---A query says nothing of single pods, so a node's reading stays as it is and loses a fixed number of them.
 ---@param plan ebbtide.Plan
 ---@param cluster ebbtide.Cluster
----@param params table
+---@param reading ebbtide.Reading
 ---@return ebbtide.Meter
-function meters.prometheus(plan, cluster, params)
-  local samples, shares = cluster:samples(params.query), {}
+function meters.prometheus(plan, cluster, reading)
+  local samples, shares = cluster:samples(reading.query --[[@as string]]), {}
   local usable = #samples == 0
   for _, sample in ipairs(samples) do
     local node = sample.labels.instance and cluster:get("v1/Node", sample.labels.instance)
@@ -164,7 +171,10 @@ function meters.prometheus(plan, cluster, params)
     end,
     uses = one,
     may_relieve = function(node)
-      return cluster:evictions(node) < params.pods_per_node
+      return cluster:evictions(node) < (reading.pods_per_node or 1)
+    end,
+    is_requested = function()
+      return false
     end,
     note = function() end,
   }

@@ -36,7 +36,10 @@ function Skews:emptiest(constraint)
     local seen = {}
     self.samples[constraint.nodes], by_key[key] = by_key, {}
     for _, node in ipairs(constraint.nodes) do
-      by_key[key][#by_key[key] + 1], seen[node.labels[key]] = not seen[node.labels[key]] and node or nil, true
+      if not seen[node.labels[key]] then
+        table.insert(by_key[key], node)
+        seen[node.labels[key]] = true
+      end
     end
   end
   local best, least = by_key[key][1], math.huge
@@ -76,8 +79,10 @@ function Skews:test(pod, mended, strict)
     for index, constraint in ipairs(constraints) do
       local now = constraint.moves
       if now > before[index] and (strict or constraint.hard or not mended.hard) then
-        return false,
-          not strict and ("it would skew the spread over %s"):format(constraint.topology_key) or nil
+        if strict then
+          return false
+        end
+        return false, ("it would skew the spread over %s"):format(constraint.topology_key)
       elseif strict and now > 0 and now == before[index] then
         return false
       end
@@ -113,16 +118,24 @@ function Skews:mend(constraint, strict)
   end
   for _, pod in ipairs(self:candidates(constraint)) do
     local here, there = constraint:count(pod.node), constraint:count(emptiest)
-    local wanted = refusals < most_refusals and here > there + 1 and constraint.moves > 0
-    if
+    local wanted = here > there + 1 and constraint.moves > 0
+    if wanted and refusals >= most_refusals then
+      if not strict and constraint.moves == start then
+        local form = "the search for a move that mends its spread over %s stopped after %d refusals"
+        plan:hold(pod, form:format(constraint.topology_key, most_refusals))
+      end
+      break
+    elseif
       wanted
       and (not strict or plan:can_move(pod))
       and plan:suppose({ [pod] = emptiest }, moves) < moves()
     then
       local key = constraint.topology_key
-      local form = "%s %s has %d of the pods and %s has %d; maxSkew is %d"
-      local reason =
-        form:format(key, pod.node.labels[key], here, emptiest.labels[key], there, constraint.max_skew)
+      local form = "%s %s has %d of the pods and another has %d; maxSkew is %d"
+      local reason = form:format(key, pod.node.labels[key], here, there, constraint.max_skew)
+      if not strict then
+        plan:hold(pod, ("no node that it may go to would mend its spread over %s"):format(key))
+      end
       local node, _, by = plan:move(
         pod,
         { to = constraint.nodes, accept = self:test(pod, constraint, strict), reason = reason }

@@ -1,5 +1,65 @@
--- Keeps a move from bringing together replicas that stand apart.
+-- Which pods are replicas of each other, and how a move keeps them apart.
+local owners = require("ebbtide.owners")
+
 local replicas = {}
+
+---@param items table[]
+---@param text_of fun(item: table): string
+---@return string # the same in any order
+local function joined(items, text_of)
+  if #items == 1 then
+    return text_of(items[1])
+  end
+  local texts = {}
+  for index, item in ipairs(items) do
+    texts[index] = text_of(item)
+  end
+  table.sort(texts)
+  return table.concat(texts, " ")
+end
+
+---@param owner table
+---@return string
+local function name_of(owner)
+  return ("%s/%s"):format(owner.kind, owner.name)
+end
+
+---@param container table
+---@return string
+local function image_of(container)
+  return container.image or ""
+end
+
+---Groups the pods that are alike: those of a namespace that have the same owners and images.
+---@param pods ebbtide.Pod[]
+---@param excluded_kinds string[]? of owners
+---@return ebbtide.Pod[][] # without the pods that have no owner
+function replicas.groups(pods, excluded_kinds)
+  local groups, by_key, names = {}, {}, {}
+  for _, pod in ipairs(pods) do
+    local references = pod.metadata.ownerReferences
+    if references and names[references] == nil then
+      names[references] = #references > 0
+        and not owners.of_kind(pod, excluded_kinds)
+        and joined(references, name_of)
+    end
+    if names[references] then
+      local key = pod.namespace
+        .. " "
+        .. names[references]
+        .. ": "
+        .. joined(pod.spec.containers or {}, image_of)
+      local group = by_key[key]
+      if group then
+        group[#group + 1] = pod
+      else
+        by_key[key] = { pod }
+        groups[#groups + 1] = by_key[key]
+      end
+    end
+  end
+  return groups
+end
 
 ---@param pod ebbtide.Pod
 ---@return table[] # the terms by which it would rather not stand beside other pods
@@ -21,9 +81,10 @@ local function soft_constraints(plan)
   return of_pod
 end
 
----The scheduler enforces what pods require, but gives up what they only prefer.
+---Returns a function that gives, just before a pod's move, the `accept` for it. That refuses to put all of a
+---workload on one node, and to break what pods only prefer, which the scheduler would give up.
 ---@param plan ebbtide.Plan
----@return fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?) # gives a move's `accept`
+---@return fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?)
 function replicas.keeper(plan)
   local constraints, known = nil, {}
   local function tally_of(workload, term)

@@ -17,6 +17,8 @@ local most_refusals = 6
 ---@field ranges table<ebbtide.Node[], ebbtide.Range>
 ---@field strict boolean whether moves go only below the level, and are not reported if they are guarded
 ---@field refusals table<ebbtide.Domain, integer>
+---@field tried table<ebbtide.Pod, boolean>
+---@field skipped table<ebbtide.Domain, ebbtide.Pod> the first that was not tried, after too many refusals
 local Sweep = {}
 Sweep.__index = Sweep
 
@@ -116,7 +118,12 @@ end
 ---@return boolean
 function Sweep:try(pod, parting)
   local layout, from = self.layout, self.layout.domain_of[pod]
-  if (self.refusals[from] or 0) >= most_refusals or self.strict and not layout.plan:can_move(pod) then
+  if (self.refusals[from] or 0) >= most_refusals then
+    if not self.tried[pod] then
+      self.skipped[from] = self.skipped[from] or pod
+    end
+    return false
+  elseif self.strict and not layout.plan:can_move(pod) then
     return false
   end
   local range = self:range(pod)
@@ -126,7 +133,9 @@ function Sweep:try(pod, parting)
     local all = targets
     targets = {}
     for _, domain in ipairs(all) do
-      targets[#targets + 1] = layout:closeness(pod, domain) < (parting and 0 or 1) and domain or nil
+      if layout:closeness(pod, domain) < (parting and 0 or 1) then
+        targets[#targets + 1] = domain
+      end
     end
   end
   if #targets == 0 then
@@ -140,6 +149,7 @@ function Sweep:try(pod, parting)
   if not to then
     to, by = layout:move(pod, targets)
   end
+  self.tried[pod] = true
   local costly = by == "fit" or by == "landing"
   self.refusals[from] = (self.refusals[from] or 0) + (costly and 1 or 0)
   return to ~= nil
@@ -151,7 +161,9 @@ function Sweep:part()
     return layout.group_of[pod] and layout.group_of[pod].counts[layout.domain_of[pod]] > 1
   end
   for _, pod in ipairs(layout.pods) do
-    crowded[#crowded + 1] = is_crowded(pod) and pod or nil
+    if is_crowded(pod) then
+      crowded[#crowded + 1] = pod
+    end
   end
   local function mates(pod)
     return layout.group_of[pod].counts[layout.domain_of[pod]]
@@ -186,6 +198,15 @@ function Sweep:level()
   end
 end
 
+function Sweep:report_skipped()
+  for _, domain in ipairs(self.layout.domains) do
+    if self.skipped[domain] then
+      local form = "the search for a pod to move off %s stopped after %d refusals"
+      self.layout.plan:hold(self.skipped[domain], form:format(domain.name, most_refusals))
+    end
+  end
+end
+
 ---@param layout ebbtide.Layout
 function sweep.run(layout)
   local ranges = {}
@@ -193,11 +214,16 @@ function sweep.run(layout)
     sort_by_crowding(layout, domain)
   end
   local function pass(strict)
-    local state = setmetatable({ layout = layout, ranges = ranges, strict = strict, refusals = {} }, Sweep)
+    local state =
+      { layout = layout, ranges = ranges, strict = strict, refusals = {}, tried = {}, skipped = {} }
+    setmetatable(state, Sweep)
     local before = layout.changes
     state:part()
     if strict or layout.changes == before then
       state:level()
+    end
+    if not strict and layout.changes == before then
+      state:report_skipped()
     end
     return layout.changes ~= before
   end

@@ -4,7 +4,7 @@
 -- A move is a detour through a hub, which pods share if they are of one group and reach the same domains.
 -- The network knows nothing of room or of the scheduler's taste. Where the plan refuses a move for those, the
 -- move is banned and the network is solved again.
-local Flow = require("ebbtide.internal.flow")
+local Flow = require("ebbtide.spread.flow")
 
 local solver = {}
 
@@ -116,7 +116,9 @@ function Network:take(detour, refused)
     if as_good and exit.domain ~= self.layout.domain_of[pod] then
       exit_to[exit.domain] = exit.edge
       table.insert(refused, { pod, exit.domain })
-      targets[#targets + 1] = self.layout:closeness(pod, exit.domain) <= 0 and exit.domain or nil
+      if self.layout:closeness(pod, exit.domain) <= 0 then
+        targets[#targets + 1] = exit.domain
+      end
     end
   end
   local exit = exit_to[#targets > 0 and self.layout:move(pod, targets)]
@@ -133,7 +135,9 @@ end
 function Network:step(refused)
   local planned, domain_of = {}, self.layout.domain_of
   for _, detour in ipairs(self.detours) do
-    planned[#planned + 1] = detour.edge.flow > 0 and detour or nil
+    if detour.edge.flow > 0 then
+      planned[#planned + 1] = detour
+    end
   end
   table.sort(planned, function(left, right)
     return domain_of[left.pod].count > domain_of[right.pod].count
@@ -155,10 +159,12 @@ function Network:improve()
     repeat
       refused = {}
       local pod, from = self:step(refused)
-      made[#made + 1] = pod and { pod, from }
+      if pod then
+        table.insert(made, { pod, from })
+      end
     until not pod or layout.crowding < crowding or layout.unevenness < unevenness
     return layout.crowding < crowding or layout.unevenness < unevenness
-  end)
+  end, { quiet = true })
   for index = improved and 0 or #made, 1, -1 do
     layout:place(table.unpack(made[index]))
   end

@@ -1,5 +1,6 @@
 -- Finds the smallest sets of pods without which a node would take a pending pod.
-local utilization = require("ebbtide.internal.utilization")
+local lists = require("ebbtide.lists")
+local nodes = require("ebbtide.nodes")
 
 -- In one plan, about a second of questions to the model; later pods wait for another plan.
 local most_questions = 300000
@@ -26,6 +27,11 @@ Blockers.__index = Blockers
 ---@return ebbtide.Blockers
 function Blockers.new(plan)
   return setmetatable({ plan = plan, questions = 0 }, Blockers)
+end
+
+---@return boolean
+function Blockers:is_spent()
+  return self.questions >= most_questions
 end
 
 ---@param plan ebbtide.Plan
@@ -63,7 +69,9 @@ function Blockers:suspects(pending, node)
       return plan:conflicts(pending)
     end))
   do
-    suspects[#suspects + 1] = plan:node_of(pod) ~= node and pod or nil
+    if plan:node_of(pod) ~= node then
+      suspects[#suspects + 1] = pod
+    end
   end
   for _, pod in ipairs(suspects) do
     table.insert(plan:can_move(pod) and movable or held, pod)
@@ -115,11 +123,9 @@ end
 ---@param pods ebbtide.Pod[]
 ---@return ebbtide.Pod[]
 local function largest_first(node, pods)
-  local sorted = table.move(pods, 1, #pods, 1, {})
-  table.sort(sorted, function(left, right)
-    return utilization.size(left, node) > utilization.size(right, node)
+  return lists.sorted(pods, function(pod)
+    return -nodes.share(pod, node)
   end)
-  return sorted
 end
 
 ---@param pending ebbtide.Pod
@@ -130,7 +136,9 @@ function Blockers:sites(pending)
     local _, lasting = self.plan:refusal(pending, node)
     local leaving = {}
     for _, pod in ipairs(lasting and {} or node.pods) do
-      leaving[#leaving + 1] = pod.terminating and pod or nil
+      if pod.terminating then
+        leaving[#leaving + 1] = pod
+      end
     end
     self.questions = self.questions + (lasting and 1 or #node.pods)
     if #leaving > 0 and Blockers.fits_without(self.plan, pending, node, leaving) then

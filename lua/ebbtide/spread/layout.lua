@@ -62,7 +62,9 @@ function Layout:group_by(value_of, fewest)
     end
   end
   for _, pod in ipairs(self.pods) do
-    group_of[pod] = group_of[pod] and #group_of[pod].pods >= fewest and group_of[pod] or nil
+    if group_of[pod] and #group_of[pod].pods < fewest then
+      group_of[pod] = nil
+    end
   end
   return group_of, count
 end
@@ -133,6 +135,7 @@ function Layout:place(pod, to)
   from.count, to.count, self.domain_of[pod], self.changes = from.count - 1, to.count + 1, to, self.changes + 1
 end
 
+---It names no destination, since the scheduler chooses among those that the pod is offered.
 ---@param pod ebbtide.Pod
 ---@param least ebbtide.Domain the emptiest that it is offered
 ---@return string
@@ -141,12 +144,7 @@ function Layout:reason(pod, least)
   if group and self:closeness(pod, least) < 0 then
     return ("%s has %d pods with %s=%s"):format(from.name, group.counts[from], self.apart, group.value)
   end
-  local counts = ("%s has %d of the pods and %s has %d"):format(
-    from.name,
-    from.count,
-    least.name,
-    least.count
-  )
+  local counts = ("%s has %d of the pods and another has %d"):format(from.name, from.count, least.count)
   return from.count > least.count + 1 and counts or counts .. "; the move makes way for another"
 end
 
@@ -184,14 +182,14 @@ function Layout:move(pod, targets)
   return node and self.domain_of[node], by
 end
 
----Objects to any later move that would make the layout worse.
-function Layout:defend()
+---@return ebbtide.Objection # to any later move that would make the layout worse
+function Layout:objection()
   local tallies = {}
   local function gap(pods, from, to)
     tallies[pods] = tallies[pods] or self.plan:tally(pods, self.key)
     return tallies[pods]:count(to) - tallies[pods]:count(from)
   end
-  self.plan:veto(function(pod, from, to)
+  return function(pod, from, to)
     local left, reached, group = self.domain_of[from], self.domain_of[to], self.group_of[pod]
     if not (self.domain_of[pod] and left and reached) or left == reached then
       return nil
@@ -202,7 +200,7 @@ function Layout:defend()
     elseif among_mates == 1 and among_all > 1 then
       return ("%s would have %d more of the pods than %s"):format(reached.name, among_all, left.name)
     end
-  end)
+  end
 end
 
 return Layout

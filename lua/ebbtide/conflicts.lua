@@ -37,7 +37,9 @@ local function parties_of(plan)
     end
   end
   for position, pod in ipairs(plan.pods) do
-    (by_pod[pod] or {}).position = position
+    if by_pod[pod] then
+      by_pod[pod].position = position
+    end
   end
   for _, each in ipairs(parties) do
     each.fixed = not plan:can_move(each.pod)
@@ -52,7 +54,10 @@ local function connected(first)
   first.seen = true
   for _, party in ipairs(found) do
     for _, other in ipairs(party.others) do
-      found[#found + 1], other.seen = not other.seen and other or nil, true
+      if not other.seen then
+        table.insert(found, other)
+        other.seen = true
+      end
     end
   end
   return found
@@ -64,7 +69,9 @@ local function next_to_stay(parties)
   local fixed, best = {}, nil
   for _, party in ipairs(parties) do
     if not party.done and party.open > 0 then
-      fixed[#fixed + 1] = party.fixed and party or nil
+      if party.fixed then
+        fixed[#fixed + 1] = party
+      end
       local tie = best and party.open == best.open and party.position > best.position
       best = (not best or party.open < best.open or tie) and party or best
     end
@@ -93,7 +100,7 @@ local function clear_around(plan, staying, part)
       end
     end
     return true
-  end)
+  end, { quiet = true })
   for _, party in ipairs(staying.done and gone or {}) do
     party.done = true
     for _, other in ipairs(party.others) do
@@ -102,6 +109,7 @@ local function clear_around(plan, staying, part)
   end
 end
 
+---Calls `part` for the fewest pods that must move for the required anti-affinity of `plan.pods` to hold.
 ---@param plan ebbtide.Plan
 ---@param part fun(pod: ebbtide.Pod, other: ebbtide.Pod): any moves the first away from the second, if it can
 function conflicts.resolve(plan, part)
