@@ -18,10 +18,10 @@ static const char *taint_field(lua_State *state, const char *key) {
 }
 
 static int tolerates(lua_State *state) {
-    if (view_at(state, 1).kind != VIEW_POD ||
-        !(lua_istable(state, 2) || view_at(state, 2).kind == VIEW_VALUE))
+    struct view self = view_at(state, 1);
+    const struct pod *pod = self.kind == VIEW_POD ? self.target : NULL;
+    if (!pod || !(lua_istable(state, 2) || view_at(state, 2).kind == VIEW_VALUE))
         return luaL_error(state, "write pod:tolerates(taint), with a colon and one of a node's taints");
-    const struct pod *pod = view_at(state, 1).target;
     const char *key = taint_field(state, "key"), *value = taint_field(state, "value");
     lua_pushboolean(state, placement_tolerates(value_get(pod->spec, "tolerations"), key, value,
                                                taint_field(state, "effect")));
