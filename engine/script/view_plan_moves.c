@@ -190,7 +190,7 @@ static bool call_action(struct script_attempt *public) {
     attempt->status = lua_pcall(state, 0, 2, 0);
     attempt->kept = attempt->status == LUA_OK && lua_toboolean(state, -2);
     if (attempt->status == LUA_OK && lua_type(state, -1) == LUA_TSTRING)
-    public->why = lua_tostring(state, -1);
+        attempt->public.why = lua_tostring(state, -1);
     return attempt->kept;
 }
 

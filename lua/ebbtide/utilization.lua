@@ -44,8 +44,8 @@ function utilization.needs(reading)
 end
 
 ---@class ebbtide.Gauge
----@field plan ebbtide.Plan private, like the next
----@field meter ebbtide.Meter
+---@field plan any private
+---@field meter any private
 ---@field nodes ebbtide.Node[] those of the plan whose usage is known
 ---@field resources string[] those that have a threshold, sorted
 local Gauge = {}

@@ -37,6 +37,26 @@ class ReportTest(ProgramTest):
         return self.ebbtide(*argv, *SOURCES).stdout
 
 
+class CopiesTest(ProgramTest):
+    def test_a_saved_copy_of_a_balance_rule_plans_the_same(self):
+        moves = 0
+        for path in sorted((ROOT / "rules/balance").glob("*.lua")):
+            self.write(path.name, self.ebbtide("rules", path.stem, "--source").stdout)
+            given = {
+                "high-node-utilization": {"thresholds": {"cpu": 45}},
+                "low-node-utilization": {"thresholds": {"cpu": 30}, "target_thresholds": {"cpu": 45}},
+            }.get(path.stem, {})
+            for snapshot in ("shards.yaml", "dead-end.yaml"):
+                plans = []
+                for use in (path.stem, f"./{path.name}"):
+                    self.write("policy.json", objects.policy({"use": use, "with": given}, steer=True))
+                    source = f"--snapshot={ROOT / 'contrib/demo' / snapshot}"
+                    plans.append(self.ebbtide("plan", "--policy=policy.json", source).stdout)
+                self.assertEqual(plans[0], plans[1], path.name)
+                moves += "Evictions (" in plans[0]
+        self.assertGreater(moves, 2)
+
+
 class BarsTest(ReportTest):
     def bars(self, *flags):
         return section(self.shown("plan", *flags), "Nodes before and after")
