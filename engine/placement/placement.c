@@ -8,11 +8,6 @@ struct placement *placement_new(struct cluster *cluster, struct placement_settin
     return model;
 }
 
-bool placement_is_alive(const struct placement *model, const struct node *node) {
-    (void)model;
-    return node->alive;
-}
-
 static void free_image(void *image) {
     free(((struct image *)image)->nodes.items);
     free(image);

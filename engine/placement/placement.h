@@ -33,10 +33,6 @@ void placement_undo(struct placement *model, size_t mark);
 const struct amounts *placement_requested(const struct placement *model, const struct node *node);
 struct pod_list placement_pods_on(const struct placement *model, const struct node *node);
 
-/* False if the node reports that it is not Ready. The scheduler ignores that, but no pod would start there.
- */
-bool placement_is_alive(const struct placement *model, const struct node *node);
-
 /* The pod that would replace this one, or a pod without a node as it is. It stays valid through moves.
  * With `lenient`, a claim or volume that is missing or unbound refuses no node. */
 struct candidate *candidate_new(struct placement *model, const struct pod *pod, bool lenient);

@@ -226,8 +226,7 @@ void balance_run(struct entry *entry) {
                                            .sort = sort};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
         struct node *node = cluster->nodes.items[i];
-        if ((balance->has_node[i] =
-                 placement_is_alive(planner->model, node) && scope_has_node(&entry->scope, node)))
+        if ((balance->has_node[i] = node->alive && scope_has_node(&entry->scope, node)))
             LIST_PUSH(&balance->public.nodes, node);
     }
     for (size_t i = 0; i < cluster->pods.count; i++)

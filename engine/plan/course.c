@@ -23,7 +23,7 @@ struct search {
 
 struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
                                              const struct node *node) {
-    if (!placement_is_alive(planner->model, node))
+    if (!node->alive)
         return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
     const char *claim = candidate_held_claim(planner->model, candidate, node);
     if (claim)

@@ -190,8 +190,7 @@ void entry_balance(struct entry *entry, struct script_plan *plan) {
 }
 
 const char *entry_why_stranded(const struct entry *entry, const struct pod *pod) {
-    const struct placement *model = entry->planner->model;
-    return model && pod->node && !placement_is_alive(model, pod->node)
+    return entry->planner->model && pod->node && !pod->node->alive
                ? "its node is not Ready, and a balance rule moves no pod off such a node"
                : NULL;
 }

@@ -56,7 +56,6 @@ struct view_field {
 
 /* A list has `count` and `item`, a map also `key` and `member`, and a record has `fields`. */
 struct view_type {
-    const char *name;
     size_t (*count)(const void *target);
     void (*item)(lua_State *state, const void *target, size_t index);
     const char *(*key)(const void *target, size_t index); /* in sorted order */

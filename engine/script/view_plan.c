@@ -11,26 +11,6 @@ enum {
     BYTES_PER_POD = 48,
 };
 
-struct script_plan *view_plan_check(lua_State *state) {
-    if (view_at(state, 1).kind != VIEW_PLAN)
-        luaL_error(state, "call this with a colon, as in plan:move(pod)");
-    return (struct script_plan *)view_at(state, 1).target;
-}
-
-static void *check_view(lua_State *state, int index, enum view_kind kind, const char *name) {
-    if (view_at(state, index).kind != kind)
-        luaL_error(state, "expected %s, not %s", name, view_type_name(state, index));
-    return (void *)view_at(state, index).target;
-}
-
-struct pod *view_plan_check_pod(lua_State *state, int index) {
-    return check_view(state, index, VIEW_POD, "a pod");
-}
-
-struct node *view_plan_check_node(lua_State *state, int index) {
-    return check_view(state, index, VIEW_NODE, "a node");
-}
-
 static struct placement *check_model(lua_State *state) {
     return view_plan_check(state)->model;
 }
@@ -303,4 +283,4 @@ static const struct view_field plan_fields[] = {
     {0},
 };
 
-const struct view_type view_plan = {.name = "the plan", .fields = plan_fields};
+const struct view_type view_plan = {.fields = plan_fields};

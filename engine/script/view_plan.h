@@ -1,4 +1,5 @@
-/* The methods of `plan`, in two files: those that ask, and those that change it. All can raise. */
+/* The methods of `plan`, in three files: their checks, those that ask, and those that change it. All can
+ * raise. */
 #ifndef EBBTIDE_SCRIPT_VIEW_PLAN_H
 #define EBBTIDE_SCRIPT_VIEW_PLAN_H
 

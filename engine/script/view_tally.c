@@ -22,7 +22,7 @@ static const struct view_field tally_fields[] = {
     {0},
 };
 
-const struct view_type view_tally = {.name = "a tally", .fields = tally_fields};
+const struct view_type view_tally = {.fields = tally_fields};
 
 VIEW_GETTER(spread, struct spread, key, lua_pushstring(state, spread->tally->topology->key))
 VIEW_GETTER(spread, struct spread, max_skew, lua_pushinteger(state, spread->max_skew))
@@ -47,4 +47,4 @@ static const struct view_field constraint_fields[] = {
     {0},
 };
 
-const struct view_type view_constraint = {.name = "a constraint", .fields = constraint_fields};
+const struct view_type view_constraint = {.fields = constraint_fields};

@@ -1,15 +1,3 @@
----A node that reports nothing has not said that it is unwell.
----@param node ebbtide.Node
----@return boolean
-local function is_well(node)
-  for _, condition in ipairs(node.status.conditions or {}) do
-    if condition.type == "Ready" then
-      return condition.status == "True"
-    end
-  end
-  return true
-end
-
 ---@type ebbtide.Rule
 return {
   name = "working-nodes",
@@ -21,7 +9,7 @@ return {
   prepare = function(cluster, params)
     local working = { count = 0 }
     for _, node in ipairs(cluster.nodes) do
-      if is_well(node) and (not params.selector or ebbtide.matches(params.selector, node.labels)) then
+      if node.alive and (not params.selector or ebbtide.matches(params.selector, node.labels)) then
         working[node], working.count = true, working.count + 1
       end
     end
