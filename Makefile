@@ -215,7 +215,7 @@ lint-lua:
 	@$(LINTERS)/stylua --check $(LUA_FILES)
 
 lint-lua-types: $(BUILD)/ebbtide
-	@$< definitions lua > lua/meta/ebbtide.lua
+	@$< definitions lua | sed '/^-- The library/,$$d' > lua/meta/ebbtide.lua
 	@$(LINTERS)/lua-language-server --check=. --checklevel=Warning \
 		--logpath=$(abspath $(BUILD))/luals/log --metapath=$(abspath $(BUILD))/luals/meta
 

@@ -44,8 +44,8 @@ function utilization.needs(reading)
 end
 
 ---@class ebbtide.Gauge
----@field plan any private
----@field meter any private
+---@field package plan ebbtide.Plan
+---@field package meter any
 ---@field nodes ebbtide.Node[] those of the plan whose usage is known
 ---@field resources string[] those that have a threshold, sorted
 local Gauge = {}
@@ -83,7 +83,7 @@ function Gauge:percent(node, resource, arriving)
   return capacity > 0 and self.meter.used(node, resource, arriving) / capacity * 100 or 0
 end
 
----Private to this module and its parts.
+---@package
 ---@param node ebbtide.Node
 ---@param resource string
 ---@param limits table<string, number>

@@ -37,7 +37,7 @@
 ---@class ebbtide.Entry : ebbtide.Use
 ---@field name string
 ---@field kind "protect"|"evict"|"balance"
----@field with table<string, any>? the parameters that the policy sets, as it writes them
+---@field with_text string? the parameters that the policy sets, as reports show them
 ---@field match ebbtide.Match
 ---@field when ebbtide.Use[]?
 ---@field limits ebbtide.Limits?

@@ -122,9 +122,6 @@ local function compile_conditions(draft, texts)
   return uses
 end
 
----@class (partial) ebbtide.Entry
----@field with_text string? the parameters that were given, as reports show them
-
 ---@param with table<string, any>
 ---@return string?
 local function spell_out(with)

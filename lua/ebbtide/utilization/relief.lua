@@ -1,4 +1,5 @@
 -- Which pods an overloaded node gives up, and where there is room for them.
+---@diagnostic disable: invisible (this file is a part of the gauge)
 local lists = require("ebbtide.lists")
 
 local relief = {}
