@@ -19,7 +19,10 @@ local function check_name(name)
     place:refuse("%s cannot name a rule; %s", wording.show(name), mend)
   elseif ebbtide.ends_with(name, "_spec") then
     place:refuse('%s would be taken for a spec; leave out "_spec"', wording.show(name))
-  elseif ebbtide.contains(schema.reserved_names, name) or name == planning.every_pod then
+  elseif
+    ebbtide.contains(schema.reserved_names, name)
+    or ebbtide.contains({ planning.every_pod, schema.proposer }, name)
+  then
     place:refuse("reports use the name %s already; choose another", wording.show(name))
   end
 end

@@ -7,7 +7,11 @@ local schema = {}
 
 schema.api_version = "ebbtide/v1"
 
----What the planner writes in `by` when no guard held the pod.
+---What `by` says when a rule gave its own move up. Policies of this version may give an entry the name, so
+---only `new` refuses it.
+schema.proposer = "proposer"
+
+---What else the planner writes in `by` when no guard held the pod.
 schema.reserved_names = {
   "pacing",
   "limits",

@@ -89,6 +89,7 @@ class NewTest(ProgramTest):
             ("", "cannot name a rule"),
             ("mine_spec", "taken for a spec"),
             ("pacing", "choose another"),
+            ("proposer", "choose another"),
             ("every-pod", "choose another"),
         ]:
             with self.subTest(name):
