@@ -160,6 +160,27 @@ describe("high-node-utilization", function()
     assert.evicts_exactly(packed(busy("a", 1), busy("b", 5), agent), { "a-1" })
   end)
 
+  describe("with like_descheduler", function()
+    it("empties a node that asks to stay", function()
+      local asking = node({ name = "a", annotations = { ["karpenter.sh/do-not-disrupt"] = "true" } })
+      local cluster = { asking, pod({ name = "web", node = "a" }), busy("b", 5) }
+      assert.kept(packed_with({}, cluster), "web")
+      assert.moved(packed_with({ like_descheduler = true }, cluster), "web", { to = "b" })
+    end)
+
+    it("leaves only mirror pods and those of a real DaemonSet behind", function()
+      local marked = { ["cluster-autoscaler.kubernetes.io/daemonset-pod"] = "true" }
+      local cluster = {
+        busy("a", 1),
+        busy("b", 5),
+        pod({ name = "daemon", node = "a", owner = "DaemonSet/daemon" }),
+        pod({ name = "mirror", node = "a", annotations = { ["kubernetes.io/config.mirror"] = "x" } }),
+        pod({ name = "agent", node = "a", owner = "AgentSet/agent", annotations = marked }),
+      }
+      assert.evicts_exactly(packed_with({ like_descheduler = true }, cluster), { "a-1", "agent" })
+    end)
+  end)
+
   describe("and replicas that stand apart", function()
     local selector = { matchLabels = { app = "web" } }
     local function with_web(spec, ...)

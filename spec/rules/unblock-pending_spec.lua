@@ -34,6 +34,16 @@ describe("unblock-pending", function()
     assert.evicts_exactly(unblock(busy("a", 4), busy("b", 4), waiting(11), waiting(11, "twin")), {})
   end)
 
+  it("gives up on all replicas at once, but searches for each pod of a StatefulSet", function()
+    local function two_of(owner)
+      local hopeless = pod({ name = "db-0", owner = owner, node = false, cpu = 11 })
+      local helpable = pod({ name = "db-1", owner = owner, node = false, cpu = 7 })
+      return unblock(busy("a", 4), busy("b", 5), hopeless, helpable)
+    end
+    assert.evicts_exactly(two_of("ReplicaSet/db"), {})
+    assert.moved(two_of("StatefulSet/db"), "a-1", { reason = "default/db-1 is Pending" })
+  end)
+
   it("moves no pod that would be left Pending itself", function()
     local result = unblock(busy("a", 6), busy("b", 6), waiting(6))
     assert.evicts_exactly(result, {})
