@@ -25,11 +25,15 @@ local key_order = {
   "disable",
   "total",
   "per_node",
+  "per_namespace",
+  "max",
+  "within",
   "limits",
   "fit",
   "destinations",
   "predict",
   "pacing",
+  "breaker",
 }
 
 local preface = [[
@@ -37,6 +41,8 @@ local preface = [[
 #
 # To gain ebbtide's own cautions, remove what switches them off: the names under `disable`, `pacing: false`,
 # and each `fit`, `predict` and `waivable`. `ebbtide diff` shows what that changes.
+#
+# In this format it evicts only if it may keep the ConfigMap ebbtide-state. `ebbtide rbac` prints that Role.
 ]]
 
 ---@param file string

@@ -40,17 +40,33 @@ local function profiles_of(own, from_flags)
   return profiles
 end
 
+---Every profile's limits hold, but for the keys that the policy sets itself.
 ---@param own ebbtide.Document
 ---@param profiles ebbtide.Document[]
 ---@return ebbtide.Limits
 local function limits_of(own, profiles)
-  local smallest = {}
+  local strictest = {}
   for _, profile in ipairs(profiles) do
     for key, limit in pairs(profile.data.limits or {}) do
-      smallest[key] = math.min(limit, smallest[key] or limit)
+      if key == "windows" then
+        strictest.windows = strictest.windows or tables.list()
+        tables.append(strictest.windows, limit)
+      else
+        strictest[key] = math.min(limit, strictest[key] or limit)
+      end
     end
   end
-  return tables.merged(smallest, own.data.limits or {})
+  return tables.merged(strictest, own.data.limits or {})
+end
+
+---@param own ebbtide.Document
+---@return ebbtide.Breaker?
+local function breaker_of(own)
+  local given = own.data.breaker
+  if given == false then
+    return nil
+  end
+  return type(given) == "table" and given or shape.check({}, schema.breaker, own.place:at("breaker"))
 end
 
 ---@param own ebbtide.Document
@@ -146,7 +162,7 @@ end
 function policy.compile(own, options)
   local profiles = profiles_of(own, options.profiles)
   local entries = entries_of(own, profiles, options)
-  local pacing = pacing_of(pace_setter(own, profiles))
+  local pacing, breaker = pacing_of(pace_setter(own, profiles)), breaker_of(own)
   local dry_run, scheduler, moves = own.data.dry_run, {}, false
   for _, profile in ipairs(profiles) do
     dry_run = dry_run or profile.data.dry_run
@@ -159,11 +175,13 @@ function policy.compile(own, options)
     entries = entries,
     limits = limits_of(own, profiles),
     pacing = pacing,
+    breaker = breaker,
+    foreign = own.translated_from and true,
     dry_run = dry_run,
     steer = own.data.steer,
     scheduler = tables.merged(scheduler, own.data.scheduler or {}),
     moves = moves,
-    needs = needs.of_policy(entries, pacing ~= nil),
+    needs = needs.of_policy(entries, pacing ~= nil, breaker ~= nil),
     queries = needs.queries(entries),
     prometheus = prometheus_of(own, profiles),
     grace_period = own.data.grace_period and math.ceil(own.data.grace_period),

@@ -138,11 +138,9 @@ local function grants_of(request, home, warnings)
   if writes and policy.steer then
     everywhere[#everywhere + 1] = rule("", "nodes", { "patch" })
   end
-  if policy.moves then
-    local rules = writes and keeping_rules("", "configmaps", request.state_name)
-      or { rule("", "configmaps", { "get" }, request.state_name) }
-    grants[#grants + 1] = { purpose = "state", namespace = request.state_namespace or home, rules = rules }
-  end
+  local on_state = writes and keeping_rules("", "configmaps", request.state_name)
+    or { rule("", "configmaps", { "get" }, request.state_name) }
+  grants[#grants + 1] = { purpose = "state", namespace = request.state_namespace or home, rules = on_state }
   if writes and lease then
     local rules = keeping_rules("coordination.k8s.io", "leases", lease.name)
     grants[#grants + 1] = { purpose = "lease", namespace = lease.namespace, rules = rules }

@@ -21,7 +21,8 @@ local function check_name(name)
     place:refuse('%s would be taken for a spec; leave out "_spec"', wording.show(name))
   elseif
     ebbtide.contains(schema.reserved_names, name)
-    or ebbtide.contains({ planning.every_pod, schema.proposer }, name)
+    or ebbtide.contains(schema.shared_names, name)
+    or name == planning.every_pod
   then
     place:refuse("reports use the name %s already; choose another", wording.show(name))
   end

@@ -14,6 +14,7 @@ local wording = require("wording")
 ---@field optional boolean? a field with neither this nor a default is required
 ---@field min number?
 ---@field max number?
+---@field between string[]? of a duration: the shortest and the longest, as a user writes them
 ---@field values any[]? of an enum
 ---@field of (ebbtide.Shape|string)? the items of a list or map; a string is short for `{ type = ... }`
 ---@field fields table<string, ebbtide.Shape>? of a record
@@ -256,7 +257,13 @@ types.number = {
 types.duration = {
   expected = 'a duration such as "24h"',
   fits = is("string", "number"),
-  convert = parsed_by(ebbtide.duration),
+  convert = function(value, declared, place)
+    local seconds, ends = parsed_by(ebbtide.duration)(value, declared, place), declared.between
+    if ends and (seconds < ebbtide.duration(ends[1]) or seconds > ebbtide.duration(ends[2])) then
+      place:refuse("%s must be from %s to %s, not %s", place.label, ends[1], ends[2], wording.show(value))
+    end
+    return seconds
+  end,
 }
 
 types.time = {

@@ -29,10 +29,16 @@
 ---@field selector table?
 ---@field node_selector table?
 
+---@class ebbtide.Window
+---@field max integer
+---@field within number seconds
+---@field per ("workload"|"namespace"|"node")?
+
 ---@class ebbtide.Limits
 ---@field total integer?
 ---@field per_node integer?
 ---@field per_namespace integer?
+---@field windows ebbtide.Window[]?
 
 ---@class ebbtide.Entry : ebbtide.Use
 ---@field name string
@@ -56,10 +62,15 @@
 ---@field last table? a selector
 ---@field timeout number seconds
 
+---@class ebbtide.Breaker
+---@field max_waiting integer
+
 ---@class ebbtide.CompiledPolicy
 ---@field entries ebbtide.Entry[] the default guards, the profiles' entries, then the file's
 ---@field limits ebbtide.Limits
 ---@field pacing ebbtide.Pacing? absent for `pacing: false`
+---@field breaker ebbtide.Breaker? absent for `breaker: false`
+---@field foreign boolean? it was read in upstream's or OpenShift's format, whose roles grant no ConfigMap
 ---@field dry_run boolean
 ---@field steer boolean
 ---@field scheduler { scoring: string?, percentage_of_nodes_to_score: integer? }

@@ -30,6 +30,8 @@ function entry.draft(settings, place, document)
     place
       :at("name")
       :refuse('reports use the name "%s" for the planner itself; give the entry another name', name)
+  elseif ebbtide.contains(schema.shared_names, name) then
+    place:at("name"):warn('reports use the name "%s" for the planner too; give the entry another name', name)
   end
   return {
     name = name,

@@ -110,21 +110,27 @@ function needs.queries(entries)
   return tables.keys(queries)
 end
 
----A rule from a file may read `pod.workload`, so it gets the workloads as pacing does.
+---A rule from a file may read `pod.workload`, so it gets the workloads as pacing does. The breaker judges
+---a replacement by its controller where it can, but upstream's roles grant no workloads.
 ---@param entries ebbtide.Entry[]
 ---@param paced boolean
+---@param with_breaker boolean
 ---@return ebbtide.Need[]
-function needs.of_policy(entries, paced)
-  local of_rules, with_workloads = {}, paced
+function needs.of_policy(entries, paced, with_breaker)
+  local of_rules, with_workloads, evicts = {}, paced, false
   for _, entry in ipairs(entries) do
     tables.append(of_rules, needs.of_placement(entry))
     with_workloads = with_workloads or entry.moves == true
+    evicts = evicts or entry.kind ~= "protect"
   end
   for _, use in ipairs(uses_of(entries)) do
     with_workloads = with_workloads or not use.source.builtin
     for _, need in ipairs(use.needs) do
       of_rules[#of_rules + 1] = tables.merged(need, { rule = use.use })
     end
+  end
+  for _, kind in ipairs(with_breaker and evicts and workload_kinds or {}) do
+    table.insert(of_rules, { kind = kind, optional = true })
   end
   return needs.gather(with_workloads, of_rules)
 end

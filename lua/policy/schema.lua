@@ -7,10 +7,6 @@ local schema = {}
 
 schema.api_version = "ebbtide/v1"
 
----What `by` says when a rule gave its own move up. Policies of this version may give an entry the name, so
----only `new` refuses it.
-schema.proposer = "proposer"
-
 ---What else the planner writes in `by` when no guard held the pod.
 schema.reserved_names = {
   "pacing",
@@ -24,6 +20,9 @@ schema.reserved_names = {
   "match",
   "background-eviction",
 }
+
+---The planner writes these too, but a policy of this format may give them to an entry.
+schema.shared_names = { "pause", "breaker", "proposer" }
 
 ---@param doc string
 ---@return ebbtide.Shape
@@ -43,15 +42,38 @@ local function selector(doc)
   return { type = "selector", optional = true, doc = doc }
 end
 
+-- The state remembers little more than the largest `max`, and nothing older than the longest `within`.
+local window = {
+  type = "record",
+  expected = 'a map such as "{max: 100, within: 24h}"',
+  fields = {
+    max = { type = "integer", min = 0, max = 10000, doc = "The most evictions. 0 allows nothing." },
+    within = { type = "duration", between = { "1m", "30d" }, doc = "In any span of this length." },
+    per = {
+      type = "enum",
+      values = { "workload", "namespace", "node" },
+      optional = true,
+      doc = "What has a count of its own. By default, all evictions count together.",
+    },
+  },
+}
+
 local limits = {
   type = "record",
   optional = true,
   if_null = "warn",
-  doc = "The most evictions in one run. A limit that is not set does not bind, and 0 allows nothing.",
+  doc = "The most evictions. A limit that is not set does not bind, and 0 allows nothing.",
   fields = {
-    total = limit("In all."),
-    per_node = limit("From one node."),
-    per_namespace = limit("From one namespace."),
+    total = limit("In one run."),
+    per_node = limit("From one node, in one run."),
+    per_namespace = limit("From one namespace, in one run."),
+    windows = {
+      type = "list",
+      of = window,
+      expected = 'a list such as "[{max: 100, within: 24h}]"',
+      optional = true,
+      doc = "Over time, across runs and processes. Every window must have room.",
+    },
   },
 }
 
@@ -169,6 +191,18 @@ local pacing = {
 
 schema.pacing = pacing
 
+schema.breaker = {
+  type = "record",
+  fields = {
+    max_waiting = {
+      type = "integer",
+      min = 1,
+      default = 50,
+      doc = "The most workloads that may await replacements at once.",
+    },
+  },
+}
+
 ---@param doc string
 ---@param more table<string, ebbtide.Shape>?
 ---@return ebbtide.Shape
@@ -259,6 +293,14 @@ schema.policy = {
       optional = true,
       if_null = "ignore",
       doc = "How fast the pods of one group go. With `false`, all go in one wave.",
+    },
+    breaker = {
+      type = "either",
+      choices = { { type = "boolean" }, schema.breaker },
+      expected = 'a map such as "{max_waiting: 50}", or false',
+      optional = true,
+      if_null = "ignore",
+      doc = "Starts slowly, and stops evicting when replacements fail. With `false`, it does neither.",
     },
     steer = {
       type = "boolean",
