@@ -11,6 +11,7 @@ enum world_result {
     WORLD_REFUSED,   /* by a budget, by admission control, or as the namespace is being deleted */
     WORLD_GONE,
     WORLD_REPLACED,  /* another pod has the name now, and stays */
+    WORLD_CHANGED,   /* the pod is no longer as it was judged, and stays */
     WORLD_THROTTLED, /* not looked at: it may be sent again */
     WORLD_DENIED,    /* we lack the credentials or the permission */
     WORLD_REJECTED,  /* any other answer that changed nothing */
@@ -26,7 +27,7 @@ struct world_answer {
 };
 
 enum world_verb {
-    WORLD_EVICT, /* asks once, and only for the pod with this UID */
+    WORLD_EVICT, /* only the pod with this UID, and only as it was judged */
     WORLD_EDIT,  /* is accepted, denied, rejected or uncertain */
     WORLD_NOTE,  /* leaves an Event on a pod */
 };
@@ -39,7 +40,10 @@ struct world_request {
     double not_after; /* an eviction is not sent, and an edit not tried again, after this time */
 
     int64_t grace_seconds; /* negative leaves the pod its own */
-    bool trial;            /* a dry run of the eviction */
+    const char *version,
+        *digest;   /* the resourceVersion and the cluster/digest.h of the pod that was judged */
+    bool budgeted; /* the eviction would spend a disruption budget */
+    bool trial;    /* a dry run of the eviction */
 
     /* Gives a reference to the object as it should be, from the one that there is. NULL is none, both ways.
      * If another writer comes between, it is asked again about the newer object. */
@@ -62,7 +66,7 @@ struct world {
     bool blind;       /* changes do not arrive by themselves, so only `refresh` shows them */
     bool stopped;     /* the work is no longer wanted */
 
-    /* Seconds since 1970, on a clock that nobody sets. */
+    /* Seconds since 1970 by the cluster's clock. It never jumps. */
     double (*now)(const struct world *world);
     /* Does not wait. The answer comes exactly once, inside a later `wait`. */
     void (*send)(struct world *world, const struct world_request *request);

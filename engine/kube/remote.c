@@ -14,8 +14,8 @@ static double now(const struct world *world) {
 }
 
 static void for_each_text(struct world_request *request, void (*visit)(const char **text)) {
-    const char **texts[] = {&request->kind, &request->namespace, &request->name,
-                            &request->uid,  &request->reason,    &request->note};
+    const char **texts[] = {&request->kind,   &request->namespace, &request->name,    &request->uid,
+                            &request->reason, &request->note,      &request->version, &request->digest};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i])
             visit(texts[i]);

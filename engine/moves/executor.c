@@ -237,6 +237,7 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
     steering_clear(&run->steering);
     replacements_clear(&run->replacements);
     map_clear(&loop.namespaces, NULL);
+    map_clear(&run->changed_pods, free);
     *report = ledger_close(&run->ledger, input->dry_run ? OUTCOME_DRY_RUN : OUTCOME_NOT_TRIED);
     for (size_t i = 0; input->dry_run && input->audience.moved && i < report->evictions.count; i++)
         input->audience.moved(input->audience.context, NEWS_OUTCOME, &report->evictions.items[i], NULL);

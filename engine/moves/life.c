@@ -14,6 +14,7 @@ static const struct treatment {
     [WORLD_REFUSED] = {.outcome = OUTCOME_REFUSED},
     [WORLD_GONE] = {.outcome = OUTCOME_GONE},
     [WORLD_REPLACED] = {.outcome = OUTCOME_REPLACED},
+    [WORLD_CHANGED] = {.outcome = OUTCOME_REFUSED},
     [WORLD_THROTTLED] = {OUTCOME_FAILED, .actions = DO_END_RUN},
     [WORLD_DENIED] = {OUTCOME_FAILED, .actions = DO_END_RUN},
     [WORLD_REJECTED] = {.outcome = OUTCOME_FAILED},

@@ -7,6 +7,7 @@
 
 enum {
     THROTTLE_TRIES = 10,
+    CHANGED_TRIES = 3,
     LONGEST_PAUSE_SECONDS = 30,
 };
 
@@ -32,7 +33,12 @@ void run_end_wave(struct run *run) {
     run->plan_due = true;
 }
 
-bool run_is_put_off(struct run *run, const struct world_answer *answer) {
+bool run_is_put_off(struct run *run, const struct move *move, const struct world_answer *answer) {
+    if (answer->result == WORLD_CHANGED && ++*map_counter(&run->changed_pods, move->uid) < CHANGED_TRIES) {
+        log_info(run->input->log, "%s/%s: %s; planning again", move->namespace, move->name, answer->detail);
+        run_end_wave(run);
+        return true;
+    }
     run->throttled_in_a_row = answer->result == WORLD_THROTTLED ? run->throttled_in_a_row + 1 : 0;
     if (answer->result == WORLD_LATE)
         run_end_wave(run);
@@ -46,7 +52,8 @@ bool run_is_put_off(struct run *run, const struct world_answer *answer) {
 
 static void on_answer(void *context, const struct world_answer *answer) {
     struct run *run = context;
-    struct move_event event = {run_is_put_off(run, answer) ? EVENT_PUT_OFF : EVENT_ANSWERED, answer->result,
+    struct move_event event = {run_is_put_off(run, run->asking, answer) ? EVENT_PUT_OFF : EVENT_ANSWERED,
+                               answer->result,
                                .detail = *answer->detail ? ledger_text(&run->ledger, answer->detail) : NULL};
     run_step(run, run->asking, event);
 }
@@ -59,6 +66,9 @@ void run_evict(struct run *run, const struct move *move,
                                     .uid = move->uid,
                                     .not_after = run->wave.stale_at,
                                     .grace_seconds = run->policy.grace_seconds,
+                                    .version = move->version,
+                                    .digest = move->digest,
+                                    .budgeted = move->budget.name != NULL,
                                     .trial = answered != NULL,
                                     .answered = answered ? answered : on_answer,
                                     .context = run};

@@ -31,6 +31,7 @@ struct run {
     bool trying;         /* a dry run is unanswered */
     double next_request;
     int throttled_in_a_row;
+    struct map changed_pods; /* by UID: how often each was no longer as it had been judged */
     size_t failed;
 
     bool plan_due; /* the newest plan is not the last word */
@@ -51,7 +52,7 @@ void run_evict(struct run *run, const struct move *move,
                void (*answered)(void *run, const struct world_answer *answer));
 /* Tells whether the answer only means that the eviction is to be asked for later. If so it has seen to that.
  */
-bool run_is_put_off(struct run *run, const struct world_answer *answer);
+bool run_is_put_off(struct run *run, const struct move *move, const struct world_answer *answer);
 void run_end_wave(struct run *run);
 
 #endif

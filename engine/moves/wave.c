@@ -33,7 +33,7 @@ static void on_trial(void *context, const struct world_answer *answer) {
     struct run *run = context;
     const struct move *member = &run->ledger.plan.evictions.items[run->wave.on_trial];
     run->trying = false;
-    if (run_is_put_off(run, answer))
+    if (run_is_put_off(run, member, answer))
         return;
     run->wave.on_trial++;
     if (answer->result != WORLD_REFUSED || is_recovering(run, member))

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cluster/digest.h"
 #include "plan/outlook.h"
 
 #include <math.h>
@@ -21,7 +22,7 @@ static struct move_workload workload_of(const struct pod *pod) {
 }
 
 /* What the executor needs, and what the planner reads back once the eviction has been sent. */
-static void brief_for_run(const struct planner *planner, const struct decision *decision, struct move *move) {
+static void brief_for_run(struct planner *planner, const struct decision *decision, struct move *move) {
     const struct pod *pod = decision->pod;
     const struct policy_entry *entry = &decision->entry->settings;
     const struct group *group = decision->group;
@@ -32,6 +33,8 @@ static void brief_for_run(const struct planner *planner, const struct decision *
     move->within = entry->destinations;
     move->avoid = entry->fit == FIT_UNMATCHED ? value_get(entry->match, "node_selector") : NULL;
     move->owners = VALUE_PATH(pod->object, "metadata", "ownerReferences");
+    move->version = VALUE_TEXT(pod->object, "metadata", "resourceVersion");
+    move->digest = decision->wave == 1 ? planner_text(planner, "%s", digest_of_pod(pod->object).text) : NULL;
     move->replicas =
         pod->controller && pod->controller->object ? (int)fmax((double)pod->controller->replicas, 0) : -1;
     move->patience = planner->policy.timeout;
@@ -50,7 +53,7 @@ static void write_record(FILE *out, const char *list, const struct record_field 
     fputs("]\n", out);
 }
 
-static void write_move(FILE *out, const char *list, const struct planner *planner,
+static void write_move(FILE *out, const char *list, struct planner *planner,
                        const struct decision *decision) {
     const struct pod *pod = decision->pod;
     const struct node *destination = decision->course.destination;
@@ -76,7 +79,7 @@ static int compare_by_wave(const void *left_pointer, const void *right_pointer) 
     return left->wave != right->wave ? left->wave - right->wave : (left > right) - (left < right);
 }
 
-static void write_moves(FILE *out, const char *list, const struct planner *planner,
+static void write_moves(FILE *out, const char *list, struct planner *planner,
                         const struct decision_list *decisions) {
     const struct decision **sorted = memory_zeroed(decisions->count, sizeof(struct decision *));
     for (size_t i = 0; i < decisions->count; i++)
@@ -160,7 +163,7 @@ static void write_idle_entries(FILE *out, const struct planner *planner) {
     free(proposed);
 }
 
-void records_write_plan(const struct planner *planner, FILE *out) {
+void records_write_plan(struct planner *planner, FILE *out) {
     copy_waves_to_observed(planner);
     write_moves(out, "evictions", planner, &planner->accepted);
     write_moves(out, "observed", planner, &planner->observed);

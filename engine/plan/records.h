@@ -4,7 +4,7 @@
 
 #include "plan/planner.h"
 
-void records_write_plan(const struct planner *planner, FILE *out);
+void records_write_plan(struct planner *planner, FILE *out);
 void records_write_drop(const struct planner *planner, FILE *out);
 
 #endif

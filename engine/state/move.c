@@ -43,6 +43,8 @@ const struct record_field move_fields[] = {
     {FIELD(avoid, RECORD_VALUE)},
     {FIELD(taints, RECORD_VALUE)},
     {FIELD(owners, RECORD_VALUE)},
+    {FIELD(version, RECORD_TEXT)},
+    {FIELD(digest, RECORD_TEXT)},
     {FIELD(replicas, RECORD_INTEGER)},
     {FIELD(group, RECORD_INNER), .fields = lane_fields},
     {FIELD(budget, RECORD_INNER), .fields = lane_fields},

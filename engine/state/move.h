@@ -59,8 +59,9 @@ struct move {
     const struct value *taints;         /* the names of the nodes to steer it away from */
 
     /* Only a run is told the rest. */
-    const struct value *owners; /* the pod's references */
-    int replicas;               /* that its controller wanted; -1 if that was not seen */
+    const struct value *owners;   /* the pod's references */
+    const char *version, *digest; /* as a world_request has them */
+    int replicas;                 /* that its controller wanted; -1 if that was not seen */
     struct move_lane group, budget;
     double patience; /* for how many seconds a replacement is awaited */
 
