@@ -113,8 +113,9 @@ bool session_load_cluster(struct session *session, const struct value *needs, en
                       ? offline_read(session, needs, error)
                       : read_server(session, needs, freshness, error);
     log_progress_end(session->log);
+    double present = session->client ? kube_client_now(session->client) : clock_now();
     if (!now)
-        session->now = session->snapshot->taken_at ? session->snapshot->taken_at : (int64_t)clock_now();
+        session->now = session->snapshot->taken_at ? session->snapshot->taken_at : (int64_t)present;
     return loaded;
 }
 

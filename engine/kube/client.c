@@ -1,6 +1,7 @@
 #include "kube/client.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "kube/connection.h"
 
 enum {
@@ -109,6 +110,10 @@ const char *kube_client_namespace(const struct kube_client *client) {
 
 bool kube_client_is_in_pod(const struct kube_client *client) {
     return client->namespace.path != NULL;
+}
+
+double kube_client_now(const struct kube_client *client) {
+    return server_clock_read(&client->clock, clock_monotonic(), clock_now());
 }
 
 void connection_warn_once(struct kube_client *client, const char *format, ...) {

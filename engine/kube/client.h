@@ -28,5 +28,8 @@ struct pulse *kube_client_pulse(const struct kube_client *client);
 const char *kube_client_namespace(const struct kube_client *client);
 /* Whether it uses the service account of the pod that it runs in. */
 bool kube_client_is_in_pod(const struct kube_client *client);
+/* Seconds since 1970 by the API server's clock, as its replies have shown it. That is the local clock before
+ * the first reply, and while the two agree within about two seconds. It may jump with any reply. */
+double kube_client_now(const struct kube_client *client);
 
 #endif

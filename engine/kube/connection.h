@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "kube/credentials.h"
+#include "kube/server_clock.h"
 
 #define CONNECTION_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount/"
 
@@ -16,6 +17,7 @@ struct kube_client {
     struct credentials credentials;
     struct material namespace;
     CURLM *connections;
+    struct server_clock clock;
     struct map warnings; /* those that were logged */
 };
 

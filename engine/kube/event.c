@@ -19,7 +19,7 @@ static char *fit_note(const char *text) {
     return note;
 }
 
-static char *format_event(const struct world_request *event) {
+static char *format_event(const struct world_request *event, double now) {
     char *host = identity_host();
     char *note = fit_note(event->note);
     char *prefix = text_format("%s-", event->name);
@@ -27,8 +27,8 @@ static char *format_event(const struct world_request *event) {
         "{'apiVersion':'events.k8s.io/v1','kind':'Event','metadata':{'generateName':%s},'eventTime':%s,"
         "'type':%s,'reportingController':'ebbtide','reportingInstance':%s,'action':%s,'reason':%s,"
         "'note':%s,'regarding':{'apiVersion':'v1','kind':'Pod','namespace':%s,'name':%s,'uid':%s}}",
-        prefix, timestamp_format_micro(clock_now()).text, event->warning ? "Warning" : "Normal", host,
-        "Evict", event->reason, note, event->namespace, event->name, event->uid);
+        prefix, timestamp_format_micro(now).text, event->warning ? "Warning" : "Normal", host, "Evict",
+        event->reason, note, event->namespace, event->name, event->uid);
     free(prefix);
     free(host);
     free(note);
@@ -44,9 +44,9 @@ static void hear(struct errand *errand) {
 
 void event_begin(struct errand *errand) {
     char *namespace = kube_escape(errand->request.namespace);
-    struct kube_request request = {"POST",
-                                   text_format("/apis/events.k8s.io/v1/namespaces/%s/events", namespace),
-                                   format_event(&errand->request), .timeout = TIMEOUT_SECONDS};
+    struct kube_request request = {
+        "POST", text_format("/apis/events.k8s.io/v1/namespaces/%s/events", namespace),
+        format_event(&errand->request, kube_client_now(errand->client)), .timeout = TIMEOUT_SECONDS};
     errand_ask(errand, request, 0, hear);
     free(namespace);
 }

@@ -56,14 +56,35 @@ static void log_server_warning(struct exchange *exchange, const char *line, size
     free(text);
 }
 
+static bool is_header(const char *line, size_t length, const char *name) {
+    return length > strlen(name) && strncasecmp(line, name, strlen(name)) == 0;
+}
+
+/* A proxy dates its own answers, to CONNECT or about a failure, by its own clock. */
+static void note_date(struct exchange *exchange, const char *line, size_t length) {
+    long status = status_of(exchange);
+    if (exchange->sent_at == 0 || (status / 100 != 2 && status != 404))
+        return;
+    if (is_header(line, length, "Date:")) {
+        char *text = memory_check(strndup(line, length));
+        exchange->date = curl_getdate(strchr(text, ':') + 1, NULL);
+        free(text);
+    }
+    exchange->cached |= is_header(line, length, "Age:");
+    bool is_last = length > 0 && (*line == '\r' || *line == '\n');
+    if (is_last && exchange->date > 0 && !exchange->cached)
+        server_clock_hear(&exchange->client->clock, (double)exchange->date, exchange->sent_at,
+                          exchange->heard_at);
+}
+
 static size_t on_header(char *line, size_t size, size_t length, void *context) {
-    static const char warning[] = "Warning:";
     struct exchange *exchange = context;
     exchange->heard_at = clock_monotonic();
     if (exchange->answered_at == 0)
         exchange->answered_at = exchange->heard_at;
-    if (length >= sizeof warning && strncasecmp(line, warning, sizeof warning - 1) == 0)
+    if (is_header(line, length, "Warning:"))
         log_server_warning(exchange, line, length);
+    note_date(exchange, line, length);
     return size * length;
 }
 

@@ -24,6 +24,8 @@ struct exchange {
     bool is_json; /* by the Content-Type of a whole reply */
     /* Monotonic, or else 0: the request's first byte, the reply's first line, and its latest bytes. */
     double sent_at, answered_at, heard_at;
+    time_t date;        /* by the reply's header, if positive */
+    bool cached;        /* a proxy says that it had kept the reply */
     struct error error; /* why there is no whole reply */
 };
 

@@ -99,7 +99,7 @@ static void ask_to_read(struct kube_lease *lease) {
 }
 
 static void ask_to_hold(struct kube_lease *lease) {
-    struct units_text now = timestamp_format_micro(clock_now());
+    struct units_text now = timestamp_format_micro(kube_client_now(lease->client));
     const char *acquired = is_ours(lease) ? value_text(record_of(lease, "acquireTime")) : NULL;
     double transitions =
         value_number(record_of(lease, "leaseTransitions"), 0) + (lease->object && !is_ours(lease));
@@ -232,7 +232,7 @@ static bool hand_back(struct kube_lease *lease, struct error *error) {
         return true;
     set_body(lease,
              json_build(lease->client->pool, "{'holderIdentity':'','leaseDurationSeconds':1,'renewTime':%s}",
-                        timestamp_format_micro(clock_now()).text));
+                        timestamp_format_micro(kube_client_now(lease->client)).text));
     if (!exchange_lease(lease, "PUT", error))
         return false;
     log_info(lease->client->log, "released %s", lease->label);

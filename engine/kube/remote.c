@@ -9,6 +9,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    TIME_SECONDS = 5
+};
+
 static double now(const struct world *world) {
     return clock_monotonic() + ((const struct kube_remote *)world)->offset;
 }
@@ -115,8 +119,18 @@ static bool refresh(struct world *world, struct error *error) {
     return fresh;
 }
 
+/* A world's clock cannot be corrected later. If this fails, so will the requests that matter, and say why. */
+static void ask_the_time(struct kube_client *client) {
+    struct kube_request request = {.path = "/version", .timeout = TIME_SECONDS, .once = true};
+    struct kube_reply reply = {0};
+    kube_request(client, &request, &reply, &(struct error){0});
+    kube_reply_clear(client, &reply);
+}
+
 struct world *kube_remote_open(struct kube_remote *remote, struct snapshot *snapshot) {
-    remote->offset = clock_now() - clock_monotonic();
+    if (remote->client->clock.confirmed_at == 0)
+        ask_the_time(remote->client);
+    remote->offset = kube_client_now(remote->client) - clock_monotonic();
     remote->world = (struct world){.snapshot = snapshot,
                                    .stopped = pulse_is_cancelled(remote->client->pulse),
                                    .now = now,

@@ -21,6 +21,7 @@ struct kube_remote {
     } errands;
 };
 
+/* It waits for the server only if no reply has told the time yet. */
 struct world *kube_remote_open(struct kube_remote *remote, struct snapshot *snapshot);
 /* Waits for the answers that are still to come. */
 void kube_remote_close(struct kube_remote *remote);
