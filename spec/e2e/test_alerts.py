@@ -1,5 +1,6 @@
 """The alerting rules under the real promtool, and against what the daemon really serves."""
 
+import math
 import re
 
 from support import objects
@@ -14,6 +15,7 @@ NAMES = re.findall(r"- alert: (\w+)", RULES.read_text())
 SUCCESS = "ebbtide_last_success_timestamp_seconds"
 MISSED, HELPED = (f'ebbtide_moves_total result="{result}",rule="r"' for result in ("missed", "helped"))
 FAILED, ERRORS = 'ebbtide_evictions_total outcome="failed",rule="r"', 'ebbtide_rule_errors_total rule="r"'
+BREAKER, OVERDUE, PAUSED = "ebbtide_breaker_open", "ebbtide_overdue_workloads", "ebbtide_paused_seconds"
 
 # A sample a minute for two hours, in promtool's notation.
 HEALTHY = {
@@ -28,6 +30,9 @@ HEALTHY = {
     FAILED: "0x120",
     MISSED: "0x120",
     HELPED: "0x120",
+    BREAKER: "0x120",
+    OVERDUE: "0x120",
+    PAUSED: "0x120",
 }
 STANDBY = {'ebbtide_leader instance="b"': "0x120", f'{SUCCESS} instance="b"': "0x120"} | {
     f'{name} instance="b"': HEALTHY[name]
@@ -57,7 +62,54 @@ CASES = {
     "one answer is lost": ({FAILED: "0x110 1x10"}, None),
     "moves miss": ({MISSED: "0x100 9x20"}, "EbbtideMovesMissing"),
     "as many moves help": ({MISSED: "0x100 9x20", HELPED: "0x100 9x20"}, None),
+    "the breaker opens": ({BREAKER: "0x110 1x10"}, "EbbtideBreakerOpen"),
+    "the breaker has closed": ({BREAKER: "1x110 0x10"}, None),
+    "a replacement stays away": ({OVERDUE: "0x100 1x20"}, "EbbtideReplacementsOverdue"),
+    "a replacement is a little late": ({OVERDUE: "0x115 1x5"}, None),
+    "a new leader finds it still away": (
+        STANDBY
+        | {"ebbtide_leader": "1x115 0x4", OVERDUE: "1x120", f'{OVERDUE} instance="b"': "0x115 1x4"}
+        | {'ebbtide_leader instance="b"': "0x115 1x4"},
+        "EbbtideReplacementsOverdue",
+    ),
+    "a pause is forgotten": ({PAUSED: "80000+60x120"}, "EbbtidePausedLong"),
+    "a pause for the night": ({PAUSED: "40000+60x120"}, None),
+    "a standby remembers worse days": (
+        STANDBY | {f'{name} instance="b"': "90000x120" for name in (OVERDUE, PAUSED)},
+        None,
+    ),
+    "a standby remembers an open breaker": (STANDBY | {f'{BREAKER} instance="b"': "1x120"}, None),
 }
+
+# The seconds that each replacement took, in six hours and in the next six, and whether that is an alarm.
+SLOW = "EbbtideReplacementsSlow"
+PACES = {
+    "replacements slow down": ([20] * 10, [200] * 10, True),
+    "they were always slow": ([200] * 10, [200] * 10, False),
+    "they slow down, but stay quick": ([2] * 10, [30] * 10, False),
+    "a few stragglers": ([20] * 10, [20] * 7 + [2000] * 3, False),
+    "too few to tell": ([20] * 10, [200] * 3, False),
+    "nothing to compare with": ([], [200] * 10, False),
+    "nothing is evicted any more": ([20] * 10, [], False),
+}
+
+
+def pace_case(name, before, since, fires, job):
+    def series(suffix, bound, label=""):
+        first, second = (sum(took <= bound for took in times) for times in (before, since))
+        return {
+            "series": f'ebbtide_replacement_ready_seconds_{suffix}{{{job},rule="r"{label}}}',
+            "values": f"0x35 {first}x71 {first + second}x36",
+        }
+
+    buckets = [series("bucket", 2**power, f',le="{2**power}"') for power in range(12)]
+    firing = {
+        "expr": f'count(ALERTS{{alertstate="firing",alertname="{SLOW}",rule="r"}})',
+        "eval_time": "12h",
+        "exp_samples": [{"labels": "{}", "value": 1}] if fires else [],
+    }
+    inputs = [*buckets, series("bucket", math.inf, ',le="+Inf"'), series("count", math.inf)]
+    return {"name": name, "interval": "5m", "input_series": inputs, "promql_expr_test": [firing]}
 
 
 def promtool_case(name, series, alert, job):
@@ -77,12 +129,13 @@ class AlertsTest(ProgramTest):
     def check(self, rules, job, *more):
         tool("promtool", "check", "rules", rules)
         cases = [promtool_case(name, *case, job) for name, case in CASES.items()]
+        cases += [pace_case(name, *case, job) for name, case in PACES.items()]
         suite = {"rule_files": [str(rules)], "tests": [*cases, *more]}
         tool("promtool", "test", "rules", self.write("test.json", suite))
 
     def test_each_alert_fires_on_its_fault_and_on_nothing_else(self):
         self.check(RULES, 'job="ebbtide"')
-        self.assertEqual({alert for _series, alert in CASES.values()}, {*NAMES, None})
+        self.assertEqual({alert for _series, alert in CASES.values()} | {SLOW}, {*NAMES, None})
 
     def test_the_charts_rules_do_the_same_for_their_own_release_alone(self):
         spec = only(render(release="blue", prometheusRule={"enabled": True}), "PrometheusRule")["spec"]

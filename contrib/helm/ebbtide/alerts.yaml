@@ -72,3 +72,41 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Many pods that {{ $labels.rule }} moves land where they do not help.
+
+      # Only the leader's view of the state is current. The max lets `for` outlast a change of leader.
+      - alert: EbbtideBreakerOpen
+        expr: max by (job, namespace) (ebbtide_breaker_open{job="ebbtide"} and ebbtide_leader == 1) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Replacements of evicted pods do not become Ready, so ebbtide has stopped evicting serving pods.
+
+      - alert: EbbtideReplacementsOverdue
+        expr: max by (job, namespace) (ebbtide_overdue_workloads{job="ebbtide"} and ebbtide_leader == 1) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Workloads that still lack a pod that ebbtide evicted: {{ $value }}."
+
+      - alert: EbbtidePausedLong
+        expr: max by (job, namespace) (ebbtide_paused_seconds{job="ebbtide"} and ebbtide_leader == 1) > 86400
+        labels: {severity: info}
+        annotations:
+          summary: ebbtide has been paused for {{ $value | humanizeDuration }}.
+
+      # Some workloads always start slowly, so each rule is measured against its own past.
+      - alert: EbbtideReplacementsSlow
+        expr: |
+          histogram_quantile(0.5, sum by (job, namespace, rule, le) (
+            increase(ebbtide_replacement_ready_seconds_bucket{job="ebbtide"}[6h])
+          )) > 60
+          > 2 * histogram_quantile(0.5, sum by (job, namespace, rule, le) (
+            increase(ebbtide_replacement_ready_seconds_bucket{job="ebbtide"}[7d] offset 6h)
+          ))
+          and sum by (job, namespace, rule) (
+            increase(ebbtide_replacement_ready_seconds_count{job="ebbtide"}[6h])
+          ) >= 5
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: Pods that {{ $labels.rule }} evicts take over twice as long to be replaced as they used to.
