@@ -119,6 +119,24 @@ class RenderingTest(ProgramTest):
     def test_a_dry_run_may_write_nothing_even_with_steering(self):
         self.assertEqual({grant[-1] for grant in grants(render(steering=True))}, {"get", "list", "watch"})
 
+    def test_no_installation_owns_the_state(self):
+        for kind, (stage, values) in itertools.product(KINDS, STAGES.items()):
+            for items in (render(kind=kind, **values), kustomize(self, kind, stage)):
+                self.assertEqual(only(items, "ConfigMap")["metadata"]["name"], "ebbtide")
+        self.assertIn("another name", render(release="ebbtide-state", status=1))
+        self.assertIn("another name", render(existingConfigMap="ebbtide-state", status=1))
+
+    def test_the_right_to_the_state_follows_its_namespace(self):
+        spellings = (
+            ["--state-namespace=kept"],
+            ["--v", "3", "--state-namespace", "kept", "--log-format=json"],
+        )
+        for kind, words in itertools.product(KINDS, spellings):
+            with self.subTest(kind=kind, words=words):
+                usual = grants(render(kind=kind, **EVICTING))
+                moved = {("kept", *grant[1:]) if grant[2] == "configmaps" else grant for grant in usual}
+                self.assertEqual(grants(render(kind=kind, extraArgs=words, **EVICTING)), moved)
+
     def test_service_and_monitor_find_the_pod_and_its_port(self):
         chart = render(serviceMonitor={"enabled": True, "labels": {"team": "a"}})
         for items in (chart, kustomize(self, "Deployment", "dry")):

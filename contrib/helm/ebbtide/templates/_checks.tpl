@@ -1,6 +1,9 @@
 {{/* Mistakes that Helm would otherwise report as a success, and that only the pod's log would show. */}}
 {{- define "ebbtide.check" -}}
 {{- include "ebbtide.checkArgs" . }}
+{{- if eq (.Values.existingConfigMap | default (include "ebbtide.name" .)) "ebbtide-state" }}
+{{- fail "ebbtide keeps its state in the ConfigMap ebbtide-state; give the release or existingConfigMap another name" }}
+{{- end }}
 {{- $policy := fromYaml .Values.policy }}
 {{- if .Values.existingConfigMap }}
 {{- $default := dict "apiVersion" "ebbtide/v1" "kind" "Policy" "profiles" (list "default") }}

@@ -12,6 +12,11 @@
 {{- include "ebbtide.name" . }}-leader
 {{- end }}
 
+{{- define "ebbtide.stateNamespace" -}}
+{{- $flag := regexFind `(^| )--state-namespace[= ]\S+` (join " " .Values.extraArgs) -}}
+{{- regexFind `[^= ]+$` $flag | default .Release.Namespace -}}
+{{- end }}
+
 {{- define "ebbtide.account" -}}
 {{- if .Values.serviceAccount.create -}}
 {{- .Values.serviceAccount.name | default (include "ebbtide.name" .) -}}

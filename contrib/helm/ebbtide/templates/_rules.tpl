@@ -36,17 +36,20 @@
 {{- end }}
 
 {{/* Kubernetes cannot limit create to a name. */}}
-{{- define "ebbtide.ownRules" -}}
+{{- define "ebbtide.stateRules" -}}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [get]}
 {{- if not .Values.dryRun }}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [update]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}
-{{- if eq .Values.kind "Deployment" }}
+{{- end }}
+{{- end }}
+
+{{- define "ebbtide.leaseRules" -}}
+{{- if and (not .Values.dryRun) (eq .Values.kind "Deployment") }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [{{ include "ebbtide.lease" . | quote }}]
   verbs: [get, update]
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-{{- end }}
 {{- end }}
 {{- end }}

@@ -1,9 +1,17 @@
 {{- if .Values.rbac.create }}
 {{- /* Releases of one name in two namespaces must not share a role. */}}
 {{- $name := printf "%s:%s" .Release.Namespace (include "ebbtide.name" .) }}
-{{- $roles := list
-  (dict "name" $name "rules" (include "ebbtide.clusterRules" .))
-  (dict "name" $name "namespace" .Release.Namespace "rules" (include "ebbtide.ownRules" .)) }}
+{{- $roles := list (dict "name" $name "rules" (include "ebbtide.clusterRules" .)) }}
+{{- $own := include "ebbtide.leaseRules" . }}
+{{- $state := dict "namespace" (include "ebbtide.stateNamespace" .) "rules" (include "ebbtide.stateRules" .) }}
+{{- if eq $state.namespace .Release.Namespace }}
+{{- $own = print $state.rules $own }}
+{{- else }}
+{{- $roles = append $roles (set $state "name" (print $name ":state")) }}
+{{- end }}
+{{- if $own }}
+{{- $roles = append $roles (dict "name" $name "namespace" .Release.Namespace "rules" $own) }}
+{{- end }}
 {{- range $namespace, $rules := .Values.rbac.extraRoles }}
 {{- $extra := dict "name" (print $name ":extra") "namespace" $namespace "rules" (toYaml $rules) }}
 {{- $roles = append $roles $extra }}
