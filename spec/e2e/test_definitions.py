@@ -76,12 +76,18 @@ class PolicyTest(ProgramTest):
         schema = self.write("schema.json", self.ebbtide("definitions", "policy").stdout)
         self.write("mine.lua", RULE)
         old = {"use": "pod-lifetime", "with": {"max_age": "1h30m"}}
+        window = {"max": 10000, "within": "30d", "per": "workload"}
         cases = [
             (True, objects.policy(old, limits={"total": 0}, pacing=False, disable=None)),
             (True, objects.policy({"use": "./mine.lua", "when": [old]}, pacing={"max_unavailable": "5%"})),
             (True, objects.policy(profiles=["default"], override={"pod-lifetime": {"mode": "observe"}})),
             (True, objects.policy({"use": "ownerless", "name": "again", "with": None})),
             (True, objects.policy({**old, "fit": "other"}, steer=True)),
+            (True, objects.policy(old, breaker=False, limits={"windows": [{"max": 0, "within": "1m"}]})),
+            (True, objects.policy({**old, "limits": {"windows": [window]}}, breaker={"max_waiting": 1})),
+            (False, objects.policy(old, breaker={"max_waiting": 0})),
+            (False, objects.policy(old, limits={"windows": [{**window, "max": 10001}]})),
+            (False, objects.policy(old, limits={"windows": [{**window, "per": "pod"}]})),
             (False, objects.policy(old, steer="yes")),
             (False, objects.policy(old, scheduler={"scoring": "Packed"})),
             (False, objects.policy({**old, "fit": "anywhere"})),

@@ -90,6 +90,7 @@ class NewTest(ProgramTest):
             ("mine_spec", "taken for a spec"),
             ("pacing", "choose another"),
             ("proposer", "choose another"),
+            ("pause", "choose another"),
             ("every-pod", "choose another"),
         ]:
             with self.subTest(name):

@@ -48,6 +48,23 @@ BROKEN_POLICIES = [
     (LIFETIME + "    name: été\n", 6, "ASCII letters"),
     ("limits:\n  total: 1.5\n", 4, "a whole number"),
     ("limits: {total: 1}\nlimits: {total: 2}\n", 4, "limits"),
+    ("limits:\n  windows: {max: 1, within: 1h}\n", 4, "must be a list such as"),
+    ("limits:\n  windows:\n", 4, "has no value"),
+    ("limits:\n  windows: [100]\n", 4, "{max: 100, within: 24h}"),
+    ("limits:\n  windows:\n    - {max: 1}\n", 5, 'needs the key "within"'),
+    ("limits:\n  windows:\n    - {within: 1h}\n", 5, 'needs the key "max"'),
+    ("limits:\n  windows:\n    - {max: -1, within: 1h}\n", 5, "at least 0"),
+    ("limits:\n  windows:\n    - {max: 10001, within: 1h}\n", 5, "at most 10000"),
+    ("limits:\n  windows:\n    - {max: 1, within: 59s}\n", 5, 'from 1m to 30d, not "59s"'),
+    ("limits:\n  windows:\n    - {max: 1, within: 30d1s}\n", 5, "from 1m to 30d"),
+    ("limits:\n  windows:\n    - {max: 1, within: 24}\n", 5, "unit"),
+    ("limits:\n  windows:\n    - {max: 1, within: 1h, per: nodes}\n", 5, 'did you mean "node"?'),
+    (LIFETIME + "    limits: {windows: [{max: 1, within: 0}]}\n", 6, "from 1m to 30d"),
+    (LIFETIME + "    windows: [{max: 1, within: 1h}]\n", 6, "put it under limits"),
+    ("breaker: {max_waiting: 0}\n", 3, "at least 1"),
+    ("breaker: {maxWaiting: 5}\n", 3, 'did you mean "max_waiting"?'),
+    ("breaker: 5\n", 3, "{max_waiting: 50}"),
+    ('breaker: "false"\n', 3, "without quotes"),
     ("pacing:\n  max_unavailable: 0%\n", 4, "above 0%"),
     (LIFETIME + GUARD, 6, "merge the two"),
     (LIFETIME + HEADER, 6, "put --- between"),
@@ -171,6 +188,12 @@ class PolicyTest(ProgramTest):
     def test_a_policy_that_evicts_nothing_gets_a_warning(self):
         self.write("policy.yaml", HEADER)
         self.assertIn("no entry proposes evictions", self.ebbtide("check", "--policy", "policy.yaml").stderr)
+
+    def test_an_entry_named_as_the_pause_or_the_breaker_loads_with_a_warning(self):
+        for name in ("pause", "breaker"):
+            self.write("policy.yaml", f"{HEADER}{LIFETIME}    name: {name}\n")
+            done = self.ebbtide("check", "--policy", "policy.yaml")
+            self.assertIn(f'policy.yaml:6: reports use the name "{name}"', done.stderr)
 
     def test_a_rule_is_found_beside_its_policy_however_both_were_saved(self):
         policy = HEADER + "rules:\n  - use: rules/mine.lua\n"

@@ -1,11 +1,12 @@
 """`ebbtide rbac`: what it prints, and that the real API server finds it enough and none of it spare."""
 
 import json
+import re
 
 from support import objects
-from support.installing import SECRET_POLICY, grants, parse_yaml, wait_until_in_force
+from support.installing import SECRET_POLICY, grants, parse_yaml, tool, wait_until_in_force
 from support.moving import EVEN, MovingTest, crowded, fates, shunned
-from support.program import ProgramTest, ebbtide
+from support.program import ROOT, ProgramTest, ebbtide
 
 OLD = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
 EVICTING = {("*", "", "pods/eviction", "*", "create"), ("*", "events.k8s.io", "events", "*", "create")}
@@ -39,13 +40,15 @@ class PrintingTest(ProgramTest):
         secret = {("watching", "", "secrets", "reader", "get")}
         route = {("watching", "route.openshift.io", "routes", "front", "get")}
         leases = ("coordination.k8s.io", "leases")
+        usual = EVICTING | state(None)
         cases = [
-            (old, [], EVICTING),
-            (old, lease, EVICTING),
-            (old, ["--dry-run", "--leader-elect"], set()),
-            (old, ["--leader-elect"], EVICTING | keeping("kube-system", *leases, "descheduler")),
-            (old, ["--leader-elect", *lease], EVICTING | keeping("ops", *leases, "turn")),
-            (objects.policy(EVEN), [], EVICTING | state(None)),
+            (old, [], usual),
+            (old, lease, usual),
+            (old, ["--dry-run", "--leader-elect"], reading_state),
+            (old, ["--leader-elect"], usual | keeping("kube-system", *leases, "descheduler")),
+            (old, ["--leader-elect", *lease], usual | keeping("ops", *leases, "turn")),
+            ({**old, "breaker": False}, [], usual),
+            (objects.descheduler_policy("PodLifeTime", {"maxPodLifeTimeSeconds": 60}), [], usual),
             (steering, [], EVICTING | PATCHING | state(None)),
             (steering, ["--service-account=ops/a"], EVICTING | PATCHING | state("ops")),
             (steering, ["--service-account=ops/a", "--state-namespace=b"], EVICTING | PATCHING | state("b")),
@@ -53,8 +56,8 @@ class PrintingTest(ProgramTest):
             ({**steering, "dry_run": True}, ["--leader-elect"], reading_state),
             (SECRET_POLICY, ["--dry-run"], reading_state | secret | route),
             (SECRET_POLICY, ["--dry-run", "--prometheus-url=http://127.0.0.1"], reading_state | secret),
-            ({**SECRET_POLICY, "rules": [OLD]}, ["--dry-run"], set()),
-            (objects.kube_descheduler("LifecycleAndUtilization"), [], set()),
+            ({**SECRET_POLICY, "rules": [OLD]}, ["--dry-run"], reading_state),
+            (objects.kube_descheduler("LifecycleAndUtilization"), [], reading_state),
         ]
         for policy, flags, expected in cases:
             with self.subTest(policy=policy, flags=flags):
@@ -69,6 +72,21 @@ class PrintingTest(ProgramTest):
             printed[1]["subjects"], [{"kind": "ServiceAccount", "namespace": "no", "name": "123"}]
         )
         self.assertEqual(len({(item["kind"], item["metadata"]["name"]) for item in printed}), 8)
+
+    def test_the_breaker_reads_workloads_and_a_snapshot_may_lack_them(self):
+        foreign = objects.descheduler_policy("PodLifeTime", {"maxPodLifeTimeSeconds": 60})
+        text = self.ebbtide("convert", self.write("old.json", foreign)).stdout
+        self.assertIn("ebbtide-state", text)
+        (converted,) = parse_yaml(text + "metadata: {name: a}\n")
+        del converted["metadata"]
+        without = grants(self.roles(converted | {"breaker": False}))
+        workloads = {"deployments", "replicasets", "statefulsets", "jobs", "replicationcontrollers"}
+        for policy in (foreign, converted, converted | {"breaker": True}):
+            self.assertEqual({grant[2] for grant in grants(self.roles(policy)) - without}, workloads)
+        snapshot = self.write("snapshot.json", objects.listing([objects.node("n1"), objects.node("n2")]))
+        done = self.ebbtide("plan", "--policy", "old.json", "--snapshot", snapshot)
+        self.assertIn("the snapshot lacks these kinds", done.stderr)
+        self.assertNotIn("apps/v1", done.stderr)
 
     def test_only_an_account_brings_bindings(self):
         self.assertEqual([item["kind"] for item in self.roles(objects.policy(EVEN))], ["ClusterRole", "Role"])
@@ -205,6 +223,31 @@ class ServerTest(MovingTest):
         self.lab.kubectl("apply", "-f", "-", stdin=json.dumps(role))
         wait_until_in_force(self.lab, token, [{**role, "rules": [creating]}], allowed=False)
         self.assertEqual(miss(), (True, False), self.log)
+
+    def test_the_manuals_roles_for_pausing_reach_the_state_and_no_other_config_map(self):
+        text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)[1]
+        kept = objects.resource("v1", "ConfigMap", "ebbtide-state", "ebbtide")
+        del kept["metadata"]["uid"]
+        self.lab.create(objects.namespace("ebbtide"), kept)
+        self.lab.create(objects.resource("v1", "ConfigMap", "other", "ebbtide"))
+        self.lab.kubectl("apply", "-f", "-", stdin=text)
+        for command in re.findall(r"^kubectl (create .*)", (ROOT / "docs/installing.md").read_text(), re.M):
+            self.lab.kubectl(*command.split())
+
+        def allowed(*words, stdin=""):
+            person = ["--kubeconfig", self.lab.kubeconfig, "--as=someone", "--as-group=on-call"]
+            try:
+                tool("kubectl", *person, *words, stdin=stdin)
+            except AssertionError as refusal:
+                self.assertIn("Forbidden", str(refusal))
+                return False
+            return True
+
+        finding = ("get", "configmaps", "-A", "--field-selector=metadata.name=ebbtide-state")
+        self.lab.wait_for("the right to find it", lambda: allowed(*finding))
+        self.lab.wait_for("the right to write it", lambda: allowed("replace", "-f-", stdin=json.dumps(kept)))
+        self.assertFalse(allowed("get", "configmaps", "-A"))
+        self.assertFalse(allowed("get", "configmap", "other", "-n", "ebbtide"))
 
     def test_the_token_for_prometheus_can_be_read(self):
         secret = objects.resource("v1", "Secret", "reader", "watching", stringData={"token": "open-sesame"})
