@@ -13,10 +13,12 @@ struct errand {
     struct transfer transfer;
     void (*hear)(struct errand *errand); /* what reads the next reply; NULL once there is an answer */
 
-    /* Of an edit. */
-    const struct value *object; /* as the server last showed it */
+    /* Of an edit, as the server last showed it. Of an eviction, the pod as it was judged, or NULL. */
+    const struct value *object;
     int tries;
-    bool unsure; /* a write may have been carried out */
+    bool unsure;    /* an edit's write may have been carried out */
+    double read_at; /* the moment of clock_monotonic() by which an eviction's pod had been read */
+    bool outdated;  /* the server has shown that version of the pod to be past */
 };
 
 /* Takes over the request's path and body. */

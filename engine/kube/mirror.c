@@ -23,6 +23,7 @@ struct kube_mirror {
     size_t count;
     struct version_inquiry version;
     const struct value *needs;
+    struct value_list doubted;
     bool whole, following;
     double proven_at;
 };
@@ -47,8 +48,10 @@ static void free_sources(struct kube_mirror *mirror) {
 }
 
 void kube_mirror_free(struct kube_mirror *mirror) {
-    if (mirror)
-        free_sources(mirror);
+    if (!mirror)
+        return;
+    value_list_clear(mirror->snapshot->pool, &mirror->doubted);
+    free_sources(mirror);
     free(mirror);
 }
 
@@ -223,6 +226,21 @@ static bool refresh_once(struct kube_mirror *mirror, struct error *error) {
     return list_stale(mirror, KUBE_CURRENT, error);
 }
 
+void kube_mirror_doubt(struct kube_mirror *mirror, const struct value *pod) {
+    LIST_PUSH(&mirror->doubted, value_retain(pod));
+}
+
+/* Values are interned, so an unchanged pod has the same address. */
+static bool has_missed_news(const struct kube_mirror *mirror) {
+    for (size_t i = 0; i < mirror->doubted.count; i++) {
+        const struct value *pod = mirror->doubted.items[i], *metadata = value_get(pod, "metadata");
+        if (snapshot_get(mirror->snapshot, "v1/Pod", VALUE_TEXT(metadata, "namespace"),
+                         VALUE_TEXT(metadata, "name")) == pod)
+            return true;
+    }
+    return false;
+}
+
 bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error) {
     rest(mirror);
     for (size_t i = 0; i < mirror->count; i++)
@@ -232,6 +250,12 @@ bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error) {
         if (!refresh_once(mirror, error))
             return false;
     } while (++rounds < MOST_ROUNDS && clock_monotonic() - oldest_proof(mirror, can_catch_up) > LAG_SECONDS);
+    if (has_missed_news(mirror)) {
+        log_warning(mirror->client->log, "the watch of pods missed a change, so everything is listed again");
+        if (!kube_mirror_list(mirror, KUBE_CURRENT, error))
+            return false;
+    }
+    value_list_clear(mirror->snapshot->pool, &mirror->doubted);
     mirror->proven_at = oldest_proof(mirror, is_watchable);
     return true;
 }

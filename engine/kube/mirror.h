@@ -31,6 +31,10 @@ bool kube_mirror_list(struct kube_mirror *mirror, enum kube_freshness freshness,
  * cannot be watched at all, such as metrics, may be ten seconds old. */
 bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error);
 
+/* Says that the server no longer has this pod as the snapshot shows it. If the watches of the next refresh
+ * bring no news of it, they have gone silent, and that refresh lists every kind. */
+void kube_mirror_doubt(struct kube_mirror *mirror, const struct value *pod);
+
 /* From now on, each object that is read or removed is added to `changes`, unless that is NULL. It closes the
  * watches of the next function. */
 void kube_mirror_tell(struct kube_mirror *mirror, struct value_list *changes);

@@ -33,12 +33,19 @@ static void free_text(const char **text) {
     free((char *)*text);
 }
 
+static const struct value *judged_pod(const struct world *world, const struct world_request *request) {
+    const struct value *pod = snapshot_get(world->snapshot, "v1/Pod", request->namespace, request->name);
+    return text_equal(VALUE_TEXT(pod, "metadata", "resourceVersion"), request->version) ? pod : NULL;
+}
+
 static void send_request(struct world *world, const struct world_request *request) {
     static void (*const beginnings[])(struct errand *) = {
         [WORLD_EVICT] = eviction_begin, [WORLD_EDIT] = edit_begin, [WORLD_NOTE] = event_begin};
     struct kube_remote *remote = (struct kube_remote *)world;
     struct errand *errand = memory_zeroed(1, sizeof *errand);
-    *errand = (struct errand){.client = remote->client, .request = *request};
+    *errand = (struct errand){.client = remote->client, .request = *request, .read_at = remote->read_at};
+    if (request->verb == WORLD_EVICT)
+        errand->object = value_retain(judged_pod(world, request));
     for_each_text(&errand->request, copy_text);
     errand->request.not_after -= remote->offset;
     if (remote->lease && request->verb == WORLD_EVICT)
@@ -68,6 +75,8 @@ static bool deliver_answers(struct kube_remote *remote) {
         }
         memmove(place, place + 1, (--remote->errands.count - i) * sizeof(struct errand *));
         remote->world.unanswered--;
+        if (errand->outdated && errand->object && remote->mirror)
+            kube_mirror_doubt(remote->mirror, errand->object);
         errand->request.answered(errand->request.context, &errand->answer);
         errand_clear(errand);
         for_each_text(&errand->request, free_text);
@@ -116,6 +125,7 @@ static bool refresh(struct world *world, struct error *error) {
     world->stopped = pulse_is_cancelled(remote->client->pulse);
     world->proven_at = kube_mirror_proven_at(remote->mirror) + remote->offset;
     world->blind = false;
+    remote->read_at = clock_monotonic();
     return fresh;
 }
 
@@ -131,6 +141,7 @@ struct world *kube_remote_open(struct kube_remote *remote, struct snapshot *snap
     if (remote->client->clock.confirmed_at == 0)
         ask_the_time(remote->client);
     remote->offset = kube_client_now(remote->client) - clock_monotonic();
+    remote->read_at = clock_monotonic();
     remote->world = (struct world){.snapshot = snapshot,
                                    .stopped = pulse_is_cancelled(remote->client->pulse),
                                    .now = now,

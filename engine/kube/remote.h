@@ -15,7 +15,8 @@ struct kube_remote {
     const struct kube_lease *lease; /* nothing is evicted unless it is held */
     double *stepped_at;             /* is set to clock_monotonic() each time that the world is waited for */
 
-    double offset; /* of the world's clock from clock_monotonic() */
+    double offset;  /* of the world's clock from clock_monotonic() */
+    double read_at; /* clock_monotonic() when the snapshot was last brought up to date */
     struct {
         LIST_OF(struct errand *);
     } errands;

@@ -87,7 +87,8 @@ class ReplyTest(ProgramTest):
 
     def test_writes_only_a_strict_eviction_of_that_very_pod_and_an_event(self):
         self.populate(a=1)
-        uid = self.lab.items(self.pods)[0]["metadata"]["uid"]
+        metadata = self.lab.items(self.pods)[0]["metadata"]
+        uid, version = metadata["uid"], metadata["resourceVersion"]
         report = self.run_once()
         self.assertEqual(
             report["evictions"],
@@ -106,7 +107,9 @@ class ReplyTest(ProgramTest):
         )
         eviction, event = [request for request in self.gateway.requests if request.method != "GET"]
         self.assertEqual(eviction.path, f"{self.pods}/a-0/eviction?fieldValidation=Strict")
-        self.assertEqual(eviction.body["deleteOptions"], {"preconditions": {"uid": uid}})
+        self.assertEqual(
+            eviction.body["deleteOptions"], {"preconditions": {"uid": uid, "resourceVersion": version}}
+        )
         self.assertEqual(
             eviction.body["metadata"]["annotations"], {"requested-by": "sigs.k8s.io/descheduler"}
         )
