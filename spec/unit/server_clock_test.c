@@ -13,7 +13,7 @@ static void the_time_is_the_servers_whatever_the_replies(void **state) {
         } replies[3];
         double local, expected, within; /* at 200 of the monotonic clock */
     } rows[] = {
-        {"no reply yet", {{0}}, 9000, 9000, 0},
+        {"no reply yet", {{0, 0, 0}}, 9000, 9000, 0},
         {"a local clock that agrees", {{5100, 100, 100.1}}, 5201.25, 5201.25, 0},
         {"a local clock ahead", {{5100, 100, 100.1}}, 5204, 5200.4, 0.6},
         {"a local clock behind", {{5100, 100, 100.1}}, 5197, 5200.4, 0.6},
