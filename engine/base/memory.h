@@ -32,4 +32,20 @@ void *memory_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
                                     sizeof(__typeof__(*(list)->items))),                                     \
      (list)->items[(list)->count++] = (__VA_ARGS__))
 
+/* Keeps the items for which the condition holds, which sees a pointer to each as `item`. */
+#define LIST_KEEP(list, ...)                                                                                 \
+    do {                                                                                                     \
+        size_t kept_count = 0;                                                                               \
+        for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count;   \
+             item++)                                                                                         \
+            if (__VA_ARGS__)                                                                                 \
+                (list)->items[kept_count++] = *item;                                                         \
+        (list)->count = kept_count;                                                                          \
+    } while (false)
+
+/* Runs the next statement with `item` pointing to each. The list must not grow meanwhile. */
+#define LIST_EACH(item, list)                                                                                \
+    for (__typeof__(*(list)->items) *(item) = (list)->items;                                                 \
+         (item) && (item) < (list)->items + (list)->count; (item)++)
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <string.h>
 
@@ -13,11 +14,15 @@ static bool is_set(const struct record_field *field, const void *record) {
     case RECORD_VALUE:
         return MEMBER(const void *) != NULL;
     case RECORD_NUMBER:
+    case RECORD_TIME:
         return MEMBER(double) != 0;
     case RECORD_FLAG:
         return MEMBER(bool);
     case RECORD_INNER:
-        return is_set(field->fields, &MEMBER(char));
+        for (const struct record_field *inner = field->fields; inner->key; inner++)
+            if (is_set(inner, &MEMBER(char)))
+                return true;
+        return false;
     default:
         return MEMBER(int) != 0;
     }
@@ -36,6 +41,9 @@ static void write_member(FILE *out, const struct record_field *field, const void
         break;
     case RECORD_NUMBER:
         json_print(out, "%f", MEMBER(double));
+        break;
+    case RECORD_TIME:
+        json_print(out, "%s", is_set(field, record) ? timestamp_format((int64_t)MEMBER(double)).text : NULL);
         break;
     case RECORD_FLAG:
     case RECORD_ANSWER:
@@ -97,6 +105,8 @@ static bool read_member(struct value_pool *pool, const struct record_field *fiel
     case RECORD_NUMBER:
         MEMBER(double) = value_number(given, 0);
         return value_type(given) == VALUE_NUMBER;
+    case RECORD_TIME:
+        return (MEMBER(double) = (double)timestamp_of(given, 0)) > 0;
     case RECORD_FLAG:
         MEMBER(bool) = value_is_true(given);
         return value_type(given) == VALUE_BOOLEAN;

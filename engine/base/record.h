@@ -13,6 +13,7 @@ enum record_type {
     RECORD_VALUE,   /* const struct value * */
     RECORD_INTEGER, /* int */
     RECORD_NUMBER,  /* double */
+    RECORD_TIME,    /* double: seconds since 1970, written as a timestamp without its decimals */
     RECORD_FLAG,    /* bool */
     RECORD_ANSWER,  /* int: 1 for true, -1 for false */
     RECORD_CHOICE,  /* an enum, written as one of `names` */

@@ -4,12 +4,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/offline.h"
+#include "daemon/site.h"
 #include "policy/load.h"
 
 #include <malloc.h>
 
 struct session session_open(const struct arguments *arguments, struct printer *printer, struct log *log) {
-    return (struct session){.arguments = arguments, .pool = value_pool_new(), .log = log, .printer = printer};
+    return (struct session){
+        .arguments = arguments, .pool = value_pool_new(), .log = log, .printer = printer, .keeper.log = log};
 }
 
 static void disconnect(struct session *session) {
@@ -21,6 +23,9 @@ static void disconnect(struct session *session) {
 
 void session_close(struct session *session) {
     plan_free(&session->plan);
+    if (session->remote.client)
+        kube_remote_close(&session->remote);
+    keeper_clear(&session->keeper);
     disconnect(session);
     snapshot_abandon(session->snapshot);
     free(session->policies.items);
@@ -88,18 +93,38 @@ bool session_server_options(const struct session *session, struct kube_options *
     return arguments_check_name(arguments, FLAG_STATE_NAMESPACE, false, error);
 }
 
+static bool connect_to_server(struct session *session, struct readings_options *readings,
+                              struct error *error) {
+    struct kube_options options;
+    return session_server_options(session, &options, readings, error) &&
+           (session->client = kube_client_open(session->pool, &options, session->log, error));
+}
+
+bool session_load_state(struct session *session, struct error *error) {
+    struct readings_options readings;
+    if (!connect_to_server(session, &readings, error))
+        return false;
+    session->snapshot = snapshot_new(session->pool);
+    session->remote.client = session->client;
+    bool read = site_read_state(session->client, kube_remote_open(&session->remote, session->snapshot),
+                                readings.state_namespace, &session->keeper, error);
+    session->now = (int64_t)kube_client_now(session->client);
+    return read;
+}
+
 static bool read_server(struct session *session, const struct value *needs, enum kube_freshness freshness,
                         struct error *error) {
-    struct kube_options options;
     struct readings_options readings;
-    if (!session_server_options(session, &options, &readings, error) ||
-        !(session->client = kube_client_open(session->pool, &options, session->log, error)))
+    if (!connect_to_server(session, &readings, error))
         return false;
     session->mirror = kube_mirror_new(session->client, session->snapshot);
     kube_mirror_set_needs(session->mirror, needs);
     if (!kube_mirror_list(session->mirror, freshness, error))
         return false;
     readings_fetch(session->client, session->snapshot, &session->policies, &readings);
+    session->keeper.makes_do = policy_read(session->policy).foreign;
+    if (session->policies.count > 0)
+        readings_look_at_state(session->client, session->snapshot, &readings, &session->keeper);
     return true;
 }
 
@@ -125,8 +150,11 @@ bool session_load(struct session *session, enum kube_freshness freshness, struct
 }
 
 bool session_plan(struct session *session, const char *explain, struct error *error) {
-    struct plan_input input = {
-        .snapshot = session->snapshot, .policy = session->policy, .now = session->now, .explain = explain};
+    struct plan_input input = {.snapshot = session->snapshot,
+                               .policy = session->policy,
+                               .now = session->now,
+                               .state = &session->keeper.state,
+                               .explain = explain};
     disconnect(session);
     value_pool_seal(session->pool);
     malloc_trim(0);

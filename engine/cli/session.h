@@ -7,7 +7,7 @@
 
 #include "cli/arguments.h"
 #include "daemon/readings.h"
-#include "kube/mirror.h"
+#include "kube/remote.h"
 #include "report/report.h"
 
 struct session {
@@ -19,6 +19,8 @@ struct session {
     struct snapshot *snapshot;
     struct kube_client *client; /* NULL with --snapshot, as is the mirror */
     struct kube_mirror *mirror;
+    struct kube_remote remote;
+    struct keeper keeper;
     bool input_in_use;          /* a policy was read from standard input */
     struct value_list policies; /* all that were read */
     int64_t now;
@@ -46,6 +48,9 @@ bool session_load_policy(struct session *session, struct error *error);
 /* Where the flags say that the cluster is. Fails with ERROR_INPUT. */
 bool session_server_options(const struct session *session, struct kube_options *kube,
                             struct readings_options *readings, struct error *error);
+
+/* For a command that needs the state and no objects. It opens `remote`, and has `keeper` read. */
+bool session_load_state(struct session *session, struct error *error);
 
 /* Fills `snapshot` from the --snapshot files or else the API server, and sets `now`. */
 bool session_load_cluster(struct session *session, const struct value *needs, enum kube_freshness freshness,

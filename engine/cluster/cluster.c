@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *object_namespace(const struct value *object) {
@@ -105,6 +106,18 @@ int32_t pod_deletion_cost(const struct pod *pod) {
         VALUE_TEXT(pod->object, "metadata", "annotations", "controller.kubernetes.io/pod-deletion-cost");
     long long cost = text ? strtoll(text, NULL, 10) : 0;
     return cost < INT32_MIN || cost > INT32_MAX ? 0 : (int32_t)cost;
+}
+
+double pod_available_at(const struct value *object, double min_ready) {
+    if (!object_is_ready(object) || VALUE_PATH(object, "metadata", "deletionTimestamp"))
+        return INFINITY;
+    return (double)timestamp_of(value_get(object_ready_condition(object), "lastTransitionTime"), 0) +
+           min_ready;
+}
+
+double pod_min_ready(const struct pod *pod) {
+    return pod->controller ? value_number(VALUE_PATH(pod->controller->object, "spec", "minReadySeconds"), 0)
+                           : 0;
 }
 
 int64_t pod_unready_for(const struct cluster *cluster, const struct pod *pod) {

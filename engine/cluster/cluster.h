@@ -99,6 +99,11 @@ const struct value *object_ready_condition(const struct value *object);
 bool object_is_ready(const struct value *object);
 /* Ready, and not on its way out. */
 bool pod_is_available(const struct pod *pod);
+/* Of a pod's object: from when it counts as available, if it must have been Ready for so long. INFINITY
+ * unless it is Ready and staying. */
+double pod_available_at(const struct value *object, double min_ready);
+/* The minReadySeconds of its controller. */
+double pod_min_ready(const struct pod *pod);
 /* Of a pod's object: whether it has Succeeded or Failed. */
 bool pod_has_finished(const struct value *object);
 const char *pod_phase(const struct pod *pod);

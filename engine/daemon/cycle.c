@@ -2,6 +2,7 @@
 
 #include "base/identity.h"
 #include "base/units.h"
+#include "daemon/site.h"
 #include "observe/journal.h"
 #include "observe/observer.h"
 
@@ -12,6 +13,13 @@ static const char *own_pod_uid(const struct cycle *cycle) {
     const struct value *pod = snapshot_get(cycle->snapshot, "v1/Pod", kube_client_namespace(client), name);
     free(name);
     return kube_client_is_in_pod(client) ? VALUE_TEXT(pod, "metadata", "uid") : NULL;
+}
+
+static bool find_state(struct cycle *cycle, struct world *world, struct error *error) {
+    return cycle->keeper->namespace ||
+           site_read_state(cycle->remote.client, world, cycle->options->readings.state_namespace,
+                           cycle->keeper, error) ||
+           error_prefix(error, "nothing is evicted, since ");
 }
 
 static bool execute(struct cycle *cycle, struct plan *report, struct error *error) {
@@ -27,12 +35,13 @@ static bool execute(struct cycle *cycle, struct plan *report, struct error *erro
         .audience = observer_audience(&observer),
         .token = token,
         .own_pod = own_pod_uid(cycle),
-        .state_namespace = readings_state_namespace(cycle->remote.client, &options->readings),
+        .keeper = cycle->keeper,
         .evictions_per_second = options->evictions_per_second,
         .dry_run = cycle->dry_run};
-    bool done = executor_run(&input, report, error);
+    bool done = (cycle->dry_run || find_state(cycle, world, error)) && executor_run(&input, report, error);
     if (done && !cycle->dry_run && !stop_requested(cycle->stop))
         observer_tell_of_holds(&observer, report);
+    report->pool = report->pool ? report->pool : value_pool_new();
     kube_remote_close(&cycle->remote);
     free(token);
     return done;
@@ -41,9 +50,12 @@ static bool execute(struct cycle *cycle, struct plan *report, struct error *erro
 bool cycle_run(struct cycle *cycle, bool *sent, struct error *error) {
     const struct daemon_options *options = cycle->options;
     struct plan report = {0};
-    double began_at = clock_monotonic(), began = clock_now();
+    double began_at = clock_monotonic(), began = kube_client_now(cycle->remote.client);
     readings_fetch(cycle->remote.client, cycle->snapshot,
                    &(struct value_list){.items = &cycle->policy, .count = 1}, &options->readings);
+    cycle->keeper->makes_do = policy_read(cycle->policy).foreign;
+    if (cycle->dry_run)
+        readings_look_at_state(cycle->remote.client, cycle->snapshot, &options->readings, cycle->keeper);
     bool done = execute(cycle, &report, error), stopped = stop_requested(cycle->stop);
     double seconds = clock_monotonic() - began_at;
     if (options->logs_holds)

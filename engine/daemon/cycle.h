@@ -12,6 +12,7 @@ struct cycle {
     struct kube_remote remote; /* not yet opened; its mirror has just been refreshed */
     struct snapshot *snapshot;
     const struct value *policy;
+    struct keeper *keeper;
     struct telemetry *telemetry;
     struct stop *stop;
     uint64_t number;

@@ -4,7 +4,7 @@
 #include "daemon/cycle.h"
 #include "daemon/reload.h"
 #include "daemon/status.h"
-#include "moves/executor.h"
+#include "observe/observer.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -30,6 +30,7 @@ struct daemon {
     struct kube_client *client;
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
+    struct keeper keeper;
     struct kube_lease *lease; /* NULL without an election */
 
     enum phase phase;
@@ -52,9 +53,12 @@ static bool leads(const struct daemon *daemon) {
 }
 
 static void update_status(struct daemon *daemon) {
+    static const struct state no_state;
     double proven_at = daemon->mirror ? kube_mirror_proven_at(daemon->mirror) : 0;
     daemon->status.cached = daemon->mirror && kube_mirror_is_whole(daemon->mirror) && daemon->failures == 0;
     daemon->status.state = (struct telemetry_state){
+        .kept = leads(daemon) ? &daemon->keeper.state : &no_state,
+        .now = kube_client_now(daemon->client),
         .interval = daemon->options->interval,
         .cache_age = clock_monotonic() - fmax(proven_at, daemon->started_at),
         .leads = leads(daemon),
@@ -116,6 +120,7 @@ static bool run_cycle(struct daemon *daemon, struct error *error) {
                                      .stepped_at = &daemon->status.stepped_at},
                           .snapshot = daemon->snapshot,
                           .policy = daemon->reload.policy,
+                          .keeper = &daemon->keeper,
                           .telemetry = daemon->status.telemetry,
                           .stop = &daemon->stop,
                           .number = ++daemon->cycles,
@@ -161,12 +166,15 @@ static void refresh(struct daemon *daemon) {
     daemon->refreshed_at = clock_monotonic();
 }
 
-/* Taints that could not be removed, or that a killed replica left, do not wait for the next cycle. */
+/* Taints that were left behind, and replacements that are late, do not wait for the next cycle. */
 static void sweep(struct daemon *daemon) {
-    struct kube_remote remote = {.client = daemon->client};
-    struct world *world = kube_remote_open(&remote, daemon->snapshot);
+    struct kube_remote remote = {.client = daemon->client, .mirror = daemon->mirror};
+    struct observer observer = {.world = kube_remote_open(&remote, daemon->snapshot),
+                                .log = daemon->options->log,
+                                .telemetry = daemon->status.telemetry};
+    struct executor_audience audience = observer_audience(&observer);
     if (leads(daemon) && !is_dry(daemon))
-        executor_sweep(world, daemon->options->log);
+        executor_sweep(observer.world, &daemon->keeper, &audience);
     kube_remote_close(&remote);
 }
 
@@ -232,6 +240,9 @@ static bool start(struct daemon *daemon, struct error *error) {
     if (!reload_open(&daemon->reload, error) ||
         !(daemon->client = kube_client_open(options->pool, &kube, options->log, error)))
         return false;
+    daemon->keeper = (struct keeper){.log = options->log,
+                                     .marks = kube_client_is_in_pod(daemon->client) ||
+                                              options->interval > 0 || options->readings.state_namespace};
     daemon->mirror = kube_mirror_new(daemon->client, daemon->snapshot);
     adopt_policy(daemon);
     if (options->server.address)
@@ -245,6 +256,7 @@ static void finish(struct daemon *daemon) {
     daemon->lease = NULL;
     kube_lease_release(lease);
     server_close(daemon->server);
+    keeper_clear(&daemon->keeper);
     kube_mirror_free(daemon->mirror);
     kube_client_close(daemon->client);
     snapshot_abandon(daemon->snapshot);

@@ -1,28 +1,30 @@
 #include "daemon/readings.h"
 
 #include "cluster/samples.h"
+#include "daemon/site.h"
 #include "kube/prometheus.h"
 #include "kube/remote.h"
-#include "moves/keeper.h"
+#include "moves/review.h"
 
 void readings_fetch(struct kube_client *client, struct snapshot *snapshot, const struct value_list *policies,
                     const struct readings_options *options) {
-    bool moves = false;
     snapshot_forget(snapshot, SAMPLES_KIND);
-    for (size_t i = 0; i < policies->count; i++) {
-        moves = moves || value_is_true(value_get(policies->items[i], "moves"));
+    for (size_t i = 0; i < policies->count; i++)
         kube_prometheus_fetch(client, snapshot, policies->items[i], options->prometheus_url);
-    }
-    struct kube_remote remote = {.client = client};
-    struct keeper keeper = {.world = kube_remote_open(&remote, snapshot),
-                            .log = kube_client_log(client),
-                            .namespace = readings_state_namespace(client, options)};
-    if (moves)
-        keeper_load(&keeper);
-    kube_remote_close(&remote);
 }
 
-const char *readings_state_namespace(const struct kube_client *client,
-                                     const struct readings_options *options) {
-    return options->state_namespace ? options->state_namespace : kube_client_namespace(client);
+void readings_look_at_state(struct kube_client *client, struct snapshot *snapshot,
+                            const struct readings_options *options, struct keeper *keeper) {
+    struct error error = {0};
+    struct kube_remote remote = {.client = client};
+    struct world *world = kube_remote_open(&remote, snapshot);
+    keeper->in_memory = false;
+    if (site_read_state(client, world, options->state_namespace, keeper, &error)) {
+        struct review review = review_moves(&keeper->state, snapshot, world->now(world), world->now(world));
+        review_clear(&review);
+    } else if (!world->stopped) {
+        log_warning(keeper->log, "this knows of no pause, breaker or earlier eviction, since %s",
+                    error.message);
+    }
+    kube_remote_close(&remote);
 }

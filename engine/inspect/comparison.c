@@ -40,8 +40,8 @@ static void add_changes(struct change_list *changes, const struct move_list *evi
     for (const struct move *move = evictions->items; move && move < evictions->items + evictions->count;
          move++) {
         char *path = text_format("%s/%s", move->namespace, move->name);
-        struct change change = {move->namespace, move->name, move->node, fate_in(old, path),
-                                fate_in(new, path)};
+        struct change change = {move->namespace, move->name,         move->node,
+                                move->workload,  fate_in(old, path), fate_in(new, path)};
         if (change.old.evicted != change.new.evicted)
             LIST_PUSH(changes, change);
         free(path);

@@ -14,6 +14,7 @@ struct fate {
 
 struct change {
     const char *namespace, *name, *node;
+    struct move_workload workload;
     struct fate old, new;
 };
 

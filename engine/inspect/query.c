@@ -60,6 +60,15 @@ static void write_errors(const struct sweep *sweep) {
     }
 }
 
+static void write_match(FILE *out, const struct pod *pod, const struct value *value) {
+    const struct controller *workload = pod_workload(pod);
+    json_print(out, "['match',{'namespace':%s,'name':%s,'node':%s,'value':%v", pod->namespace->name,
+               pod->name, pod->node ? pod->node->name : NULL, value);
+    if (workload)
+        json_print(out, ",'workload':{'kind':%s,'name':%s}", workload->kind, workload->name);
+    fputs("}]\n", out);
+}
+
 static void try_pods(struct sweep *sweep, struct script_expression *expression, const struct pod_list *pods) {
     bool stopped = false;
     for (size_t i = 0; i < pods->count && !stopped; i++) {
@@ -68,8 +77,7 @@ static void try_pods(struct sweep *sweep, struct script_expression *expression, 
             continue;
         struct script_result result = script_expression_try(expression, pod);
         if (result.verdict == SCRIPT_SPOKE)
-            json_print(sweep->out, "['match',{'namespace':%s,'name':%s,'node':%s,'value':%v}]\n",
-                       pod->namespace->name, pod->name, pod->node ? pod->node->name : NULL, result.value);
+            write_match(sweep->out, pod, result.value);
         else if (result.verdict != SCRIPT_SILENT)
             count_error(sweep, result.message);
         sweep->skipped += result.lacked_node;

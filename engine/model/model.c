@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cluster/digest.h"
 
 #include <math.h>
 
@@ -48,6 +49,8 @@ static struct world_answer evict(struct model *model, const struct world_request
         return answer_with(WORLD_GONE, "it was deleted after the plan was made");
     if (VALUE_PATH(pod, "metadata", "uid") != value_get(names, "uid"))
         return answer_with(WORLD_REPLACED, "a new pod has taken its name, and stays");
+    if (value_get(names, "digest") && !value_is_text(value_get(names, "digest"), digest_of_pod(pod).text))
+        return answer_with(WORLD_CHANGED, "it has changed since it was judged");
     if (model->settings.refuses && model->settings.refuses(model->settings.context, pod))
         return answer_with(WORLD_REFUSED, "an admission webhook denied the request");
     bool leaving = VALUE_PATH(pod, "metadata", "deletionTimestamp");
@@ -111,8 +114,9 @@ static void send_request(struct world *world, const struct world_request *reques
     tempt_death(model);
     struct call *call = memory_zeroed(1, sizeof *call);
     *call = (struct call){.request = *request, .from_the_dead = model->dead};
-    const struct value *names = json_build(model->pool, "{'kind':%s,'namespace':%s,'name':%s,'uid':%s}",
-                                           request->kind, request->namespace, request->name, request->uid);
+    const struct value *names =
+        json_build(model->pool, "{'kind':%s,'namespace':%s,'name':%s,'uid':%s,'digest':%s}", request->kind,
+                   request->namespace, request->name, request->uid, request->digest);
     world->unanswered++;
     stage_expect(model, way_seconds, (struct happening){.happen = arrive, .object = names, .data = call});
 }
@@ -199,6 +203,14 @@ struct world *model_connect(struct model *model) {
     model->dead = model->world.stopped = false;
     model->world.proven_at = model->now;
     return &model->world;
+}
+
+struct model_settings *model_settings(struct model *model) {
+    return &model->settings;
+}
+
+void model_put(struct model *model, const struct value *object) {
+    stage_put(model, object);
 }
 
 bool model_has_died(const struct model *model) {

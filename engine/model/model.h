@@ -12,7 +12,7 @@
 /* Chances from 0 to 1. */
 struct model_faults {
     double lost_request, lost_answer, throttled, conflict; /* of each request */
-    double never_starts;                                   /* of each replacement */
+    double never_starts, crashes;                          /* of each replacement */
     double failed_refresh;
     double death; /* of the process, at each request and each wait */
 };
@@ -41,6 +41,11 @@ void model_free(struct model *model);
 struct world *model_connect(struct model *model);
 /* Whether the process died. From then on its world is stopped, and nothing that it sends has any effect. */
 bool model_has_died(const struct model *model);
+
+/* They may be changed at any time. */
+struct model_settings *model_settings(struct model *model);
+/* Someone else writes the object. It takes over the reference. */
+void model_put(struct model *model, const struct value *object);
 
 /* Lets time pass without a process. */
 void model_idle(struct model *model, double seconds);

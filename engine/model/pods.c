@@ -5,7 +5,7 @@
 #include "cluster/controllers.h"
 #include "placement/forecast.h"
 
-static const double controller_seconds = 0.05;
+static const double controller_seconds = 0.05, crash_seconds = 120;
 
 static const struct value *status_of(struct model *model, const char *phase, bool ready) {
     const struct value *now = stage_timestamp(model);
@@ -17,10 +17,25 @@ static const struct value *status_of(struct model *model, const char *phase, boo
     return status;
 }
 
+static void crash(struct model *model, struct happening *happening) {
+    const struct value *pod = stage_current(model, happening->object);
+    const struct value *containers = json_build(
+        model->pool, "[{'name':'main','restartCount':1,'state':{'waiting':{'reason':'CrashLoopBackOff'}}}]");
+    const struct value *status =
+        value_amend(model->pool, status_of(model, "Running", false), "containerStatuses", containers);
+    if (pod)
+        stage_put(model, value_with(model->pool, pod, "status", status));
+    else
+        value_release(model->pool, status);
+}
+
 static void start(struct model *model, struct happening *happening) {
     const struct value *pod = stage_current(model, happening->object);
-    if (pod && !VALUE_PATH(pod, "metadata", "deletionTimestamp"))
-        stage_put(model, value_with(model->pool, pod, "status", status_of(model, "Running", true)));
+    if (!pod || VALUE_PATH(pod, "metadata", "deletionTimestamp"))
+        return;
+    if (model->settings.faults.crashes > 0 && stage_draw(model) < model->settings.faults.crashes)
+        stage_expect(model, crash_seconds, (struct happening){.happen = crash, .object = value_retain(pod)});
+    stage_put(model, value_with(model->pool, pod, "status", status_of(model, "Running", true)));
 }
 
 static const char *controller_kind(const struct value *pod) {

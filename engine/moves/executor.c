@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "moves/recorder.h"
 #include "moves/wave.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ struct loop {
     int failures;      /* to refresh, in a row */
     int stale_plans;   /* in a row */
     double refresh_at; /* not before */
+    double inherited_due;
     double wake_at;
 };
 
@@ -29,6 +31,7 @@ static bool make_plan(struct run *run) {
     struct plan_input question = run->input->question;
     question.snapshot = run->world->snapshot;
     question.now = (int64_t)run_now(run);
+    question.state = &run->input->keeper->state;
     question.run = &run->ledger.run;
     struct plan plan = {0};
     struct error error = {0};
@@ -49,8 +52,13 @@ static bool make_plan(struct run *run) {
 static void plan_wave(struct loop *loop) {
     struct run *run = &loop->run;
     loop->changed = false;
-    if (!make_plan(run))
+    if (!recorder_settle(run) || !make_plan(run))
         return;
+    recorder_note_loops(run);
+    LIST_EACH (move, &run->input->keeper->state.moves)
+        if (move_is_under_way(move))
+            *map_place(&loop->namespaces, move->namespace) = loop;
+    loop->inherited_due = run_inherited_due(run);
     wave_begin(run);
     double age = run_now(run) - run->world->proven_at;
     loop->stale_plans = age > PLANNING_SECONDS && run->wave.end > 0 ? loop->stale_plans + 1 : 0;
@@ -88,7 +96,8 @@ static void follow(struct loop *loop) {
         steering_survey(&run->steering);
     loop->survey_due = false;
     for (size_t i = 0; i < moves->count; i++)
-        for (struct move_event event; replacements_next_event(&run->replacements, &moves->items[i], &event);)
+        for (struct move_event event;
+             replacements_next_event(&run->replacements, &moves->items[i], run_now(run), &event);)
             run_step(run, &moves->items[i], event);
 }
 
@@ -96,9 +105,9 @@ static void tend_steering(struct loop *loop) {
     struct run *run = &loop->run;
     enum steering_news news = steering_tend(&run->steering, &loop->wake_at);
     const char *failure = run->steering.failure.message;
-    if (news == STEERING_RAISED)
+    if (news == STEERING_RAISED && recorder_clears(run, run->asking))
         run_step(run, run->asking, (struct move_event){.kind = EVENT_TAINTED});
-    else if (news == STEERING_PUT_OFF)
+    else if (news == STEERING_RAISED || news == STEERING_PUT_OFF)
         run_step(run, run->asking, (struct move_event){.kind = EVENT_PUT_OFF});
     /* Whatever keeps one node from being tainted is likely to keep the next, as a missing permission does. */
     else if (news == STEERING_FAILED)
@@ -111,12 +120,15 @@ static void tend_steering(struct loop *loop) {
         loop->wake_at = 0;
 }
 
-static double next_deadline(const struct run *run) {
-    const struct move_list *moves = &run->ledger.report.evictions;
-    double first = INFINITY;
-    for (size_t i = 0; i < moves->count; i++)
-        if (move_is_awaited(&moves->items[i]))
-            first = fmin(first, moves->items[i].deadline);
+static double next_deadline(const struct loop *loop) {
+    const struct run *run = &loop->run;
+    double first = loop->inherited_due;
+    LIST_EACH (move, &run->ledger.report.evictions) {
+        if (move_is_awaited(move))
+            first = fmin(first, move->deadline);
+        if (move->phase == MOVE_PLACED)
+            first = fmin(first, replacements_available_at(run->world->snapshot, move));
+    }
     return first;
 }
 
@@ -144,6 +156,10 @@ static void catch_up(struct loop *loop) {
     follow(loop);
     for (size_t i = 0; i < run->ledger.report.evictions.count; i++)
         run_step(run, &run->ledger.report.evictions.items[i], (struct move_event){.kind = EVENT_TIME});
+    if (run_now(run) >= loop->inherited_due) {
+        loop->inherited_due = INFINITY;
+        run->plan_due = true;
+    }
     if (steering_is_idle(&run->steering) && (run->plan_due || loop->changed))
         plan_wave(loop);
 }
@@ -151,7 +167,8 @@ static void catch_up(struct loop *loop) {
 /* Does what can be done between waves, and tells whether the run goes on. */
 static bool between_waves(struct loop *loop) {
     struct run *run = &loop->run;
-    bool idle = steering_is_idle(&run->steering), waits = ledger_should_wait(&run->ledger);
+    bool idle = steering_is_idle(&run->steering),
+         waits = ledger_should_wait(&run->ledger, isfinite(loop->inherited_due) || run_awaits(run));
     bool blocked = run->wave.next < run->wave.end;
     if (idle && !waits && !blocked && !run->plan_due && loop->failures == 0 &&
         !steering_outlasts(&run->steering))
@@ -161,7 +178,7 @@ static bool between_waves(struct loop *loop) {
         loop->wake_at = fmin(loop->wake_at, audience->waits(audience->context, &run->ledger));
     bool news = run->world->blind || loop->failures > 0 ||
                 (idle && !blocked && (run->plan_due || (waits && loop->changed)));
-    double due = fmax(news ? 0 : next_deadline(run), loop->refresh_at);
+    double due = fmax(news ? 0 : next_deadline(loop), loop->refresh_at);
     if (run_now(run) >= due && run->steering.stage != STEERING_LOWERING && !run->steering.editing) {
         catch_up(loop);
         loop->wake_at = 0;
@@ -202,11 +219,14 @@ static bool advance(struct loop *loop) {
 static void carry_out(struct loop *loop) {
     struct run *run = &loop->run;
     steering_survey(&run->steering);
+    loop->inherited_due = INFINITY;
+    run->input->keeper->in_memory = false;
     plan_wave(loop);
     while (advance(loop))
         if (loop->wake_at > run_now(run))
             run->world->wait(run->world, loop->wake_at);
     run->world->listening = false;
+    recorder_finish(run);
     world_drain(run->world);
     if (run->failed > 0 && run->error->kind == ERROR_NONE)
         run_fail(run, "%zu eviction%s failed", run->failed, run->failed == 1 ? "" : "s");
@@ -227,13 +247,12 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
                                               .pool = run->ledger.report.pool};
     run->steering = (struct steering){
         .world = world, .log = input->log, .token = input->token, .patience = run->policy.timeout};
-    run->keeper = (struct keeper){.world = world, .log = input->log, .namespace = input->state_namespace};
     if (input->dry_run)
         make_plan(run);
     else
         carry_out(&loop);
     log_progress_end(input->log);
-    keeper_clear(&run->keeper);
+    free(run->back_offs.items);
     steering_clear(&run->steering);
     replacements_clear(&run->replacements);
     map_clear(&loop.namespaces, NULL);
@@ -244,10 +263,28 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
     return error->kind == ERROR_NONE;
 }
 
-void executor_sweep(struct world *world, struct log *log) {
-    struct steering steering = {.world = world, .log = log, .token = " "};
+struct sweep {
+    struct world *world;
+    struct review review;
+};
+
+static void review_state(void *context, struct state *state) {
+    struct sweep *sweep = context;
+    review_clear(&sweep->review);
+    sweep->review =
+        review_moves(state, sweep->world->snapshot, sweep->world->proven_at, sweep->world->now(sweep->world));
+}
+
+/* Trouble with the state is left for the next run to report. */
+void executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience) {
+    struct steering steering = {.world = world, .log = keeper->log, .token = " "};
     steering_survey(&steering);
     for (double wake_at = 0; steering_tend(&steering, &wake_at), steering.editing;)
         world_drain(world);
     steering_clear(&steering);
+    struct sweep sweep = {.world = world};
+    if (keeper->namespace && keeper_change(keeper, world, keeper->state.moves.count ? review_state : NULL,
+                                           &sweep, &(struct error){0}))
+        audience->reviewed(audience->context, &keeper->state, &sweep.review);
+    review_clear(&sweep.review);
 }

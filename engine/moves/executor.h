@@ -3,8 +3,9 @@
 #ifndef EBBTIDE_MOVES_EXECUTOR_H
 #define EBBTIDE_MOVES_EXECUTOR_H
 
-#include "cluster/world.h"
+#include "moves/keeper.h"
 #include "moves/ledger.h"
+#include "moves/review.h"
 
 enum executor_news {
     NEWS_OUTCOME,
@@ -18,6 +19,8 @@ struct executor_audience {
     void (*planned)(void *context, const struct plan *plan);
     /* `remark` is what follows from a landing that did not help, or why there was none; else NULL. */
     void (*moved)(void *context, enum executor_news news, const struct move *move, const char *remark);
+    /* After each write of the state. */
+    void (*reviewed)(void *context, const struct state *state, const struct review *review);
     /* Is called often while nothing can be sent, and returns when it wants to be called again. */
     double (*waits)(void *context, const struct ledger *ledger);
     void *context;
@@ -25,13 +28,13 @@ struct executor_audience {
 
 struct executor_input {
     struct world *world; /* whose snapshot has just been proven current */
-    /* What each plan is asked with. The executor sets `snapshot`, `now` and `run`. */
+    /* What each plan is asked with. The executor sets `snapshot`, `now`, `state` and `run`. */
     struct plan_input question;
     struct log *log;
     struct executor_audience audience;
     const char *token;           /* tells this run from all others */
     const char *own_pod;         /* the UID of the pod that ebbtide runs in, or NULL */
-    const char *state_namespace; /* of the back-off records, which the snapshot has */
+    struct keeper *keeper;       /* for a dry run, the caller has read the state */
     double evictions_per_second; /* above 0 */
     bool dry_run;
 };
@@ -43,7 +46,7 @@ struct executor_input {
  * show only in the report. */
 bool executor_run(const struct executor_input *input, struct plan *report, struct error *error);
 
-/* Between runs: removes the steering taints that have expired. */
-void executor_sweep(struct world *world, struct log *log);
+/* Between runs: removes the steering taints that have expired, and settles the moves in the state. */
+void executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience);
 
 #endif

@@ -1,35 +1,31 @@
-/* Keeps the back-off records in the ConfigMap ebbtide-state, so that they outlast a run.
- *
- * Back-off only spares needless moves, so trouble with the ConfigMap is a warning and never a failure. One
- * that cannot be understood is never written to. */
+/* Keeps the state in its ConfigMap. Every write names the version that was read. */
 #ifndef EBBTIDE_MOVES_KEEPER_H
 #define EBBTIDE_MOVES_KEEPER_H
 
 #include "cluster/world.h"
-#include "state/back_off.h"
+#include "state/state.h"
 
-#define KEEPER_CONFIG_MAP "ebbtide-state"
-
-/* Set the first three. It must not move until the world has answered, and then ends with keeper_clear(). */
+/* Set the first four, and end with keeper_clear(). It may outlast a world. */
 struct keeper {
-    struct world *world;
     struct log *log;
-    const char *namespace;
+    char *namespace; /* which it frees */
+    bool marks;      /* it is an installation's */
+    bool makes_do;   /* where the ConfigMap is forbidden, memory lasts for the process */
 
-    struct {
-        LIST_OF(struct back_off_landing);
-    } landings;
-    size_t saved, saving; /* how many of them are, and will be once the edit is answered */
-    struct error fault;   /* in the ConfigMap */
-    bool warned;
+    struct state state;       /* as last read or written, and empty before that */
+    double read_at;           /* when the request that brought it was sent */
+    bool exists, marked;      /* of the ConfigMap, as it was read */
+    bool denied, unreachable; /* it was, the last time */
+    bool in_memory;           /* set it to false to try the ConfigMap again */
+    struct value_pool *pool;
+    const struct value *data, *memory; /* of the ConfigMap as last read, and of its stand-in */
 };
 
-/* Replaces the snapshot's records with the ConfigMap's, if those can be read. It waits for the answer. */
-void keeper_load(struct keeper *keeper);
-
-/* Applies the landing to the snapshot at once, and to whatever the ConfigMap holds by now. Its texts must
- * last as long as the keeper. */
-void keeper_note(struct keeper *keeper, const struct back_off_landing *landing);
+/* Reads the state and, unless `change` is NULL, has it changed and writes it if it differs. It waits for the
+ * answer. If another writer comes between, `change` is called again with the newer state, which may already
+ * have its own change. After a failure nothing may be evicted, and the message names the mend. */
+bool keeper_change(struct keeper *keeper, struct world *world,
+                   void (*change)(void *context, struct state *state), void *context, struct error *error);
 
 void keeper_clear(struct keeper *keeper);
 

@@ -47,11 +47,23 @@ void ledger_set_plan(struct ledger *ledger, struct plan plan) {
     report_once(ledger, &ledger->report.prints, &plan.prints, NULL);
 }
 
+static int wave_of(const struct ledger *ledger, const struct move *planned) {
+    const int64_t *kept = map_get(&ledger->kept_waves, planned->uid);
+    return kept ? (int)*kept : planned->wave + ledger->waves_before;
+}
+
+void ledger_keep_waves(struct ledger *ledger) {
+    LIST_EACH (planned, &ledger->plan.evictions) {
+        int wave = wave_of(ledger, planned);
+        *map_counter(&ledger->kept_waves, planned->uid) = wave;
+    }
+}
+
 /* A promised move comes back with the number that it has in the run. */
 static struct move adopt(struct ledger *ledger, const struct move *planned) {
     struct move move = *planned;
     record_adopt(ledger->report.pool, move_fields, &move);
-    move.wave += ledger->waves_before;
+    move.wave = wave_of(ledger, planned);
     move.batch += move.batch && !move.promised ? ledger->batches_before : 0;
     ledger->batches = move.batch > ledger->batches ? move.batch : ledger->batches;
     return move;
@@ -67,13 +79,7 @@ void ledger_put_off(struct ledger *ledger) {
 }
 
 static void drop_promises(struct ledger *ledger, int batch, const char *uid) {
-    size_t kept = 0;
-    for (size_t i = 0; i < ledger->promised.count; i++) {
-        const struct move *move = &ledger->promised.items[i];
-        if (move->batch != batch && !text_equal(move->uid, uid))
-            ledger->promised.items[kept++] = *move;
-    }
-    ledger->promised.count = kept;
+    LIST_KEEP(&ledger->promised, item->batch != batch && !text_equal(item->uid, uid));
 }
 
 static bool is_untried(const struct ledger *ledger, const struct move *planned) {
@@ -93,7 +99,7 @@ static void promise_rest(struct ledger *ledger, int batch) {
 void ledger_settle(struct ledger *ledger) {
     const struct move *move = &ledger->report.evictions.items[ledger->report.evictions.count - 1];
     *map_place(&ledger->tried_pods, move->uid) = ledger;
-    ledger->waves = move->wave;
+    ledger->waves = move->wave > ledger->waves ? move->wave : ledger->waves;
     if (move->batch && !move->promised && move_is_spent(move))
         promise_rest(ledger, move->batch);
     drop_promises(ledger, 0, move->uid);
@@ -120,15 +126,11 @@ static bool more_may_go(const struct ledger *ledger) {
     return false;
 }
 
-bool ledger_should_wait(const struct ledger *ledger) {
-    bool awaited = false;
-    for (size_t i = 0; i < ledger->report.evictions.count; i++) {
-        const struct move *move = &ledger->report.evictions.items[i];
+bool ledger_should_wait(const struct ledger *ledger, bool awaits) {
+    LIST_EACH (move, &ledger->report.evictions)
         if (move->destination && move_is_unsettled(move))
             return true;
-        awaited = awaited || move_is_awaited(move);
-    }
-    return awaited && more_may_go(ledger);
+    return awaits && more_may_go(ledger);
 }
 
 /* The report ends with the newest plan's holds, so it takes that plan's pool, which is the larger. */
@@ -141,7 +143,7 @@ struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover) {
     for (size_t i = 0; i < report.evictions.count; i++) {
         struct move move = report.evictions.items[i];
         move.outcome = leftover;
-        move.wave += ledger->waves_before;
+        move.wave = wave_of(ledger, &move);
         if (is_untried(ledger, &move))
             LIST_PUSH(&moves, move);
     }
@@ -156,6 +158,7 @@ struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover) {
     free(ledger->promised.items);
     map_clear(&ledger->known_pods, NULL);
     map_clear(&ledger->tried_pods, NULL);
+    map_clear(&ledger->kept_waves, free);
     map_clear(&ledger->reported_rows, NULL);
     return report;
 }

@@ -12,6 +12,7 @@ struct ledger {
     struct plan_run run;
     struct move_list promised;
     struct map known_pods, tried_pods, reported_rows;
+    struct map kept_waves;            /* by UID, to an int64_t */
     int waves_before, batches_before; /* the newest plan's numbers start after these */
     int waves, batches;
 };
@@ -29,6 +30,8 @@ struct move *ledger_begin(struct ledger *ledger, const struct move *planned);
 /* For the newest move: takes it back, or keeps it and has the planner pass over its pod from now on. */
 void ledger_put_off(struct ledger *ledger);
 void ledger_settle(struct ledger *ledger);
+/* Has what is left of the newest plan keep its wave numbers, whichever later plan carries it out. */
+void ledger_keep_waves(struct ledger *ledger);
 /* Lets later plans drop what is left of the move's batch. */
 void ledger_break_promise(struct ledger *ledger, const struct move *move);
 
@@ -40,6 +43,6 @@ void ledger_add_detail(struct ledger *ledger, struct move *move, const char *det
 size_t ledger_untried(const struct ledger *ledger);
 /* Whether there is reason to wait and plan again: a move has yet to land, or the newest plan has pods that
  * wait for a replacement that may still come. */
-bool ledger_should_wait(const struct ledger *ledger);
+bool ledger_should_wait(const struct ledger *ledger, bool awaits);
 
 #endif

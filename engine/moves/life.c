@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 /* After an answer that leaves the server in doubt, a refresh finds out whether it is down, without putting
  * more pods in doubt. */
 static const struct treatment {
@@ -26,9 +28,15 @@ static unsigned lower_taints(const struct move *move) {
     return move->taints ? DO_LOWER_TAINTS | DO_END_WAVE : 0;
 }
 
-static unsigned on_turn(struct move *move) {
-    move->phase = move->taints ? MOVE_STEERING : MOVE_SENT;
-    return move->taints ? DO_RAISE_TAINTS : DO_EVICT;
+static unsigned evict(struct move *move, double now) {
+    move->phase = MOVE_SENT;
+    move->sent_at = now;
+    return DO_EVICT;
+}
+
+static unsigned on_turn(struct move *move, double now) {
+    move->phase = MOVE_STEERING;
+    return move->taints ? DO_RAISE_TAINTS : evict(move, now);
 }
 
 static unsigned on_answer(struct move *move, const struct move_event *event, double now) {
@@ -47,13 +55,20 @@ static unsigned on_answer(struct move *move, const struct move_event *event, dou
 
 static unsigned before_eviction(struct move *move, const struct move_event *event, double now) {
     switch (event->kind) {
+    case EVENT_RECORDED:
+        if (move->phase == MOVE_PLANNED) {
+            move->phase = MOVE_RECORDED;
+            move->sent_at = now;
+            move->deadline = now + MOVE_CLAIM_SECONDS;
+        }
+        return 0;
     case EVENT_TURN:
-        return move->phase == MOVE_PLANNED ? on_turn(move) : 0;
+        return move->phase == MOVE_RECORDED ? on_turn(move, now) : 0;
     case EVENT_TAINTED:
-        if (move->phase != MOVE_STEERING)
-            return 0;
-        move->phase = MOVE_SENT;
-        return DO_EVICT;
+        return move->phase == MOVE_STEERING ? evict(move, now) : 0;
+    case EVENT_STAYED:
+        move->phase = MOVE_REFUSED;
+        return 0;
     case EVENT_PUT_OFF:
         move->phase = MOVE_PLANNED;
         return lower_taints(move);
@@ -84,20 +99,44 @@ static unsigned end_without_landing(const struct move *move) {
     return expected && move->destination ? DO_TELL_ABSENCE | DO_BREAK_PROMISE | lower_taints(move) : 0;
 }
 
-static unsigned after_eviction(struct move *move, const struct move_event *event, double now) {
-    unsigned actions = 0;
-    if (event->kind == EVENT_LEFT) {
-        move->left = true;
-    } else if (event->kind == EVENT_LANDED) {
-        actions = on_landing(move, event);
-    } else if (event->kind == EVENT_READY || event->kind == EVENT_UNWANTED) {
-        actions = end_without_landing(move);
-        move->phase = move_is_awaited(move) ? MOVE_READY : MOVE_DONE;
-    } else if (event->kind == EVENT_TIME && move_is_awaited(move) && now >= move->deadline) {
-        actions = end_without_landing(move) | DO_PLAN_AGAIN;
-        move->phase = move->phase == MOVE_READY ? MOVE_DONE : MOVE_OVERDUE;
-    }
+static unsigned on_ready(struct move *move, const struct move_event *event) {
+    unsigned actions = end_without_landing(move);
+    move->phase = move_is_awaited(move) ? MOVE_READY : MOVE_DONE;
+    move->ready_at = event->ready_at;
+    move->restarts = event->restarts;
+    /* Nothing changes in the cluster when a pod has been Ready for long enough. */
+    return actions | (move->baseline.min_ready > 0 ? DO_PLAN_AGAIN : 0);
+}
+
+static unsigned give_up(struct move *move, enum move_phase phase) {
+    unsigned actions = end_without_landing(move) | DO_PLAN_AGAIN;
+    move->phase = phase;
     return actions;
+}
+
+static unsigned after_eviction(struct move *move, const struct move_event *event, double now) {
+    switch (event->kind) {
+    case EVENT_LEFT:
+        move->left = true;
+        move->deadline = fmin(move->deadline, now + move->patience);
+        return 0;
+    case EVENT_LANDED:
+        return on_landing(move, event);
+    case EVENT_READY:
+    case EVENT_UNWANTED:
+        return on_ready(move, event);
+    case EVENT_FAILED:
+        move->detail = event->detail;
+        return give_up(move, MOVE_OVERDUE);
+    case EVENT_STAYED:
+        return give_up(move, MOVE_DONE);
+    case EVENT_TIME:
+        if (!move_is_awaited(move) || now < move->deadline)
+            return 0;
+        return give_up(move, move->phase == MOVE_READY ? MOVE_DONE : MOVE_OVERDUE);
+    default:
+        return 0;
+    }
 }
 
 unsigned move_step(struct move *move, const struct move_event *event, double now) {
@@ -108,6 +147,6 @@ unsigned move_step(struct move *move, const struct move_event *event, double now
     bool was_unsettled = move_is_unsettled(move);
     unsigned actions = after_eviction(move, event, now);
     /* The next prediction builds on this one. */
-    bool settles = move->destination && was_unsettled && !move_is_unsettled(move);
+    bool settles = (move->destination || move->alone) && was_unsettled && !move_is_unsettled(move);
     return actions | (settles ? DO_PLAN_AGAIN : 0);
 }

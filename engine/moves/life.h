@@ -1,7 +1,10 @@
 /* The life of a move, as a pure function: it does no I/O and reads no clock.
  *
- *   planned -> (steering) -> sent -> evicted -> placed -> ready -> done
- *                              \-> refused   \--------\-> overdue -/
+ *   planned -> recorded -> (steering) -> sent -> evicted -> placed -> ready -> done
+ *                                          \-> refused  \---------\--------\-> overdue -/
+ *
+ * A run follows its own copy of a move, for as long as it waits. The copy in the state is followed by
+ * whichever process comes next, and only that one counts for the breaker.
  */
 #ifndef EBBTIDE_MOVES_LIFE_H
 #define EBBTIDE_MOVES_LIFE_H
@@ -10,13 +13,16 @@
 #include "state/move.h"
 
 enum move_event_kind {
+    EVENT_RECORDED,
     EVENT_TURN,
     EVENT_TAINTED,
     EVENT_PUT_OFF, /* nothing was evicted, and it may be planned again */
     EVENT_ANSWERED,
     EVENT_LEFT, /* the old pod is gone, or has finished */
     EVENT_LANDED,
-    EVENT_READY,
+    EVENT_READY,    /* its replacement is available */
+    EVENT_FAILED,   /* its replacement cannot be created, or has crashed */
+    EVENT_STAYED,   /* the old pod is not leaving after all */
     EVENT_UNWANTED, /* its workload has been deleted or scaled down */
     EVENT_TIME,
 };
@@ -28,6 +34,8 @@ struct move_event {
     const char *detail;
     const char *replacement, *replacement_uid, *node;
     bool helps;
+    double ready_at;
+    int restarts;
 };
 
 enum move_action {

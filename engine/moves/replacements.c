@@ -1,8 +1,12 @@
 #include "moves/replacements.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cluster/controllers.h"
 #include "cluster/selector.h"
+
+#include <math.h>
+#include <string.h>
 
 enum {
     LONGEST_CHAIN = 32
@@ -34,18 +38,20 @@ static const struct value *find(const struct snapshot *snapshot, const char *kin
     return text_equal(metadata(object, "uid"), uid) ? object : NULL;
 }
 
+static char *kind_of(const struct value *reference) {
+    return text_format("%s/%s", value_get_text(reference, "apiVersion"), value_get_text(reference, "kind"));
+}
+
 static const struct value *owner_of(const struct snapshot *snapshot, const char *namespace,
                                     const struct value *reference) {
-    char *kind =
-        text_format("%s/%s", value_get_text(reference, "apiVersion"), value_get_text(reference, "kind"));
+    char *kind = kind_of(reference);
     const struct value *owner =
         find(snapshot, kind, namespace, value_get_text(reference, "name"), VALUE_TEXT(reference, "uid"));
     free(kind);
     return owner;
 }
 
-/* The reference to the controller at the top. */
-static const struct value *workload_of(const struct snapshot *snapshot, const struct value *pod) {
+const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod) {
     const struct value *top = NULL, *object = pod;
     for (int depth = 0; controllers_reference(object) && depth < LONGEST_CHAIN; depth++) {
         top = controllers_reference(object);
@@ -82,22 +88,40 @@ static int fit_of(const struct snapshot *snapshot, const struct move *move, cons
            (text_equal(node, move->node) * CAME_BACK) + (helps(snapshot, move, node) * HELPS) + SAME_WORKLOAD;
 }
 
-static struct move *best_fit(const struct replacements *replacements, const struct value *pod, size_t count) {
-    const struct value *workload = workload_of(replacements->snapshot, pod);
+static const char *kept(const struct replacements *replacements, const char *text) {
+    return value_text(value_new_string(replacements->pool, text));
+}
+
+/* Among the first `count` moves, and those whose replacement may have been created at that time. */
+static struct move *best_fit(const struct replacements *replacements, const struct value *pod, size_t count,
+                             double created, struct move_event *event) {
+    const struct value *workload = replacements_workload(replacements->snapshot, pod);
+    const char *node = VALUE_TEXT(pod, "spec", "nodeName");
     struct move *best = NULL;
     int most = 0;
     for (size_t i = 0; i < count && i < replacements->moves->count; i++) {
-        int fit = fit_of(replacements->snapshot, &replacements->moves->items[i], pod, workload);
+        struct move *move = &replacements->moves->items[i];
+        bool young = created >= move_replaced_since(move) && !text_equal(move->uid, metadata(pod, "uid"));
+        int fit = young ? fit_of(replacements->snapshot, move, pod, workload) : 0;
         if (fit > most) {
-            best = &replacements->moves->items[i];
+            best = move;
             most = fit;
         }
     }
+    if (best)
+        *event = (struct move_event){EVENT_LANDED, .replacement = kept(replacements, metadata(pod, "name")),
+                                     .replacement_uid = kept(replacements, metadata(pod, "uid")),
+                                     .node = kept(replacements, node),
+                                     .helps = helps(replacements->snapshot, best, node)};
     return best;
 }
 
-static const char *kept(const struct replacements *replacements, const char *text) {
-    return value_text(value_new_string(replacements->pool, text));
+struct move *replacements_match(struct replacements *replacements, const struct value *pod,
+                                struct move_event *event) {
+    if (!metadata(pod, "uid") || !VALUE_TEXT(pod, "spec", "nodeName") || metadata(pod, "deletionTimestamp"))
+        return NULL;
+    return best_fit(replacements, pod, SIZE_MAX,
+                    (double)timestamp_of(VALUE_PATH(pod, "metadata", "creationTimestamp"), 0), event);
 }
 
 struct move *replacements_meet(struct replacements *replacements, const struct value *pod,
@@ -114,20 +138,30 @@ struct move *replacements_meet(struct replacements *replacements, const struct v
     if (newcomer->claimed || !*node)
         return NULL;
     newcomer->claimed = true;
-    struct move *move = best_fit(replacements, pod, newcomer->moves_before);
-    if (move)
-        *event =
-            (struct move_event){EVENT_LANDED, .replacement = kept(replacements, metadata(pod, "name")),
-                                .replacement_uid = kept(replacements, uid), .node = kept(replacements, node),
-                                .helps = helps(replacements->snapshot, move, node)};
-    return move;
+    return best_fit(replacements, pod, newcomer->moves_before, INFINITY, event);
 }
 
-/* Whether the pod's workload has been deleted, or has shrunk and has all the pods that it wants on nodes. */
+static bool is_seen(const struct snapshot *snapshot, const struct value *reference) {
+    char *kind = kind_of(reference);
+    bool seen = snapshot_has(snapshot, kind);
+    free(kind);
+    return seen;
+}
+
+static bool has_condition(const struct value *object, const char *type) {
+    return value_is_text(
+        value_get(value_find(VALUE_PATH(object, "status", "conditions"), "type", type), "status"), "True");
+}
+
+/* Whether the pod's workload has been deleted, has ended, or has shrunk and has all the pods that it wants on
+ * nodes. */
 static bool is_unwanted(const struct snapshot *snapshot, const struct move *move) {
     const struct value *owner = owner_of(snapshot, move->namespace, controllers_among(move->owners));
     if (!owner || metadata(owner, "deletionTimestamp"))
-        return move->replicas >= 0;
+        return move->replicas >= 0 && is_seen(snapshot, controllers_among(move->owners));
+    if (value_is_text(value_get(owner, "kind"), "Job"))
+        return has_condition(owner, "Complete") || has_condition(owner, "Failed") ||
+               value_is_true(VALUE_PATH(owner, "spec", "suspend"));
     int64_t wanted = value_integer(VALUE_PATH(owner, "spec", "replicas"), -1);
     if (wanted < 0 || wanted >= move->replicas)
         return false;
@@ -142,31 +176,67 @@ static bool is_unwanted(const struct snapshot *snapshot, const struct move *move
     return wanted <= 0;
 }
 
-/* A pod that has finished holds nothing, and one whose virtual machine migrated stays that way. */
-static bool has_left(const struct snapshot *snapshot, const struct move *move) {
-    const struct value *old = find(snapshot, "v1/Pod", move->namespace, move->name, move->uid);
-    return !old || pod_has_finished(old);
+const struct value *replacements_old_pod(const struct snapshot *snapshot, const struct move *move) {
+    return find(snapshot, "v1/Pod", move->namespace, move->name, move->uid);
 }
 
-static bool is_back(const struct snapshot *snapshot, const struct move *move) {
-    const struct value *pod =
-        find(snapshot, "v1/Pod", move->namespace, move->replacement, move->replacement_uid);
-    return object_is_ready(pod) || value_is_text(VALUE_PATH(pod, "status", "phase"), "Succeeded");
+const struct value *replacements_new_pod(const struct snapshot *snapshot, const struct move *move) {
+    return move->replacement
+               ? find(snapshot, "v1/Pod", move->namespace, move->replacement, move->replacement_uid)
+               : NULL;
 }
 
-bool replacements_next_event(const struct replacements *replacements, const struct move *move,
+double replacements_available_at(const struct snapshot *snapshot, const struct move *move) {
+    const struct value *pod = replacements_new_pod(snapshot, move);
+    double at = pod_available_at(pod, move->baseline.min_ready);
+    /* Without a time to wait, a kubelet's clock that is ahead must not matter. */
+    bool at_once = value_is_text(VALUE_PATH(pod, "status", "phase"), "Succeeded") ||
+                   (isfinite(at) && !move->baseline.min_ready);
+    return at_once ? 0 : at;
+}
+
+int replacements_restarts(const struct value *pod) {
+    double count = 0;
+    VALUE_EACH (container, VALUE_PATH(pod, "status", "containerStatuses"))
+        count += value_number(value_get(container, "restartCount"), 0);
+    return (int)fmin(count, INT32_MAX);
+}
+
+/* A quota may have room again once the old pod has gone, and the controller then tries again. */
+static const char *creation_failure(const struct snapshot *snapshot, const struct move *move) {
+    const struct value *owner = owner_of(snapshot, move->namespace, controllers_among(move->owners));
+    const struct value *condition =
+        value_find(VALUE_PATH(owner, "status", "conditions"), "type", "ReplicaFailure");
+    const char *message = value_get_text(condition, "message");
+    bool fails = has_condition(owner, "ReplicaFailure") &&
+                 value_is_text(value_get(condition, "reason"), "FailedCreate");
+    return fails && !strstr(message, "exceeded quota") ? message : NULL;
+}
+
+bool replacements_next_event(const struct replacements *replacements, const struct move *move, double now,
                              struct move_event *event) {
     const struct snapshot *snapshot = replacements->snapshot;
     if (!move_is_spent(move) || move->phase == MOVE_DONE)
         return false;
-    if (!move->left && has_left(snapshot, move))
+    const struct value *old = move->left ? NULL : replacements_old_pod(snapshot, move);
+    bool leaving = !old || metadata(old, "deletionTimestamp");
+    const char *failure = move->phase == MOVE_EVICTED && leaving ? creation_failure(snapshot, move) : NULL;
+    /* A pod that has finished holds nothing, and one whose virtual machine migrated stays that way. */
+    if (!move->left && (!old || pod_has_finished(old))) {
         *event = (struct move_event){.kind = EVENT_LEFT};
-    else if (move->phase != MOVE_READY && move->replacement && is_back(snapshot, move))
-        *event = (struct move_event){.kind = EVENT_READY};
-    else if (move->phase != MOVE_READY && move->left && is_unwanted(snapshot, move))
+    } else if (move->phase != MOVE_READY && now >= replacements_available_at(snapshot, move)) {
+        const struct value *pod = replacements_new_pod(snapshot, move);
+        *event = (struct move_event){EVENT_READY, .ready_at = fmin(pod_available_at(pod, 0), now),
+                                     .restarts = replacements_restarts(pod)};
+    } else if (move->phase != MOVE_READY && move->left && is_unwanted(snapshot, move)) {
         *event = (struct move_event){.kind = EVENT_UNWANTED};
-    else
+    } else if (failure) {
+        char *detail = text_format("its replacement cannot be created: %.300s", failure);
+        *event = (struct move_event){EVENT_FAILED, .detail = kept(replacements, detail)};
+        free(detail);
+    } else {
         return false;
+    }
     return true;
 }
 

@@ -20,9 +20,22 @@ struct replacements {
 struct move *replacements_meet(struct replacements *replacements, const struct value *pod,
                                struct move_event *event);
 
+/* The same for a pod whose first sight is not known, among the moves that it is young enough for. */
+struct move *replacements_match(struct replacements *replacements, const struct value *pod,
+                                struct move_event *event);
+
 /* Tells whether there is an event for an evicted move, other than its landing. Ask until there is none. */
-bool replacements_next_event(const struct replacements *replacements, const struct move *move,
+bool replacements_next_event(const struct replacements *replacements, const struct move *move, double now,
                              struct move_event *event);
+
+/* Each is NULL if the snapshot lacks it. */
+const struct value *replacements_old_pod(const struct snapshot *snapshot, const struct move *move);
+const struct value *replacements_new_pod(const struct snapshot *snapshot, const struct move *move);
+/* When the replacement will have been Ready for long enough, or INFINITY. */
+double replacements_available_at(const struct snapshot *snapshot, const struct move *move);
+/* The reference to the controller at the top, or NULL. */
+const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod);
+int replacements_restarts(const struct value *pod);
 
 void replacements_clear(struct replacements *replacements);
 

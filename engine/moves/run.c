@@ -8,6 +8,8 @@
 enum {
     THROTTLE_TRIES = 10,
     CHANGED_TRIES = 3,
+    SENDING_SECONDS = MOVE_CLAIM_SECONDS - 5, /* after a move is recorded */
+    LOOK_SECONDS = 2,
     LONGEST_PAUSE_SECONDS = 30,
 };
 
@@ -60,18 +62,19 @@ static void on_answer(void *context, const struct world_answer *answer) {
 
 void run_evict(struct run *run, const struct move *move,
                void (*answered)(void *run, const struct world_answer *answer)) {
-    struct world_request request = {WORLD_EVICT,
-                                    .namespace = move->namespace,
-                                    .name = move->name,
-                                    .uid = move->uid,
-                                    .not_after = run->wave.stale_at,
-                                    .grace_seconds = run->policy.grace_seconds,
-                                    .version = move->version,
-                                    .digest = move->digest,
-                                    .budgeted = move->budget.name != NULL,
-                                    .trial = answered != NULL,
-                                    .answered = answered ? answered : on_answer,
-                                    .context = run};
+    struct world_request request = {
+        WORLD_EVICT,
+        .namespace = move->namespace,
+        .name = move->name,
+        .uid = move->uid,
+        .not_after = fmin(run->wave.stale_at, answered ? INFINITY : run->wave.recorded_at + SENDING_SECONDS),
+        .grace_seconds = run->policy.grace_seconds,
+        .version = move->version,
+        .digest = move->digest,
+        .budgeted = move->budget.name != NULL,
+        .trial = answered != NULL,
+        .answered = answered ? answered : on_answer,
+        .context = run};
     run->world->send(run->world, &request);
 }
 
@@ -82,16 +85,49 @@ static void tell(const struct run *run, enum executor_news news, const struct mo
         audience->moved(audience->context, news, move, remark);
 }
 
+bool run_note_back_off(struct run *run, struct back_off_news news) {
+    struct state *state = &run->input->keeper->state;
+    if (!back_off_apply(&state->back_offs, state->pool, &news))
+        return false;
+    record_adopt(run->ledger.report.pool, back_off_fields, &news.subject);
+    LIST_PUSH(&run->back_offs, news);
+    return true;
+}
+
+/* Only the state can tell that another run has let go of a move that it had recorded. */
+double run_inherited_due(const struct run *run) {
+    double now = run_now(run), due = INFINITY;
+    LIST_EACH (move, &run->input->keeper->state.moves) {
+        double until = move_awaited_until(move, run->policy.timeout);
+        if (until <= now || text_equal(move->claim, run->input->token) ||
+            map_get(&run->ledger.tried_pods, move->uid))
+            continue;
+        double available_at = replacements_available_at(run->world->snapshot, move);
+        due = fmin(due, fmin(until, available_at > now ? available_at : INFINITY));
+        due = move->phase == MOVE_RECORDED ? fmin(due, now + LOOK_SECONDS) : due;
+    }
+    return due;
+}
+
+bool run_awaits(const struct run *run) {
+    LIST_EACH (move, &run->ledger.report.evictions)
+        if (move_is_awaited(move))
+            return true;
+    return isfinite(run_inherited_due(run));
+}
+
 static void tell_landing(struct run *run, struct move *move) {
-    struct back_off_landing landing = {move->namespace, move->workload.kind, move->workload.name,
-                                       move->landed,    move->helped > 0,    (int64_t)run_now(run)};
+    struct back_off_news news = {
+        {move->namespace, move->workload.kind, move->workload.name, .node = move->landed},
+        move->helped > 0,
+        floor(run_now(run))};
     char *miss = NULL;
     if (move->helped)
-        keeper_note(&run->keeper, &landing);
+        run_note_back_off(run, news);
     if (move->helped < 0) {
-        double pause = (double)(back_off_until(run->world->snapshot, &landing) - landing.time);
-        miss =
-            text_format("%s %s is not moved for %s", landing.kind, landing.name, duration_format(pause).text);
+        double until = back_off_find(&run->input->keeper->state.back_offs, &news.subject)->until;
+        miss = text_format("%s %s is not moved for %s", news.subject.kind, news.subject.name,
+                           duration_format(until - news.time).text);
         ledger_add_detail(&run->ledger, move, miss);
     }
     tell(run, NEWS_LANDING, move, miss);

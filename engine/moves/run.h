@@ -3,14 +3,15 @@
 #define EBBTIDE_MOVES_RUN_H
 
 #include "moves/executor.h"
-#include "moves/keeper.h"
 #include "moves/replacements.h"
 #include "moves/steering.h"
 
 /* The first wave of the newest plan. One eviction is asked for at a time, so an outage leaves one pod in
  * doubt. */
 struct wave {
-    size_t next, end;  /* among the plan's evictions */
+    size_t next, end; /* among the plan's evictions */
+    size_t recorded;  /* the end of those that are in the state */
+    double recorded_at;
     double stale_at;   /* from then on, what is unsent is left to the next plan */
     size_t on_trial;   /* the member of the next move's batch whose dry run comes next */
     int cleared_batch; /* all of whose members passed theirs */
@@ -24,8 +25,15 @@ struct run {
     struct ledger ledger;
     struct replacements replacements;
     struct steering steering;
-    struct keeper keeper;
     struct wave wave;
+
+    const char *stamp; /* of the state that the newest plan knew */
+    struct {
+        LIST_OF(struct back_off_news);
+    } back_offs;    /* that have yet to be written */
+    bool unwritten; /* the state may have moves of this run that are only recorded */
+    int writes;
+    int state_failures, stalls; /* in a row */
 
     struct move *asking; /* the move between its turn and its answer, or NULL */
     bool trying;         /* a dry run is unanswered */
@@ -54,5 +62,13 @@ void run_evict(struct run *run, const struct move *move,
  */
 bool run_is_put_off(struct run *run, const struct move *move, const struct world_answer *answer);
 void run_end_wave(struct run *run);
+
+/* Applies it to the state in hand, and if that changes anything, keeps it for the next write. */
+bool run_note_back_off(struct run *run, struct back_off_news news);
+
+/* When to look again at the moves of other runs that this one waits for, or INFINITY if there are none. */
+double run_inherited_due(const struct run *run);
+/* Whether any replacement is awaited, of this run or another. */
+bool run_awaits(const struct run *run);
 
 #endif

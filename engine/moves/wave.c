@@ -1,6 +1,7 @@
 #include "moves/wave.h"
 
 #include "base/text.h"
+#include "moves/recorder.h"
 
 #include <math.h>
 
@@ -100,8 +101,11 @@ bool wave_tend(struct run *run, double *wake_at) {
     if (now < run->next_request) {
         *wake_at = fmin(*wake_at, fmin(run->next_request, stale_at));
     } else if (!try_batch(run, next)) {
-        run->next_request = now + 1 / run->input->evictions_per_second;
+        if (!recorder_clears(run, next))
+            return false;
+        run->next_request = run_now(run) + 1 / run->input->evictions_per_second;
         run->asking = ledger_begin(&run->ledger, next);
+        run_step(run, run->asking, (struct move_event){.kind = EVENT_RECORDED});
         run_step(run, run->asking, (struct move_event){.kind = EVENT_TURN});
         if (next->taints) {
             run_end_wave(run);

@@ -59,6 +59,11 @@ void journal_landing(struct log *log, const struct move *move, const char *miss)
                move->name, move->landed, move->helped ? verdict : "", miss ? miss : "");
 }
 
+void journal_overdue(struct log *log, const struct move *move) {
+    write_line(log, facts_of("overdue", move), "%s %s/%s is overdue: %s was evicted, and %s",
+               move->workload.kind, move->namespace, move->workload.name, move->name, move->detail);
+}
+
 void journal_holds(struct log *log, const struct plan *report) {
     for (const struct hold *hold = report->held.items; hold && hold < report->held.items + report->held.count;
          hold++)

@@ -11,6 +11,7 @@ void journal_eviction(struct log *log, const struct move *move);
 /* `miss` says what follows from a move that did not help, or is NULL. */
 void journal_landing(struct log *log, const struct move *move, const char *miss);
 
+void journal_overdue(struct log *log, const struct move *move);
 void journal_holds(struct log *log, const struct plan *report);
 void journal_prints(struct log *log, const struct value_list *prints);
 

@@ -11,6 +11,10 @@ enum {
 
 static const double bounds[] = {0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500};
 
+static double bound_of(const struct metric_family *family, size_t index) {
+    return family->first_bound > 0 ? ldexp(family->first_bound, (int)index) : bounds[index];
+}
+
 static const char *const type_names[] = {
     [METRIC_COUNTER] = "counter", [METRIC_GAUGE] = "gauge", [METRIC_HISTOGRAM] = "histogram"};
 
@@ -76,16 +80,25 @@ static struct series *find(struct metric *metric, struct metric_labels labels, s
     return series;
 }
 
-void metric_add(struct metric *metric, struct metric_labels labels, double amount, double now) {
+static struct series *touch(struct metric *metric, struct metric_labels labels, double now) {
     struct series *series = find(metric, labels, METRIC_LABELS, METRIC_SERIES_LIMIT - SPARE_SERIES, now);
     series =
         series ? series : find(metric, labels, metric->family->lasting_labels, METRIC_SERIES_LIMIT - 1, now);
     series = memory_check(series ? series : find(metric, labels, 0, SIZE_MAX, now));
     series->changed_at = now;
+    return series;
+}
+
+void metric_start(struct metric *metric, struct metric_labels labels, double now) {
+    touch(metric, labels, now);
+}
+
+void metric_add(struct metric *metric, struct metric_labels labels, double amount, double now) {
+    struct series *series = touch(metric, labels, now);
     series->sum += amount;
     series->count++;
     for (size_t i = 0; i < metric->family->buckets; i++)
-        series->at_most[i] += amount <= bounds[i];
+        series->at_most[i] += amount <= bound_of(metric->family, i);
 }
 
 void metric_clear(struct metric *metric) {
@@ -96,12 +109,14 @@ static void write_sample(FILE *out, const char *name, const char *suffix, const 
     fprintf(out, *key ? "%s%s{%s} %.15g\n" : "%s%s%s %.15g\n", name, suffix, key, value);
 }
 
-static void write_histogram(FILE *out, const char *name, size_t buckets, const struct map_item *item) {
+static void write_histogram(FILE *out, const char *name, const struct metric_family *family,
+                            const struct map_item *item) {
+    size_t buckets = family->buckets;
     const struct series *series = item->data;
     for (size_t i = 0; i <= buckets; i++) {
         char bound[16] = "+Inf";
         if (i < buckets)
-            snprintf(bound, sizeof bound, "%g", bounds[i]);
+            snprintf(bound, sizeof bound, "%g", bound_of(family, i));
         char *key = text_format("%s%sle=\"%s\"", item->key, *item->key ? "," : "", bound);
         write_sample(out, name, "_bucket", key, (double)(i < buckets ? series->at_most[i] : series->count));
         free(key);
@@ -116,7 +131,7 @@ static void write_as(const struct metric *metric, const char *name, FILE *out) {
     for (size_t i = 0; i < metric->series.count; i++) {
         const struct map_item *item = &metric->series.items[i];
         if (family->type == METRIC_HISTOGRAM)
-            write_histogram(out, name, family->buckets, item);
+            write_histogram(out, name, family, item);
         else
             write_sample(out, name, "", item->key, ((const struct series *)item->data)->sum);
     }

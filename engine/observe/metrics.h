@@ -26,6 +26,7 @@ struct metric_family {
     const char *labels[METRIC_LABELS];
     size_t lasting_labels; /* how many of the first keep their values when the family is full */
     size_t buckets;        /* of a histogram: how many of the usual bounds it has, from 0.01 to 500 */
+    double first_bound;    /* if above 0, its bounds double from this one instead */
     const char *twin;      /* a second name to serve it under, or NULL */
 };
 
@@ -43,6 +44,9 @@ struct metric_labels {
 
 /* Adds to a counter or a gauge, or observes in a histogram. `now` is of clock_monotonic(). */
 void metric_add(struct metric *metric, struct metric_labels labels, double amount, double now);
+
+/* Has the series appear, at 0. */
+void metric_start(struct metric *metric, struct metric_labels labels, double now);
 
 /* Forgets every series. */
 void metric_clear(struct metric *metric);

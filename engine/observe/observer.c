@@ -62,13 +62,29 @@ static void on_plan(void *context, const struct plan *plan) {
     telemetry_count_plan(observer->telemetry, observer->policy, plan);
 }
 
+static void on_review(void *context, const struct state *state, const struct review *review) {
+    const struct observer *observer = context;
+    LIST_EACH (move, &review->ready)
+        telemetry_count_ready(observer->telemetry, move);
+    LIST_EACH (move, &review->overdue)
+        journal_overdue(observer->log, move);
+    if (review->opened)
+        log_warning(
+            observer->log,
+            "the breaker is open, since %zu workloads in a row got no replacement: no serving pod goes; "
+            "\"ebbtide status\" has more",
+            value_count(state->breaker.failed));
+    if (review->closed)
+        log_info(observer->log, "the breaker is closed again");
+}
+
 static double on_wait(void *context, const struct ledger *ledger) {
     struct observer *observer = context;
     return waiting_log(&observer->waiting, ledger, observer->log, observer->world->now(observer->world));
 }
 
 struct executor_audience observer_audience(struct observer *observer) {
-    return (struct executor_audience){on_plan, on_move, on_wait, observer};
+    return (struct executor_audience){on_plan, on_move, on_review, on_wait, observer};
 }
 
 void observer_tell_of_holds(struct observer *observer, const struct plan *report) {

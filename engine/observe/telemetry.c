@@ -6,6 +6,7 @@
 #include "observe/metrics.h"
 #include "observe/usage.h"
 
+#include <math.h>
 #include <string.h>
 
 enum family_id {
@@ -17,6 +18,10 @@ enum family_id {
     HELD,
     OBSERVED,
     MOVES,
+    REPLACEMENT_READY,
+    BREAKER_OPEN,
+    OVERDUE,
+    PAUSED,
     RULE_ERRORS,
     RULE_SECONDS,
     CYCLES,
@@ -55,6 +60,14 @@ static const struct metric_family families[FAMILY_COUNT] = {
                   METRIC_GAUGE, .labels = {"rule"}},
     [MOVES] = {"ebbtide_moves_total", "Moves whose replacement landed, by whether it helped or missed.",
                METRIC_COUNTER, .labels = {"result", "rule"}, .lasting_labels = 1},
+    [REPLACEMENT_READY] = {"ebbtide_replacement_ready_seconds",
+                           "The time from an eviction until its replacement was Ready.", METRIC_HISTOGRAM,
+                           .labels = {"rule"}, .buckets = 12, .first_bound = 1},
+    [BREAKER_OPEN] = {"ebbtide_breaker_open",
+                      "1 while no serving pod goes, since replacements did not start.", METRIC_GAUGE},
+    [OVERDUE] = {"ebbtide_overdue_workloads",
+                 "Workloads that lost a pod to an eviction, and did not get it back in time.", METRIC_GAUGE},
+    [PAUSED] = {"ebbtide_paused_seconds", "For how long evictions have been paused, or 0.", METRIC_GAUGE},
     [RULE_ERRORS] = {"ebbtide_rule_errors_total", "Errors of rules, each message once in a cycle.",
                      METRIC_COUNTER, .labels = {"rule"}},
     [RULE_SECONDS] = {"ebbtide_rule_seconds_total", "Time spent on each entry.", METRIC_COUNTER,
@@ -135,6 +148,7 @@ void telemetry_count_policy(struct telemetry *telemetry, const struct value *pol
         add(telemetry, EVICTIONS, LABELS("failed", name), 0);
         add(telemetry, MOVES, LABELS("helped", name), 0);
         add(telemetry, MOVES, LABELS("missed", name), 0);
+        metric_start(&telemetry->metrics[REPLACEMENT_READY], LABELS(name), clock_monotonic());
     }
 }
 
@@ -195,6 +209,10 @@ void telemetry_count_landing(struct telemetry *telemetry, const struct move *mov
     add(telemetry, MOVES, LABELS(move->helped > 0 ? "helped" : "missed", move->rule), 1);
 }
 
+void telemetry_count_ready(struct telemetry *telemetry, const struct move *move) {
+    add(telemetry, REPLACEMENT_READY, LABELS(move->rule), fmax(move->ready_at - floor(move->sent_at), 0));
+}
+
 /* Each limit counts once in a cycle, for the first pod that it holds. */
 static void count_limits(struct telemetry *telemetry, const struct hold_list *held) {
     struct map counted = {0};
@@ -221,6 +239,13 @@ void telemetry_count_cycle(struct telemetry *telemetry, enum cycle_result result
 void telemetry_write(struct telemetry *telemetry, const struct telemetry_state *state, FILE *out) {
     struct usage usage = usage_now();
     set(telemetry, POLICY_BROKEN, state->policy_broken);
+    const struct state *kept = state->kept;
+    size_t overdue = 0;
+    LIST_EACH (move, &kept->moves)
+        overdue += move->phase == MOVE_OVERDUE;
+    set(telemetry, BREAKER_OPEN, kept->breaker.opened_at > 0);
+    set(telemetry, OVERDUE, (double)overdue);
+    set(telemetry, PAUSED, state_is_paused(kept, state->now) ? fmax(state->now - kept->pause.since, 1) : 0);
     set(telemetry, INTERVAL, state->interval);
     set(telemetry, CACHE_AGE, state->cache_age);
     set(telemetry, LEADER, state->leads);

@@ -14,6 +14,8 @@ enum cycle_result {
 
 /* What holds at the moment of a scrape. */
 struct telemetry_state {
+    const struct state *kept;
+    double now; /* by the cluster's clock */
     double interval;
     double cache_age;
     bool leads, dry_run, policy_broken;
@@ -32,6 +34,7 @@ void telemetry_count_reload(struct telemetry *telemetry, bool loaded);
 void telemetry_count_plan(struct telemetry *telemetry, const struct value *policy, const struct plan *plan);
 void telemetry_count_eviction(struct telemetry *telemetry, const struct move *move);
 void telemetry_count_landing(struct telemetry *telemetry, const struct move *move);
+void telemetry_count_ready(struct telemetry *telemetry, const struct move *move);
 
 /* `report` is NULL if the cycle failed before it could plan. */
 void telemetry_count_cycle(struct telemetry *telemetry, enum cycle_result result, const struct plan *report,

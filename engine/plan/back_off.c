@@ -11,7 +11,7 @@ void backing_off_open(struct planner *planner) {
     const struct value_list *records = cluster_list(planner->cluster, SNAPSHOT_BACK_OFF_KIND, NULL);
     for (size_t i = 0; i < records->count; i++) {
         const struct value *record = records->items[i], *workload = value_get(record, "workload");
-        if (timestamp_of(value_get(record, "until"), 0) > planner->input->now)
+        if (!value_get(record, "rules") && timestamp_of(value_get(record, "until"), 0) > planner->input->now)
             *map_place(&planner->back_offs,
                        key_of(planner, VALUE_TEXT(record, "metadata", "namespace"),
                               VALUE_TEXT(workload, "kind"), VALUE_TEXT(workload, "name"))) = (void *)record;
@@ -32,6 +32,7 @@ struct refusal backing_off_check(struct planner *planner, struct decision *decis
     if (!record)
         return (struct refusal){0};
     int64_t until = timestamp_of(value_get(record, "until"), 0);
+    decision->until = (double)until;
     return (struct refusal){
         "back-off",
         planner_text(

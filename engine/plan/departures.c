@@ -70,12 +70,15 @@ void departures_open(struct planner *planner) {
         *map_place_address(&planner->departures.in_background, pod) = pod;
         pod_mark_terminating(pod);
     }
+    LIST_EACH (item, &planner->departures.inherited)
+        pod_mark_terminating(item->data);
 }
 
 void departures_close(struct planner *planner) {
     struct departures *departures = &planner->departures;
     map_clear(&departures->by_node, free);
     map_clear(&departures->by_owner, free);
+    map_clear(&departures->inherited, NULL);
     map_clear(&departures->in_background, NULL);
 }
 
@@ -87,7 +90,10 @@ int64_t departures_count(const struct departures *departures, const struct node 
 }
 
 struct refusal departures_check(struct planner *planner, struct decision *decision) {
-    if (!map_get_address(&planner->departures.in_background, decision->pod))
-        return (struct refusal){0};
-    return (struct refusal){"background-eviction", "another controller is carrying out its eviction already"};
+    if (map_get_address(&planner->departures.in_background, decision->pod))
+        return (struct refusal){"background-eviction",
+                                "another controller is carrying out its eviction already"};
+    if (map_get_address(&planner->departures.inherited, decision->pod))
+        return (struct refusal){"run", "another run has begun to evict it"};
+    return (struct refusal){0};
 }

@@ -10,6 +10,7 @@ struct decision;
 
 struct departures {
     struct map by_node, by_owner; /* by name and by UID, to an int64_t */
+    struct map inherited;         /* the pods of other runs' moves, like the next */
     struct map in_background;     /* from a pod's address to itself */
 };
 

@@ -259,3 +259,14 @@ struct verdict entry_judge(struct entry *entry, const struct pod *pod) {
         *map_place_address(&entry->reasons, pod) = (void *)verdict.reason;
     return verdict;
 }
+
+struct verdict entry_judge_at(struct entry *entry, const struct pod *pod, int64_t time) {
+    struct planner *planner = entry->planner;
+    size_t prints = planner->prints.count, own_prints = entry->prints;
+    planner->cluster->now = time;
+    struct verdict verdict = judge(entry, pod);
+    planner->cluster->now = planner->input->now;
+    planner->prints.count = prints;
+    entry->prints = own_prints;
+    return verdict;
+}

@@ -64,6 +64,8 @@ struct entry *entry_time(struct planner *planner, struct entry *entry);
 /* Any of these may set the planner's `dropping`. */
 void entry_prepare(struct entry *entry);
 struct verdict entry_judge(struct entry *entry, const struct pod *pod);
+/* As if it were that time. What the rules print meanwhile is left out. */
+struct verdict entry_judge_at(struct entry *entry, const struct pod *pod, int64_t time);
 struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod);
 void entry_balance(struct entry *entry, struct script_plan *plan);
 

@@ -144,6 +144,7 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
         free(refusals.items);
         return claim ? check_return(planner, pod, candidate, claim) : (struct refusal){0};
     }
+    decision->waits = rival && planner_is_new(planner, rival);
     const char *lead =
         rival ? planner_text(
                     planner,

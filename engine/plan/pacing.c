@@ -32,6 +32,13 @@ static struct group *group_for(struct planner *planner, const char *namespace, c
     return NULL;
 }
 
+/* A controller does not count a pod that has not yet been Ready for its minReadySeconds. */
+static bool is_up(const struct planner *planner, const struct pod *pod) {
+    double min_ready = pod_is_available(pod) ? pod_min_ready(pod) : 0;
+    return min_ready > 0 ? pod_available_at(pod->object, min_ready) <= (double)planner->input->now
+                         : pod_is_available(pod);
+}
+
 static void count_pod(struct planner *planner, const struct pod *pod, const struct pod *previous) {
     struct group **of_pod = planner->pacing.of_pod;
     bool alike = previous && previous->controller == pod->controller &&
@@ -44,12 +51,13 @@ static void count_pod(struct planner *planner, const struct pod *pod, const stru
         return;
     group->stateful =
         group->stateful || (pod->controller && text_equal(pod->controller->kind, "StatefulSet"));
-    group->sound += pod_is_available(pod) || (pod->finished && text_equal(pod_phase(pod), "Succeeded"));
+    group->sound += is_up(planner, pod) || (pod->finished && text_equal(pod_phase(pod), "Succeeded"));
+    group->immature += pod_is_available(pod) && !is_up(planner, pod);
     if (pod->finished || (pod->controller && pod->controller->scaler))
         return;
     group->loose = true;
     group->size += !pod->terminating;
-    group->down += !pod_is_available(pod);
+    group->down += !is_up(planner, pod);
 }
 
 /* One that has pods only through other controllers leaves the counting to those. */
@@ -62,11 +70,11 @@ static bool counts_pods(const struct controller *controller) {
     return controller->pods.count == 0;
 }
 
-static int64_t shortfall(const struct controller *scaler) {
+static int64_t shortfall(const struct planner *planner, const struct controller *scaler) {
     int64_t missing = scaler->replicas;
     for (size_t i = 0; i < scaler->pods.count; i++)
         if (scaler->pods.items[i]->controller->scaler == scaler)
-            missing -= pod_is_available(scaler->pods.items[i]);
+            missing -= is_up(planner, scaler->pods.items[i]);
     return missing;
 }
 
@@ -76,7 +84,7 @@ static int64_t shortfall(const struct controller *scaler) {
 static void count_scaler(struct planner *planner, const struct controller *scaler, struct map *strays) {
     const struct value *labels = VALUE_PATH(scaler->object, "spec", "template", "metadata", "labels");
     struct group *home = group_for(planner, scaler->namespace, labels, scaler->top);
-    int64_t missing = shortfall(scaler);
+    int64_t missing = shortfall(planner, scaler);
     bool short_of_pods = missing > 0, scattered = false;
     home->size += scaler->replicas;
     for (size_t i = 0; i < scaler->pods.count; i++) {
@@ -87,7 +95,7 @@ static void count_scaler(struct planner *planner, const struct controller *scale
         scattered = true;
         group->size += !pod->terminating;
         home->size -= !pod->terminating;
-        if (short_of_pods && !pod->ready && !pod->terminating) {
+        if (short_of_pods && !is_up(planner, pod) && !pod->terminating) {
             group->down++;
             missing--;
         }
@@ -98,9 +106,9 @@ static void count_scaler(struct planner *planner, const struct controller *scale
         *map_counter(strays, scaler->namespace) += missing;
 }
 
-/* The snapshot may not show how many pods a group wants, but the run knows how many it had. */
-static void recall(struct planner *planner, const struct move *move) {
-    if (!move->group.name || !move_is_spent(move))
+/* The snapshot may not show how many pods a group wants, but a move knows how many it had. */
+static void recall(struct planner *planner, const struct move *move, bool awaited) {
+    if (!move->group.name)
         return;
     struct group *group = find_group(planner, move->namespace, move->group.name, false);
     int64_t down_now = move->group.down + move->group.sound - group->sound;
@@ -110,7 +118,7 @@ static void recall(struct planner *planner, const struct move *move) {
         group->down = down_now;
     group->recalled = true;
     group->down_before += !move->replaced;
-    group->awaited += move->replaced && move_is_awaited(move);
+    group->awaited += move->replaced && awaited;
     group->overdue = move->phase == MOVE_OVERDUE ? move : group->overdue;
 }
 
@@ -156,8 +164,11 @@ void pacing_open(struct planner *planner) {
         group->down += stray ? *stray : 0;
     }
     map_clear(&strays, free);
-    for (size_t i = 0; i < planner->moves.count; i++)
-        recall(planner, &planner->moves.items[i]);
+    LIST_EACH (move, &planner->inherited)
+        recall(planner, move, planner_awaits(planner, move));
+    LIST_EACH (move, &planner->moves)
+        if (move_is_spent(move))
+            recall(planner, move, move_is_awaited(move));
     for (size_t i = 0; i < pacing->groups.count; i++)
         set_room(planner->policy.pacing, pacing->groups.items[i].data);
 }
@@ -185,11 +196,18 @@ static const char *why_full(struct planner *planner, const struct group *group) 
     const char *count = planner_text(planner, "%s has %lld down, and at most %lld may be", group->name,
                                      (long long)group->down, (long long)group->limit);
     const struct move *late = is_overdue(group) ? group->overdue : NULL;
+    if (late && late->detail && late->outcome == OUTCOME_EVICTED && !late->landed && !late->destination)
+        return planner_text(planner, "%s was evicted, and %s; %s has %lld down", late->name, late->detail,
+                            group->name, (long long)group->down);
     if (late)
-        return planner_text(planner, "the replacement %s%s was not Ready in time (%s); %s has %lld down",
+        return planner_text(planner, "the replacement %s%s was not %s in time (%s); %s has %lld down",
                             late->replacement ? "" : "of ",
                             late->replacement ? late->replacement : late->name,
+                            late->baseline.min_ready > 0 ? "available" : "Ready",
                             duration_format(late->patience).text, group->name, (long long)group->down);
+    if (group->immature > 0)
+        return planner_text(planner, "%s; %lld of them %s Ready, but not yet for minReadySeconds", count,
+                            (long long)group->immature, group->immature == 1 ? "is" : "are");
     if (group->lane.lost > 0)
         return planner_text(planner, "%s; this plan takes %lld more that nothing replaces", count,
                             (long long)group->lane.lost);

@@ -14,10 +14,11 @@ struct group {
     bool by_label, stateful;
     bool loose; /* it has a pod whose desired number is unknown */
     int64_t size, down, limit;
-    int64_t sound; /* pods that are available, or done with their work */
+    int64_t sound;    /* pods that are available, or done with their work */
+    int64_t immature; /* of those that are down, how many are Ready */
     struct lane lane;
 
-    /* Of this run's evictions. */
+    /* Of this run's evictions, and those that it inherited. */
     bool recalled; /* there are any */
     int64_t awaited;
     int64_t down_before; /* with the pods that nothing replaces */

@@ -7,6 +7,7 @@
 #include "plan/outlook.h"
 #include "plan/promises.h"
 #include "plan/records.h"
+#include "plan/rivalry.h"
 #include "plan/waves.h"
 
 static void mark_tried(struct planner *planner, const struct move *move) {
@@ -18,6 +19,22 @@ static void mark_tried(struct planner *planner, const struct move *move) {
         pod_mark_terminating(pod);
 }
 
+/* The snapshot may not show yet what another run is doing. */
+static void inherit(struct planner *planner) {
+    struct map own = {0};
+    LIST_EACH (move, &planner->moves)
+        *map_place(&own, move->uid) = move;
+    LIST_EACH (move, &planner->state->moves) {
+        if (map_get(&own, move->uid) || !(move_is_under_way(move) || move->phase == MOVE_OVERDUE))
+            continue;
+        LIST_PUSH(&planner->inherited, *move);
+        struct pod *pod = move_is_under_way(move) ? planner_pod_of(planner, move) : NULL;
+        if (pod && !pod->terminating)
+            *map_place_address(&planner->departures.inherited, pod) = pod;
+    }
+    map_clear(&own, NULL);
+}
+
 static void open_model(struct planner *planner) {
     bool needed = planner->focus;
     for (size_t i = 0; i < planner->entry_count; i++)
@@ -27,6 +44,7 @@ static void open_model(struct planner *planner) {
 }
 
 static void open_planner(struct planner *planner, const struct value *const *drops) {
+    static const struct state no_state;
     const struct plan_input *input = planner->input;
     planner->pool = value_pool_new();
     planner->cluster = cluster_new(input->snapshot, input->now);
@@ -36,6 +54,8 @@ static void open_planner(struct planner *planner, const struct value *const *dro
     planner->moves = input->run ? *input->run->moves : (struct move_list){0};
     for (size_t i = 0; i < planner->moves.count; i++)
         mark_tried(planner, &planner->moves.items[i]);
+    planner->state = input->state ? input->state : &no_state;
+    inherit(planner);
     entries_open(planner, drops);
     admission_open(planner);
     open_model(planner);
@@ -53,6 +73,7 @@ static void close_planner(struct planner *planner) {
     if (planner->model)
         placement_free(planner->model);
     free(planner->objectors.items);
+    free(planner->inherited.items);
     free(planner->ranks);
     free(planner->places.items);
     free(planner->accepted.items);
@@ -102,6 +123,8 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
             LIST_PUSH(&proposals,
                       (struct proposal){pod, verdict, pod_deletion_cost(pod), pacing_is_last(planner, pod)});
     }
+    for (size_t i = 0; i < proposals.count && !planner->dropping; i++)
+        loops_notice(planner, entry, proposals.items[i].pod);
     if (proposals.count > 0)
         qsort(proposals.items, proposals.count, sizeof *proposals.items, compare_proposals);
     for (size_t i = 0; i < proposals.count && !planner->dropping; i++)
@@ -168,6 +191,7 @@ void pass_run(const struct plan_input *input, const struct value *const *drops, 
     if (planner.dropping) {
         records_write_drop(&planner, out);
     } else {
+        rivalry_find(&planner);
         waves_assign(&planner);
         records_write_plan(&planner, out);
     }

@@ -129,25 +129,14 @@ bool plan_make(const struct plan_input *input, struct plan *plan, struct error *
     return made || error_set(error, ERROR_FAILED, "%s", failure.message);
 }
 
-/* Keeps the items of a list for which the condition holds, which sees each as `item`. */
-#define KEEP(list, ...)                                                                                      \
-    do {                                                                                                     \
-        size_t kept = 0;                                                                                     \
-        for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count;   \
-             item++)                                                                                         \
-            if (__VA_ARGS__)                                                                                 \
-                (list)->items[kept++] = *item;                                                               \
-        (list)->count = kept;                                                                                \
-    } while (false)
-
 void plan_narrow(struct plan *plan, const struct value *pod) {
     const char *namespace = VALUE_TEXT(pod, "metadata", "namespace"),
                *name = VALUE_TEXT(pod, "metadata", "name");
     char *path = text_format("%s/%s", namespace, name);
-    KEEP(&plan->evictions, text_equal(item->namespace, namespace) && text_equal(item->name, name));
-    KEEP(&plan->observed, text_equal(item->namespace, namespace) && text_equal(item->name, name));
-    KEEP(&plan->held, text_equal(item->namespace, namespace) && text_equal(item->name, name));
-    KEEP(&plan->prints, value_is_text(value_get(*item, "pod"), path));
+    LIST_KEEP(&plan->evictions, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    LIST_KEEP(&plan->observed, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    LIST_KEEP(&plan->held, text_equal(item->namespace, namespace) && text_equal(item->name, name));
+    LIST_KEEP(&plan->prints, value_is_text(value_get(*item, "pod"), path));
     free(path);
 }
 

@@ -1,5 +1,5 @@
-/* The one planner: a pure function of snapshot, policy, time and the run so far. It does no I/O, and the same
- * input gives the same plan. A rule that fails is no failure of planning: it shows in `errors`. */
+/* The one planner: a pure function of snapshot, policy, time, state and the run so far. It does no I/O, and
+ * the same input gives the same plan. A rule that fails is no failure of planning: it shows in `errors`. */
 #ifndef EBBTIDE_PLAN_PLAN_H
 #define EBBTIDE_PLAN_PLAN_H
 
@@ -8,7 +8,7 @@
 #include "policy/policy.h"
 #include "script/coverage.h"
 #include "script/watchdog.h"
-#include "state/move.h"
+#include "state/state.h"
 
 /* What the run that asks for a plan has done so far. */
 struct plan_run {
@@ -24,6 +24,7 @@ struct plan_input {
     const struct snapshot *snapshot;
     const struct value *policy;
     int64_t now;
+    const struct state *state;  /* NULL for none. Back-offs are read from the snapshot. */
     const struct plan_run *run; /* NULL outside a run */
     const char *explain;        /* "NAMESPACE/POD" to gather `verdicts` for, or NULL */
     struct pulse *pulse;        /* beats during planning, which fails once it is cancelled; or NULL */
@@ -38,6 +39,8 @@ struct hold {
     const char *namespace, *name, *uid, *node;
     const char *rule, *by, *reason;
     struct move_workload workload;
+    double until;             /* when it ends by itself, if that is known */
+    const struct value *loop; /* the entries of a loop that this plan has found, or NULL */
     const char *obstacle; /* the same for all that one limit or budget holds of entries that act; else NULL */
     enum limit_scope limit; /* if that is a limit */
     bool waits;             /* it may yet go, once its group has recovered from this run */

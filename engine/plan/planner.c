@@ -29,6 +29,25 @@ bool planner_is_new(const struct planner *planner, const struct pod *pod) {
     return planner->input->run && !map_get(planner->input->run->known_pods, pod->uid);
 }
 
+bool planner_awaits(const struct planner *planner, const struct move *inherited) {
+    return move_awaited_until(inherited, planner->policy.timeout) > (double)planner->input->now;
+}
+
+struct move planner_name_move(const struct entry *entry, const struct pod *pod) {
+    const struct controller *workload = pod_workload(pod);
+    return (struct move){.namespace = pod->namespace->name,
+                         .name = pod->name,
+                         .uid = pod->uid,
+                         .node = pod_node_name(pod),
+                         .rule = entry->settings.name,
+                         .workload = workload ? (struct move_workload){workload->kind, workload->name}
+                                              : (struct move_workload){0}};
+}
+
+bool planner_is_serving(const struct pod *pod) {
+    return pod->controller && !pod->finished && pod_is_available(pod);
+}
+
 struct pod *planner_pod_of(const struct planner *planner, const struct move *move) {
     struct pod *pod = cluster_pod(planner->cluster, move->namespace, move->name);
     return pod && strcmp(pod->uid, move->uid) == 0 ? pod : NULL;

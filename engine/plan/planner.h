@@ -7,8 +7,11 @@
 #include "plan/departures.h"
 #include "plan/entry.h"
 #include "plan/limits.h"
+#include "plan/loops.h"
 #include "plan/pacing.h"
 #include "plan/plan.h"
+#include "plan/restraint.h"
+#include "plan/windows.h"
 
 /* Why a proposal is not carried out. It is accepted if `by` is NULL. */
 struct refusal {
@@ -22,6 +25,7 @@ struct course {
     const struct value *helpful, *taints; /* names of nodes, or NULL */
     bool searched;
     bool serial; /* it has a wave to itself, after all that is before it */
+    bool alone;  /* the same, since another replacement could take its only room */
 };
 
 struct decision {
@@ -31,10 +35,13 @@ struct decision {
     struct script_target *target; /* where a balance rule wants it, or NULL */
     const struct node_list *to;   /* where an evict rule does, or NULL */
     int batch;
-    bool promised;
+    bool promised, probe, blameless; /* as in struct move */
     struct refusal refusal;
-    const char *obstacle; /* as in struct hold, like the next */
+    const char *obstacle; /* as in struct hold, like the next four */
     enum limit_scope limit;
+    double until;
+    const struct value *loop;
+    bool waits;
     /* What it takes a place in, if anything. */
     struct group *group;
     struct budget *budget;
@@ -56,6 +63,9 @@ struct planner {
     const struct plan_input *input;
     struct policy policy;
     struct move_list moves; /* those of the run, if there is one */
+    const struct state *state;
+    struct move_list
+        inherited; /* those in the state that other runs made, and that are under way or overdue */
     struct watchdog *watchdog;
     struct value_pool *pool; /* holds the texts and rows that the plan gains, until the end */
     size_t text_bytes;       /* that planner_text() has added to it */
@@ -65,6 +75,9 @@ struct planner {
 
     uint8_t *fates; /* by pod */
     struct limits limits;
+    struct windows windows;
+    struct loops loops;
+    struct restraint restraint;
     struct departures departures;
     struct pacing pacing;
     struct budgets budgets;
@@ -97,6 +110,12 @@ struct planner {
 
 /* Whether the pod was created during the run. */
 bool planner_is_new(const struct planner *planner, const struct pod *pod);
+/* Whether a run would wait for this move of another. */
+bool planner_awaits(const struct planner *planner, const struct move *inherited);
+/* A move with only the names of the pod, its workload and the entry. */
+struct move planner_name_move(const struct entry *entry, const struct pod *pod);
+/* Whether the pod is available, and would be replaced. */
+bool planner_is_serving(const struct pod *pod);
 /* Each is NULL if it is there no more. */
 struct pod *planner_pod_of(const struct planner *planner, const struct move *move);
 struct entry *planner_entry_of(const struct planner *planner, const struct move *move);

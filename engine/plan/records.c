@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cluster/digest.h"
+#include "plan/baseline.h"
 #include "plan/outlook.h"
 
 #include <math.h>
@@ -15,11 +16,6 @@ static const char *const verdict_names[] = {
     [VERDICT_WAIVED] = "waived",
     [VERDICT_FAILED] = "failed",
 };
-
-static struct move_workload workload_of(const struct pod *pod) {
-    const struct controller *workload = pod_workload(pod);
-    return workload ? (struct move_workload){workload->kind, workload->name} : (struct move_workload){0};
-}
 
 /* What the executor needs, and what the planner reads back once the eviction has been sent. */
 static void brief_for_run(struct planner *planner, const struct decision *decision, struct move *move) {
@@ -38,6 +34,11 @@ static void brief_for_run(struct planner *planner, const struct decision *decisi
     move->replicas =
         pod->controller && pod->controller->object ? (int)fmax((double)pod->controller->replicas, 0) : -1;
     move->patience = planner->policy.timeout;
+    move->serving = planner_is_serving(pod);
+    move->counted = move->serving && planner->policy.max_waiting;
+    move->probe = decision->probe;
+    move->alone = decision->course.alone;
+    move->blameless = decision->blameless;
     move->finished = pod->finished;
     move->replaced = pod->controller && !pod->finished;
     if (group)
@@ -53,23 +54,18 @@ static void write_record(FILE *out, const char *list, const struct record_field 
     fputs("]\n", out);
 }
 
-static void write_move(FILE *out, const char *list, struct planner *planner,
-                       const struct decision *decision) {
-    const struct pod *pod = decision->pod;
+static void write_move(FILE *out, const char *list, struct planner *planner, const struct decision *decision,
+                       struct map *baselines) {
     const struct node *destination = decision->course.destination;
-    struct move move = {.namespace = pod->namespace->name,
-                        .name = pod->name,
-                        .uid = pod->uid,
-                        .node = pod_node_name(pod),
-                        .rule = decision->entry->settings.name,
-                        .reason = decision->reason,
-                        .wave = decision->wave,
-                        .destination = destination ? destination->name : NULL,
-                        .steered = decision->course.taints != NULL};
-    if (planner->input->run) {
-        move.workload = workload_of(pod);
+    struct move move = planner_name_move(decision->entry, decision->pod);
+    move.reason = decision->reason;
+    move.wave = decision->wave;
+    move.destination = destination ? destination->name : NULL;
+    move.steered = decision->course.taints != NULL;
+    if (planner->input->run)
         brief_for_run(planner, decision, &move);
-    }
+    if (planner->input->run && decision->wave == 1)
+        move.baseline = baseline_of(planner, decision->pod, baselines);
     write_record(out, list, move_fields, &move);
 }
 
@@ -85,8 +81,10 @@ static void write_moves(FILE *out, const char *list, struct planner *planner,
     for (size_t i = 0; i < decisions->count; i++)
         sorted[i] = &decisions->items[i];
     qsort(sorted, decisions->count, sizeof(struct decision *), compare_by_wave);
+    struct map baselines = {0};
     for (size_t i = 0; i < decisions->count; i++)
-        write_move(out, list, planner, sorted[i]);
+        write_move(out, list, planner, sorted[i], &baselines);
+    map_clear(&baselines, free);
     free(sorted);
 }
 
@@ -116,6 +114,8 @@ static void write_hold(FILE *out, const struct planner *planner, const struct de
     struct hold hold = {.namespace = held->pod->namespace->name,
                         .name = held->pod->name,
                         .rule = entry->name,
+                        .workload = planner_name_move(held->entry, held->pod).workload,
+                        .until = held->until,
                         .by = held->refusal.by,
                         .reason = held->refusal.reason};
     if (planner->input->run) {
@@ -123,7 +123,9 @@ static void write_hold(FILE *out, const struct planner *planner, const struct de
         hold.node = pod_node_name(held->pod);
         hold.obstacle = entry->observes ? NULL : held->obstacle;
         hold.limit = held->limit;
-        hold.waits = group && group->recovering && !entry->observes && (entry->balances || group->stateful);
+        hold.loop = held->loop;
+        hold.waits = held->waits ||
+                     (group && group->recovering && !entry->observes && (entry->balances || group->stateful));
     }
     write_record(out, "held", hold_fields, &hold);
 }

@@ -1,5 +1,7 @@
 #include "policy/policy.h"
 
+#include <math.h>
+
 enum {
     UNPACED_TIMEOUT_SECONDS = 300
 };
@@ -18,6 +20,8 @@ struct policy policy_read(const struct value *compiled) {
         .scheduler = {.packs = value_is_text(value_get(scheduler, "scoring"), "MostAllocated"),
                       .sample_percent =
                           (int)value_integer(value_get(scheduler, "percentage_of_nodes_to_score"), 0)},
+        .max_waiting = (int)fmin(value_number(VALUE_PATH(compiled, "breaker", "max_waiting"), 0), INT32_MAX),
+        .foreign = value_is_true(value_get(compiled, "foreign")),
         .steers = value_is_true(value_get(compiled, "steer")),
         .dry_run = value_is_true(value_get(compiled, "dry_run")),
         .failure_events = value_is_true(value_get(compiled, "failure_events")),

@@ -21,8 +21,10 @@ struct policy {
     const struct value *pacing; /* NULL for `pacing: false` */
     double timeout;             /* for how many seconds a replacement is awaited */
     int64_t grace_seconds;      /* negative leaves a pod its own */
+    int max_waiting;            /* 0 for `breaker: false` */
     struct placement_settings scheduler;
     bool steers, dry_run, failure_events;
+    bool foreign; /* it was in upstream's or OpenShift's format */
 };
 
 enum fit {

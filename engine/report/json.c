@@ -13,7 +13,7 @@ static const struct shape verdict_shape = {.always = {"rule", "kind", "verdict",
 static const struct shape place_shape = {.always = {"node", "verdict"},
                                          .if_present = {"plugin", "reason", "score", "scores"}};
 static const struct shape print_shape = {.always = {"rule", "text"}};
-static const struct shape match_shape = {.always = {"namespace", "name", "node", "value"}};
+static const struct shape match_shape = {.always = {"namespace", "name", "node", "workload", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 
 /* A list has a line for each row. These take the number of rows that are written already. */
@@ -117,6 +117,9 @@ void report_json_changes(FILE *out, const struct change_list *changes, const str
         begin_row(out, i);
         json_print(out, "{'namespace': %s, 'name': %s, 'node': %s", change->namespace, change->name,
                    change->node);
+        json_print(out,
+                   change->workload.kind ? ", 'workload': {'kind': %s, 'name': %s}" : ", 'workload': null",
+                   change->workload.kind, change->workload.name);
         write_fate(out, sides[SIDE_OLD].name, &change->old);
         write_fate(out, sides[SIDE_NEW].name, &change->new);
         fputc('}', out);

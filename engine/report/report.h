@@ -44,6 +44,16 @@ void report_query(struct printer *printer, const struct query_result *result);
 void report_changes(struct printer *printer, const struct change_list *changes,
                     const struct report_side *sides, bool all);
 
+struct report_site {
+    const char *namespace;
+    bool installed;
+};
+
+void report_state(struct printer *printer, const struct state *state, struct report_site site, int64_t now,
+                  bool all);
+const struct value *report_state_value(struct value_pool *pool, const struct state *state,
+                                       struct report_site site, int64_t now);
+
 /* What the Lua library tells of a policy's entries, of the built-in rules, of one rule, and of the profiles.
  */
 void report_entries(struct printer *printer, const struct value *policy, const char *subject);

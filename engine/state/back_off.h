@@ -1,28 +1,41 @@
-/* Back-off records: as BackOff objects in a snapshot, which the planner reads, and as the text in which they
- * are kept between runs. It sends nothing and reads no clock. */
+/* The workloads that are left alone for a time: since a move did not help, or since entries would move them
+ * for ever. The planner and saved snapshots have them as BackOff objects. */
 #ifndef EBBTIDE_STATE_BACK_OFF_H
 #define EBBTIDE_STATE_BACK_OFF_H
 
+#include "base/record.h"
 #include "cluster/snapshot.h"
 
-/* Where one move of a workload ended. */
-struct back_off_landing {
-    const char *namespace, *kind, *name, *node;
+struct back_off {
+    const char *namespace, *kind, *name;
+    const char *node;          /* where a replacement landed, or where a loop was seen */
+    const struct value *rules; /* the names of a loop's entries; NULL after a landing */
+    int misses;
+    double until;
+};
+
+struct back_off_list {
+    LIST_OF(struct back_off);
+};
+
+extern const struct record_field back_off_fields[];
+
+/* A landing, or a loop that was seen. `misses` and `until` of its subject are not read. */
+struct back_off_news {
+    struct back_off subject;
     bool helped;
-    int64_t time;
+    double time;
 };
 
 /* Tells whether a record changed. None does while it is in force, since that move was sent before the miss:
- * so the moves of one wave count once, and applying a landing twice is harmless. */
-bool back_off_apply(struct snapshot *snapshot, const struct back_off_landing *landing);
-/* Until when the landing's workload is left alone, or 0. */
-int64_t back_off_until(const struct snapshot *snapshot, const struct back_off_landing *landing);
+ * so the moves of one wave count once, and applying news twice is harmless. Texts are copied to the pool. */
+bool back_off_apply(struct back_off_list *list, struct value_pool *pool, const struct back_off_news *news);
+/* The record of the same workload and cause, or NULL. */
+struct back_off *back_off_find(const struct back_off_list *list, const struct back_off *subject);
 
-/* Replaces the snapshot's records with those of `text`, which is NULL for none. If the text is damaged or in
- * a newer format, it fails and changes nothing. */
-bool back_off_parse(struct snapshot *snapshot, const char *text, struct error *error);
-/* Leaves out the records that ended long ago, and beyond 256 KiB those that end first. The caller frees it.
- */
-char *back_off_format(const struct snapshot *snapshot, int64_t now);
+/* Drops those that ended long ago, and puts first those that end last. */
+void back_off_prune(struct back_off_list *list, double now);
+/* Replaces the snapshot's BackOff objects. */
+void back_off_publish(const struct back_off_list *list, struct snapshot *snapshot);
 
 #endif

@@ -1,5 +1,19 @@
 #include "state/move.h"
 
+#include "base/text.h"
+
+#include <math.h>
+
+enum {
+    CLOCK_DOUBT_SECONDS = 2
+};
+
+static const char *const phase_names[] = {[MOVE_RECORDED] = "recorded", [MOVE_STEERING] = "steering",
+                                          [MOVE_SENT] = "sent",         [MOVE_EVICTED] = "evicted",
+                                          [MOVE_PLACED] = "placed",     [MOVE_READY] = "ready",
+                                          [MOVE_DONE] = "done",         [MOVE_OVERDUE] = "overdue",
+                                          [MOVE_REFUSED] = "refused",   NULL};
+
 const char *const move_outcome_names[OUTCOME_COUNT + 1] = {
     [OUTCOME_EVICTED] = "evicted", [OUTCOME_DRY_RUN] = "dry-run",     [OUTCOME_MIGRATING] = "migrating",
     [OUTCOME_REFUSED] = "refused", [OUTCOME_GONE] = "gone",           [OUTCOME_REPLACED] = "replaced",
@@ -20,40 +34,94 @@ static const struct record_field lane_fields[] = {
     {0},
 };
 
+static const struct record_field baseline_fields[] = {
+    {RECORD_FIELD(struct move_baseline, patience, RECORD_NUMBER)},
+    {RECORD_FIELD(struct move_baseline, delay, RECORD_NUMBER)},
+    {RECORD_FIELD(struct move_baseline, min_ready, RECORD_NUMBER)},
+    {RECORD_FIELD(struct move_baseline, newest, RECORD_TIME)},
+    {RECORD_FIELD(struct move_baseline, sound, RECORD_INTEGER)},
+    {RECORD_FIELD(struct move_baseline, type, RECORD_TEXT)},
+    {0},
+};
+
 #define FIELD(member, type) RECORD_FIELD(struct move, member, type)
 
+/* The keys that are kept in the state are a released format. */
 const struct record_field move_fields[] = {
-    {FIELD(namespace, RECORD_TEXT), SHOWN_TO_USERS, .always = true},
-    {FIELD(name, RECORD_TEXT), SHOWN_TO_USERS, .always = true},
-    {FIELD(uid, RECORD_TEXT), SHOWN_TO_USERS, .always = true},
-    {FIELD(node, RECORD_TEXT), SHOWN_TO_USERS, .always = true},
+    {FIELD(namespace, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
+    {FIELD(name, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
+    {FIELD(uid, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
+    {FIELD(node, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
+    {FIELD(workload, RECORD_INNER), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true,
+     .fields = move_workload_fields},
     {FIELD(wave, RECORD_INTEGER), SHOWN_TO_USERS},
-    {FIELD(rule, RECORD_TEXT), SHOWN_TO_USERS, .always = true},
+    {FIELD(rule, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
     {FIELD(reason, RECORD_TEXT), SHOWN_TO_USERS},
     {FIELD(destination, RECORD_TEXT), SHOWN_TO_USERS},
     {FIELD(steered, RECORD_FLAG), SHOWN_TO_USERS},
-    {FIELD(outcome, RECORD_CHOICE), SHOWN_TO_USERS, .names = move_outcome_names},
-    {FIELD(landed, RECORD_TEXT), SHOWN_TO_USERS},
+    {FIELD(outcome, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = move_outcome_names},
+    {FIELD(landed, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
     {FIELD(helped, RECORD_ANSWER), SHOWN_TO_USERS},
-    {FIELD(detail, RECORD_TEXT), SHOWN_TO_USERS},
-    {FIELD(workload, RECORD_INNER), .fields = move_workload_fields},
+    {FIELD(detail, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
+    {FIELD(phase, RECORD_CHOICE), KEPT_IN_STATE, .names = phase_names},
+    {FIELD(claim, RECORD_TEXT), KEPT_IN_STATE},
+    {FIELD(sent_at, RECORD_TIME), KEPT_IN_STATE},
+    {FIELD(deadline, RECORD_TIME), KEPT_IN_STATE},
+    {FIELD(ready_at, RECORD_TIME), KEPT_IN_STATE},
+    {FIELD(replacement, RECORD_TEXT), KEPT_IN_STATE},
+    {FIELD(replacement_uid, RECORD_TEXT), KEPT_IN_STATE},
+    {FIELD(restarts, RECORD_INTEGER), KEPT_IN_STATE},
+    {FIELD(owners, RECORD_VALUE), KEPT_IN_STATE},
+    {FIELD(replicas, RECORD_INTEGER), KEPT_IN_STATE},
+    {FIELD(group, RECORD_INNER), KEPT_IN_STATE, .fields = lane_fields},
+    {FIELD(baseline, RECORD_INNER), KEPT_IN_STATE, .fields = baseline_fields},
+    {FIELD(replaced, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(serving, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(counted, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(probe, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(alone, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(blameless, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(left, RECORD_FLAG), KEPT_IN_STATE},
     {FIELD(batch, RECORD_INTEGER)},
     {FIELD(helpful, RECORD_VALUE)},
     {FIELD(within, RECORD_VALUE)},
     {FIELD(avoid, RECORD_VALUE)},
     {FIELD(taints, RECORD_VALUE)},
-    {FIELD(owners, RECORD_VALUE)},
     {FIELD(version, RECORD_TEXT)},
     {FIELD(digest, RECORD_TEXT)},
-    {FIELD(replicas, RECORD_INTEGER)},
-    {FIELD(group, RECORD_INNER), .fields = lane_fields},
     {FIELD(budget, RECORD_INNER), .fields = lane_fields},
     {FIELD(patience, RECORD_NUMBER)},
     {FIELD(finished, RECORD_FLAG)},
-    {FIELD(replaced, RECORD_FLAG)},
     {FIELD(promised, RECORD_FLAG)},
     {0},
 };
+
+char *move_workload_key(const struct move *move) {
+    const struct move_workload *workload = &move->workload;
+    return text_format("%s/%s/%s", move->namespace, workload->kind ? workload->kind : "",
+                       workload->kind ? workload->name : move->name);
+}
+
+bool move_shares_workload(const struct move *move, const struct move *other) {
+    return move->workload.kind && text_equal(move->workload.name, other->workload.name) &&
+           text_equal(move->workload.kind, other->workload.kind) &&
+           text_equal(move->namespace, other->namespace);
+}
+
+double move_replaced_since(const struct move *move) {
+    double sent_at = floor(move->sent_at);
+    return fmax(sent_at - CLOCK_DOUBT_SECONDS, fmin(move->baseline.newest, sent_at) + 1);
+}
+
+bool move_is_under_way(const struct move *move) {
+    return move->phase >= MOVE_RECORDED && move->phase <= MOVE_PLACED;
+}
+
+double move_awaited_until(const struct move *move, double timeout) {
+    if (!move_is_under_way(move))
+        return 0;
+    return move->phase == MOVE_RECORDED ? move->deadline + timeout : move->sent_at + timeout;
+}
 
 bool move_is_spent(const struct move *move) {
     return move->phase >= MOVE_EVICTED && move->phase <= MOVE_OVERDUE;

@@ -5,8 +5,14 @@
 
 #include "base/record.h"
 
+enum {
+    /* After this long, a move that is only recorded is taken over. It is sent well before, or not at all. */
+    MOVE_CLAIM_SECONDS = 30
+};
+
 enum move_phase {
     MOVE_PLANNED,
+    MOVE_RECORDED, /* it is in the state, and may be sent */
     MOVE_STEERING, /* its taints are going up */
     MOVE_SENT,
     MOVE_EVICTED, /* from here to MOVE_OVERDUE, the pod is or may be on its way out */
@@ -37,6 +43,16 @@ struct move_workload {
     const char *kind, *name;
 };
 
+/* How the pod's workload stood, so that any process can tell whether it has recovered. */
+struct move_baseline {
+    double patience;  /* for how many seconds after it can be created the replacement may be late */
+    double delay;     /* for how many more its controller may wait for the old pod */
+    double min_ready; /* for how long a pod must have been Ready to count */
+    double newest;    /* when the youngest pod was created */
+    int sound;        /* pods that were available, or done with their work */
+    const char *type; /* of the workload's object, as "apps/v1/Deployment"; NULL if that was not seen */
+};
+
 /* The place that a move takes in a pacing group or a disruption budget, and how that stood before. */
 struct move_lane {
     const char *name; /* NULL if it takes none */
@@ -63,18 +79,26 @@ struct move {
     const char *version, *digest; /* as a world_request has them */
     int replicas;                 /* that its controller wanted; -1 if that was not seen */
     struct move_lane group, budget;
+    struct move_baseline baseline;
     double patience; /* for how many seconds a replacement is awaited */
 
     enum move_phase phase;
     enum move_outcome outcome;
     const char *detail;
-    double deadline;
+    const char *claim; /* in the state: the token of the run that may yet send it */
+    double sent_at, deadline, ready_at;
+    int restarts; /* of the replacement's containers, when it became available */
     const char *replacement, *replacement_uid, *landed;
     int helped; /* 1, -1, or 0 if there is no verdict */
 
     bool steered;
     bool finished;   /* the pod had ended already */
     bool replaced;   /* a controller is expected to make another */
+    bool serving;    /* the pod was available, and is replaced */
+    bool counted;    /* the breaker hears of it */
+    bool probe;      /* it tests an open breaker */
+    bool alone;      /* another replacement could take the only room of its own */
+    bool blameless;  /* it cannot be part of a loop */
     bool promised;   /* its batch has begun */
     bool unanswered; /* the server may be down */
     bool left;       /* the old pod holds no room any more */
@@ -87,10 +111,22 @@ struct move_list {
 enum {
     SHOWN_IN_LOGS = 1 << 0,
     SHOWN_IN_REPORTS = 1 << 1,
+    KEPT_IN_STATE = 1 << 2,
     SHOWN_TO_USERS = SHOWN_IN_LOGS | SHOWN_IN_REPORTS,
 };
 
 extern const struct record_field move_fields[], move_workload_fields[];
+
+/* "NAMESPACE/KIND/NAME" of its workload, or without a kind of its pod. The caller frees it. */
+char *move_workload_key(const struct move *move);
+bool move_shares_workload(const struct move *move, const struct move *other);
+/* No pod that was created before this second is its replacement. */
+double move_replaced_since(const struct move *move);
+/* Whether its pod may be down, and the replacement has neither come nor been given up. */
+bool move_is_under_way(const struct move *move);
+
+/* Until when a run waits for such a move of another. */
+double move_awaited_until(const struct move *move, double timeout);
 
 /* Whether it counts against limits and pacing. */
 bool move_is_spent(const struct move *move);

@@ -6,58 +6,6 @@
     "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 30}}}]\nsteer: true\ndisable: "           \
     "[lone-replica]\n"
 
-struct scene {
-    struct value_pool *pool;
-    struct snapshot *snapshot;
-    struct model_settings settings;
-    struct model *model;
-    struct plan report;
-    struct error error;
-};
-
-static int open_scene(void **state) {
-    struct scene *scene = *state = memory_zeroed(1, sizeof *scene);
-    scene->pool = value_pool_new();
-    scene->snapshot = snapshot_new(scene->pool);
-    scene->settings = (struct model_settings){.now = NOON, .start_seconds = 10, .stop_seconds = 5};
-    return 0;
-}
-
-static int close_scene(void **state) {
-    struct scene *scene = *state;
-    plan_free(&scene->report);
-    model_free(scene->model);
-    snapshot_free(scene->snapshot);
-    value_pool_free(scene->pool);
-    free(scene);
-    return 0;
-}
-
-static void run(struct scene *scene, const char *keys) {
-    scene->model = scene->model ? scene->model : model_new(scene->snapshot, &scene->settings);
-    plan_free(&scene->report);
-    scene->report = run_on(scene->model, compile_policy(scene->pool, keys), &scene->error);
-}
-
-/* Such as "web-0 evicted, web-1 not-tried". */
-static void assert_outcomes(const struct scene *scene, const char *expected) {
-    char *found = NULL;
-    for (size_t i = 0; i < scene->report.evictions.count; i++)
-        text_add_item(&found, "%s %s", scene->report.evictions.items[i].name,
-                      move_outcome_names[scene->report.evictions.items[i].outcome]);
-    assert_text("the outcomes", found ? found : "", expected);
-    free(found);
-}
-
-static void assert_hold(const struct scene *scene, size_t index, const char *pattern) {
-    assert_true(index < scene->report.held.count);
-    const struct hold *hold = &scene->report.held.items[index];
-    char *found = text_format("%s %s: %s", hold->name, hold->by, hold->reason);
-    if (!text_glob(pattern, found))
-        assert_text("the hold", found, pattern);
-    free(found);
-}
-
 static void each_pod_waits_for_the_replacement_of_the_one_before(void **state) {
     struct scene *scene = *state;
     add_nodes(scene->snapshot, 2, 16);
@@ -154,8 +102,6 @@ static void a_move_that_does_not_help_is_not_made_again_by_the_next_run(void **s
     assert_outcomes(scene, "");
     assert_hold(scene, 0, "* back-off: *landed on n0*");
 }
-
-#define SCENE_TEST(test) cmocka_unit_test_setup_teardown(test, open_scene, close_scene)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -10,9 +10,9 @@ enum {
 #else
     USUAL_SEEDS = 3000,
 #endif
-    MOST_WORKLOADS = 5,
+    MOST_WORKLOADS = 7,
     MOST_REPLICAS = 4,
-    RUNS = 3,
+    RUNS = 4,
 };
 
 /* Only the guard that the clusters call for is left, since each one costs a Lua state in each plan. */
@@ -24,7 +24,7 @@ enum {
 
 static struct script {
     const char *keys;
-    int max_unavailable, total, per_node; /* 0 where the policy sets none */
+    int max_unavailable, total, per_node, per_hour; /* 0 where the policy sets none */
     const struct value *policy;
 } scripts[] = {
     {GUARDS "rules: [" OLD "]", .max_unavailable = 1},
@@ -36,6 +36,8 @@ static struct script {
      .max_unavailable = 1},
     {GUARDS "rules: [" OLD ", {use: duplicates}]\nlimits: {total: 6, per_node: 3}", .max_unavailable = 1,
      .total = 6, .per_node = 3},
+    {GUARDS "rules: [" OLD "]\nlimits: {windows: [{max: 4, within: 1h}]}", .max_unavailable = 1,
+     .per_hour = 4},
 };
 
 static const char opt_out[] = "karpenter.sh/do-not-disrupt";
@@ -46,10 +48,14 @@ struct history {
     struct sketch workloads[MOST_WORKLOADS];
     char names[MOST_WORKLOADS][2], nodes[MOST_WORKLOADS][MOST_REPLICAS + 1];
     int evicted, by_node[10]; /* in this run */
+    struct model *model;
+    struct world *world;
+    double times[64]; /* of all evictions */
+    size_t time_count;
 };
 
 /* So that no invariant holds only because nothing happened. */
-static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt; } seen;
+static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt, opened; } seen;
 
 static int roll(struct history *history, int least, int most) {
     history->rolls++;
@@ -62,21 +68,52 @@ static void expect(const struct history *history, bool holds, const char *what) 
         fail_msg("SEEDS=%llu: %s", (unsigned long long)history->seed, what);
 }
 
+static void check_memory(struct history *history, const struct snapshot *cluster, const struct value *pod) {
+    struct state state = state_in(history->model);
+    const struct move *record = NULL;
+    LIST_EACH (move, &state.moves)
+        record = text_equal(move->uid, VALUE_TEXT(pod, "metadata", "uid")) ? move : record;
+    expect(history, record && record->phase == MOVE_RECORDED, "a move was sent that is not recorded");
+    expect(history, !object_is_ready(pod) || !state_overdue(&state, record),
+           "an overdue workload lost a pod");
+    expect(history, !object_is_ready(pod) || !state.breaker.opened_at || record->probe,
+           "a pod went past the breaker");
+    state_clear(&state);
+
+    size_t short_of_pods = 0, within_hour = 1;
+    for (const struct sketch *workload = history->workloads; workload < history->workloads + MOST_WORKLOADS;
+         workload++)
+        short_of_pods +=
+            workload->name && (count_ready(cluster, workload->name, NULL) < (int)strlen(workload->nodes) ||
+                               value_is_text(VALUE_PATH(pod, "metadata", "labels", "app"), workload->name));
+    expect(history,
+           model_settings(history->model)->faults.never_starts < 1 ||
+               short_of_pods <= 3 + (history->world->now(history->world) >= NOON + 30 * MINUTE),
+           "more than three workloads and a probe were hurt, though nothing starts");
+    double now = history->times[history->time_count++ % COUNT_OF(history->times)] =
+        history->world->now(history->world);
+    for (size_t i = 0; i + 1 < history->time_count && i < COUNT_OF(history->times); i++)
+        within_hour += history->times[i] > now - HOUR;
+    expect(history, !history->script->per_hour || within_hour <= (size_t)history->script->per_hour,
+           "a window was passed");
+}
+
 static void check_eviction(void *context, const struct snapshot *cluster, const struct value *pod) {
     struct history *history = context;
     const struct script *script = history->script;
     const struct sketch *workload =
         &history->workloads[VALUE_TEXT(pod, "metadata", "labels", "app")[0] - 'a'];
     int down = (int)strlen(workload->nodes) - count_ready(cluster, workload->name, NULL) + 1;
-    /* A run does not know how many pods a custom controller wants, only how many it had. */
-    bool counted = text_ends_with(workload->kind, "Set");
     expect(history, !workload->annotation, "a guarded pod went");
-    if (object_is_ready(pod) && counted) {
+    if (object_is_ready(pod)) {
         expect(history, !script->max_unavailable || down <= script->max_unavailable,
                "a group fell below its floor");
-        expect(history, workload->max_unavailable <= 0 || down <= workload->max_unavailable,
+        expect(history,
+               workload->max_unavailable <= 0 || !text_ends_with(workload->kind, "Set") ||
+                   down <= workload->max_unavailable,
                "a budget was broken");
     }
+    check_memory(history, cluster, pod);
     int on_node = ++history->by_node[VALUE_TEXT(pod, "spec", "nodeName")[1] - '0'];
     expect(history, ++history->evicted <= script->total || !script->total, "the total limit was passed");
     expect(history, on_node <= script->per_node || !script->per_node, "a node's limit was passed");
@@ -116,6 +153,8 @@ static struct model *draw_model(struct history *history, const struct snapshot *
                          &settings.faults.never_starts, &settings.faults.failed_refresh};
     for (size_t i = 0; i < COUNT_OF(chances); i++)
         *chances[i] = draw_chance(history, 0.3);
+    settings.faults.never_starts = roll(history, 0, 5) ? settings.faults.never_starts : 1;
+    settings.faults.crashes = draw_chance(history, 0.5);
     settings.faults.death = draw_chance(history, 0.05);
     return model_new(snapshot, &settings);
 }
@@ -138,7 +177,8 @@ static void play(uint64_t seed) {
     struct history history = {.seed = seed, .script = &scripts[seed % COUNT_OF(scripts)]};
     struct value_pool *pool = value_pool_new();
     struct snapshot *snapshot = draw_cluster(&history, pool);
-    struct model *model = draw_model(&history, snapshot);
+    struct model *model = history.model = draw_model(&history, snapshot);
+    history.world = model_connect(model);
     for (int run = 0; run < RUNS; run++) {
         history.evicted = 0;
         memset(history.by_node, 0, sizeof history.by_node);
@@ -152,6 +192,9 @@ static void play(uint64_t seed) {
         plan_free(&report);
         model_idle(model, roll(&history, 0, 1) * roll(&history, 0, 10 * MINUTE));
     }
+    struct state state = state_in(model);
+    seen.opened += state.breaker.opened_at > 0;
+    state_clear(&state);
     model_free(model);
     snapshot_free(snapshot);
     expect(&history, value_pool_size(pool) == 0, "values were never released");
@@ -169,10 +212,13 @@ static void every_history_keeps_every_invariant(void **state) {
     uint64_t last = !range ? USUAL_SEEDS : *end ? strtoull(end + 1, NULL, 10) : first;
     for (uint64_t seed = first; seed <= last; seed++)
         play(seed);
-    print_message("%zu evictions: %zu steered, %zu promised, %zu overdue, %zu in doubt; %zu deaths\n",
-                  seen.evictions, seen.steered, seen.batched, seen.overdue, seen.in_doubt, seen.deaths);
+    print_message("%zu evictions: %zu steered, %zu promised, %zu overdue, %zu in doubt; %zu deaths, %zu open "
+                  "breakers\n",
+                  seen.evictions, seen.steered, seen.batched, seen.overdue, seen.in_doubt, seen.deaths,
+                  seen.opened);
     if (last - first + 1 >= USUAL_SEEDS)
-        assert_true(seen.steered && seen.batched && seen.overdue && seen.in_doubt && seen.deaths);
+        assert_true(seen.steered && seen.batched && seen.overdue && seen.in_doubt && seen.deaths &&
+                    seen.opened);
     value_pool_free(pool);
 }
 

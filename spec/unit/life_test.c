@@ -20,6 +20,7 @@ struct step {
 static void play(const char *name, struct move move, const struct step *steps) {
     move.patience = PATIENCE;
     move.node = "origin";
+    move_step(&move, &(struct move_event){.kind = EVENT_RECORDED}, 0);
     for (size_t i = 0; i < LONGEST_STORY && (steps[i].phase || steps[i].actions); i++) {
         unsigned actions = move_step(&move, &steps[i].event, steps[i].now);
         if (move.phase != steps[i].phase || actions != steps[i].actions)

@@ -42,7 +42,7 @@ static void put_pod(struct stage *stage, struct sketch pod) {
 static void follow(struct stage *stage) {
     for (size_t i = 0; i < stage->moves.count; i++)
         for (struct move_event event;
-             replacements_next_event(&stage->replacements, &stage->moves.items[i], &event);)
+             replacements_next_event(&stage->replacements, &stage->moves.items[i], 0, &event);)
             move_step(&stage->moves.items[i], &event, 0);
 }
 

@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "model/model.h"
 #include "moves/executor.h"
-#include "moves/keeper.h"
 #include "policy/load.h"
 
 enum {
@@ -22,7 +21,7 @@ struct sketch {
     const char *name, *nodes;
     const char *kind; /* by default ReplicaSet */
     const char *namespace, *annotation;
-    int cores;
+    int cores, min_ready;
     int max_unavailable; /* of a budget, if above 0 */
 };
 
@@ -70,9 +69,11 @@ static inline void add_workload(struct snapshot *snapshot, struct sketch sketch)
             snapshot,
             json_build(pool,
                        "{'apiVersion':'apps/v1','kind':%s,'metadata':{'namespace':%s,'name':%s,'uid':%s},"
-                       "'spec':{'replicas':%z,'podManagementPolicy':'Parallel','selector':{'matchLabels':{'"
+                       "'spec':{'minReadySeconds':%d,'replicas':%z,'podManagementPolicy':'Parallel','"
+                       "selector':{'matchLabels':{'"
                        "app':%s}}}}",
-                       kind, namespace, sketch.name, sketch.name, strlen(sketch.nodes), sketch.name));
+                       kind, namespace, sketch.name, sketch.name, sketch.min_ready, strlen(sketch.nodes),
+                       sketch.name));
     if (sketch.max_unavailable > 0)
         add_object(snapshot,
                    json_build(pool,
@@ -109,16 +110,27 @@ static inline struct watchdog *own_watchdog(void) {
 static inline struct plan run_on(struct model *model, const struct value *policy, struct error *error) {
     static unsigned runs;
     char *token = text_format("%016x", ++runs);
+    struct keeper keeper = {.namespace = text_copy("ebbtide")};
     struct executor_input input = {.world = model_connect(model),
                                    .question = {.policy = policy, .watchdog = own_watchdog()},
                                    .token = token,
-                                   .state_namespace = "ebbtide",
+                                   .keeper = &keeper,
                                    .evictions_per_second = 10};
-    keeper_load(&(struct keeper){.world = input.world, .namespace = input.state_namespace});
     struct plan report = {0};
     executor_run(&input, &report, error);
+    keeper_clear(&keeper);
     free(token);
     return report;
+}
+
+/* As the model's ConfigMap has it. The caller clears it. */
+static inline struct state state_in(const struct model *model) {
+    struct state state;
+    struct error error = {0};
+    const struct value *object =
+        snapshot_get(model_truth(model), "v1/ConfigMap", "ebbtide", STATE_CONFIG_MAP);
+    assert_accepted("the state", state_read(&state, value_get(object, "data"), "ebbtide", &error), &error);
+    return state;
 }
 
 static inline size_t count_spent(const struct plan *report) {
@@ -150,5 +162,59 @@ static inline int count_ready(const struct snapshot *snapshot, const char *app, 
     free(pods.items);
     return count;
 }
+
+struct scene {
+    struct value_pool *pool;
+    struct snapshot *snapshot;
+    struct model_settings settings;
+    struct model *model;
+    struct plan report;
+    struct error error;
+};
+
+static inline int open_scene(void **state) {
+    struct scene *scene = *state = memory_zeroed(1, sizeof *scene);
+    scene->pool = value_pool_new();
+    scene->snapshot = snapshot_new(scene->pool);
+    scene->settings = (struct model_settings){.now = NOON, .start_seconds = 10, .stop_seconds = 5};
+    return 0;
+}
+
+static inline int close_scene(void **state) {
+    struct scene *scene = *state;
+    plan_free(&scene->report);
+    model_free(scene->model);
+    snapshot_free(scene->snapshot);
+    value_pool_free(scene->pool);
+    free(scene);
+    return 0;
+}
+
+static inline void run(struct scene *scene, const char *keys) {
+    scene->model = scene->model ? scene->model : model_new(scene->snapshot, &scene->settings);
+    plan_free(&scene->report);
+    scene->report = run_on(scene->model, compile_policy(scene->pool, keys), &scene->error);
+}
+
+/* Such as "web-0 evicted, web-1 not-tried". */
+static inline void assert_outcomes(const struct scene *scene, const char *expected) {
+    char *found = NULL;
+    for (size_t i = 0; i < scene->report.evictions.count; i++)
+        text_add_item(&found, "%s %s", scene->report.evictions.items[i].name,
+                      move_outcome_names[scene->report.evictions.items[i].outcome]);
+    assert_text("the outcomes", found ? found : "", expected);
+    free(found);
+}
+
+static inline void assert_hold(const struct scene *scene, size_t index, const char *pattern) {
+    assert_true(index < scene->report.held.count);
+    const struct hold *hold = &scene->report.held.items[index];
+    char *found = text_format("%s %s: %s", hold->name, hold->by, hold->reason);
+    if (!text_glob(pattern, found))
+        assert_text("the hold", found, pattern);
+    free(found);
+}
+
+#define SCENE_TEST(test) cmocka_unit_test_setup_teardown(test, open_scene, close_scene)
 
 #endif

@@ -12,8 +12,10 @@ static bool plan_both(struct session *session, struct report_side *sides, struct
     if (!needs || !session_load_cluster(session, needs, KUBE_CACHED, error))
         return false;
     for (struct report_side *side = sides; side < sides + SIDE_COUNT; side++) {
-        struct plan_input input = {
-            .snapshot = session->snapshot, .policy = side->policy, .now = session->now};
+        struct plan_input input = {.snapshot = session->snapshot,
+                                   .policy = side->policy,
+                                   .now = session->now,
+                                   .state = &session->keeper.state};
         if (!plan_make(&input, &side->plan, error))
             return false;
         journal_prints(session->log, &side->plan.prints);

@@ -1,6 +1,5 @@
 #include "base/json.h"
 #include "cli/session.h"
-#include "moves/keeper.h"
 #include "policy/load.h"
 
 static const struct value *request_of(struct session *session) {
@@ -14,7 +13,7 @@ static const struct value *request_of(struct session *session) {
         "'prometheus_url':%s}",
         session->policy, arguments_have(arguments, FLAG_DRY_RUN),
         arguments_text(arguments, FLAG_SERVICE_ACCOUNT), arguments_text(arguments, FLAG_STATE_NAMESPACE),
-        KEEPER_CONFIG_MAP, arguments_have(arguments, FLAG_LEADER_ELECT) ? lease : NULL,
+        STATE_CONFIG_MAP, arguments_have(arguments, FLAG_LEADER_ELECT) ? lease : NULL,
         arguments_text(arguments, FLAG_PROMETHEUS_URL));
 }
 

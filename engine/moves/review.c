@@ -1,0 +1,299 @@
+#include "moves/review.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cluster/controllers.h"
+#include "moves/replacements.h"
+
+#include <math.h>
+
+enum {
+    FRESH_SECONDS = 5,
+    PROBATION_SECONDS = 10 * 60,
+    DAY = 24 * 3600,
+};
+
+struct reviewer {
+    struct state *state;
+    struct replacements replacements;
+    const struct snapshot *snapshot;
+    double now;       /* as far as the snapshot can speak of it */
+    struct map crews; /* by a workload's key and by a controller's UID, to a value_list of pods */
+    struct review review;
+};
+
+static void step(struct reviewer *reviewer, struct move *move, struct move_event event) {
+    move_step(move, &event, reviewer->now);
+}
+
+static const char *kept(const struct reviewer *reviewer, char *text) {
+    const char *copy = value_text(value_new_string(reviewer->state->pool, text));
+    free(text);
+    return copy;
+}
+
+void review_book(struct state *state, struct move *record, enum move_outcome outcome) {
+    move_step(record, &(struct move_event){EVENT_ANSWERED, .result = WORLD_ACCEPTED}, record->sent_at);
+    record->outcome = outcome;
+    record->claim = NULL;
+    record->deadline += record->baseline.delay;
+    LIST_PUSH(&state->past, past_row_of(record));
+    if (record->counted)
+        breaker_hear_eviction(&state->breaker, record, record->sent_at);
+    if (!record->serving)
+        record->phase = MOVE_DONE;
+}
+
+static bool stays(const struct value *pod) {
+    return pod && !VALUE_PATH(pod, "metadata", "deletionTimestamp") && !pod_has_finished(pod);
+}
+
+/* Its run has fallen silent, and only the pod can tell whether it was sent. */
+static void take_over(struct reviewer *reviewer, struct move *move) {
+    const struct value *pod = replacements_old_pod(reviewer->snapshot, move);
+    bool migrates =
+        VALUE_PATH(pod, "metadata", "annotations", "descheduler.alpha.kubernetes.io/eviction-in-progress");
+    if (pod && !VALUE_PATH(pod, "metadata", "deletionTimestamp") && !migrates)
+        step(reviewer, move, (struct move_event){.kind = EVENT_STAYED});
+    else
+        review_book(reviewer->state, move, migrates ? OUTCOME_MIGRATING : OUTCOME_EVICTED);
+}
+
+static void enlist(struct reviewer *reviewer, const char *key, const struct value *pod) {
+    struct value_list **crew = (struct value_list **)map_place(&reviewer->crews, key);
+    *crew = *crew ? *crew : memory_zeroed(1, sizeof **crew);
+    LIST_PUSH(*crew, pod);
+}
+
+static void meet(struct reviewer *reviewer, const struct value *pod, const struct map *claimed,
+                 double since) {
+    const struct value *workload = replacements_workload(reviewer->snapshot, pod),
+                       *metadata = value_get(pod, "metadata");
+    char *key = move_workload_key(
+        &(struct move){.namespace = value_get_text(metadata, "namespace"),
+                       .workload = {value_get_text(workload, "kind"), value_get_text(workload, "name")}});
+    enlist(reviewer, key, pod);
+    enlist(reviewer, value_get_text(controllers_reference(pod), "uid"), pod);
+    free(key);
+    struct move_event event;
+    bool young = (double)timestamp_of(value_get(metadata, "creationTimestamp"), 0) >= since;
+    struct move *move = young && !map_get(claimed, value_get_text(metadata, "uid"))
+                            ? replacements_match(&reviewer->replacements, pod, &event)
+                            : NULL;
+    if (!move)
+        return;
+    step(reviewer, move, event);
+    move->landed = event.node;
+    past_note_landing(&reviewer->state->past, move);
+}
+
+static bool is_open(const struct move *move) {
+    return move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED || move->phase == MOVE_OVERDUE;
+}
+
+static void meet_pods(struct reviewer *reviewer) {
+    struct map namespaces = {0}, claimed = {0};
+    double since = INFINITY;
+    LIST_EACH (move, &reviewer->state->moves) {
+        if (is_open(move))
+            *map_place(&namespaces, move->namespace) = move;
+        if (move->replacement_uid)
+            *map_place(&claimed, move->replacement_uid) = move;
+        else
+            since = fmin(since, move_replaced_since(move));
+    }
+    struct value_list pods =
+        namespaces.count ? snapshot_list(reviewer->snapshot, "v1/Pod") : (struct value_list){0};
+    LIST_EACH (pod, &pods)
+        if (map_get(&namespaces, value_get_text(value_get(*pod, "metadata"), "namespace")) &&
+            controllers_reference(*pod))
+            meet(reviewer, *pod, &claimed, since);
+    free(pods.items);
+    map_clear(&claimed, NULL);
+    map_clear(&namespaces, NULL);
+}
+
+/* A process that may not read ReplicaSets knows the workload by another name. */
+static const struct value_list *crew_of(const struct reviewer *reviewer, const struct move *move) {
+    static const struct value_list nobody;
+    char *key = move_workload_key(move);
+    const struct value_list *crew = map_get(&reviewer->crews, key);
+    free(key);
+    crew = crew ? crew : map_get(&reviewer->crews, value_get_text(controllers_among(move->owners), "uid"));
+    return crew ? crew : &nobody;
+}
+
+static const struct value *workload_of(const struct reviewer *reviewer, const struct move *move) {
+    const char *type = move->baseline.type;
+    return type ? snapshot_get(reviewer->snapshot, type, move->namespace, move->workload.name) : NULL;
+}
+
+/* -1 if no controller says. */
+static int64_t wanted_pods(const struct reviewer *reviewer, const struct move *move) {
+    const struct value *workload = workload_of(reviewer, move);
+    if (!move->baseline.type || !snapshot_has(reviewer->snapshot, move->baseline.type))
+        return -1;
+    if (!workload || VALUE_PATH(workload, "metadata", "deletionTimestamp"))
+        return 0;
+    return value_integer(VALUE_PATH(workload, "spec", "replicas"), -1);
+}
+
+static bool is_whole(const struct reviewer *reviewer, const struct move *move) {
+    int64_t wanted = wanted_pods(reviewer, move), missing = wanted < 0 ? move->baseline.sound : wanted;
+    double min_ready = move->baseline.min_ready;
+    LIST_EACH (pod, crew_of(reviewer, move)) {
+        double at = pod_available_at(*pod, min_ready);
+        bool succeeded = wanted < 0 && value_is_text(VALUE_PATH(*pod, "status", "phase"), "Succeeded");
+        missing -= !text_equal(VALUE_TEXT(*pod, "metadata", "uid"), move->uid) &&
+                   (succeeded || (min_ready ? at <= reviewer->now : isfinite(at)));
+    }
+    return missing <= 0;
+}
+
+static bool is_migrating(const struct reviewer *reviewer, const struct move *move) {
+    const struct value *old = replacements_old_pod(reviewer->snapshot, move);
+    return move->outcome == OUTCOME_MIGRATING && reviewer->now < move->sent_at + DAY &&
+           (stays(replacements_new_pod(reviewer->snapshot, move)) ||
+            VALUE_PATH(old, "metadata", "annotations",
+                       "descheduler.alpha.kubernetes.io/eviction-in-progress"));
+}
+
+static void succeed(struct reviewer *reviewer, struct move *move, struct move_event event) {
+    step(reviewer, move, event);
+    if (move->counted)
+        breaker_hear_success(&reviewer->state->breaker, move,
+                             event.ready_at ? event.ready_at : reviewer->now);
+    if (move->ready_at)
+        LIST_PUSH(&reviewer->review.ready, *move);
+    move->deadline = move->ready_at + PROBATION_SECONDS;
+    move->group = (struct move_lane){0};
+}
+
+static void fail(struct reviewer *reviewer, struct move *move, const char *detail) {
+    step(reviewer, move, (struct move_event){EVENT_FAILED, .detail = detail});
+    move->deadline = reviewer->now;
+    LIST_PUSH(&reviewer->review.overdue, *move);
+}
+
+static const char *lateness(const struct reviewer *reviewer, const struct move *move) {
+    return kept(reviewer, text_format("%s%s%s within %s",
+                                      move->replacement ? "its replacement " : "no replacement got a node",
+                                      move->replacement ? move->replacement : "",
+                                      !move->replacement         ? ""
+                                      : move->baseline.min_ready ? " was not available"
+                                                                 : " was not Ready",
+                                      duration_format(move->patience).text));
+}
+
+static void judge_awaited(struct reviewer *reviewer, struct move *move) {
+    if (!move->left && stays(replacements_old_pod(reviewer->snapshot, move))) {
+        if (reviewer->now >= move->deadline && !is_migrating(reviewer, move))
+            step(reviewer, move, (struct move_event){.kind = EVENT_STAYED});
+        return;
+    }
+    struct move_event event = {0};
+    bool news = false;
+    while ((news = replacements_next_event(&reviewer->replacements, move, reviewer->now, &event)) &&
+           event.kind == EVENT_LEFT)
+        step(reviewer, move, event);
+    if (news && event.kind == EVENT_READY)
+        succeed(reviewer, move, event);
+    else if ((news && event.kind == EVENT_UNWANTED) || wanted_pods(reviewer, move) == 0)
+        move->phase = MOVE_DONE;
+    else if (is_whole(reviewer, move))
+        succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
+    else if (news)
+        fail(reviewer, move, event.detail);
+    else if (reviewer->now >= move->deadline)
+        fail(reviewer, move, lateness(reviewer, move));
+}
+
+/* A container keeps only its last end. One that still crashes is taken to have begun in time. */
+static bool has_crashed(const struct move *move, const struct value *pod) {
+    double ended_at = 0;
+    VALUE_EACH (container, VALUE_PATH(pod, "status", "containerStatuses"))
+        ended_at =
+            fmax(ended_at,
+                 (double)timestamp_of(VALUE_PATH(container, "lastState", "terminated", "finishedAt"), 0));
+    return stays(pod) && (pod_is_crash_looping(&(struct pod){.object = pod}) ||
+                          (replacements_restarts(pod) > move->restarts && ended_at <= move->deadline));
+}
+
+/* After a crash the workload is whole only once its pods have lasted. */
+static void judge_ready(struct reviewer *reviewer, struct move *move) {
+    if (has_crashed(move, replacements_new_pod(reviewer->snapshot, move))) {
+        move->baseline.min_ready = fmax(move->baseline.min_ready, PROBATION_SECONDS);
+        fail(reviewer, move,
+             kept(reviewer, text_format("its replacement %s crashed after it was Ready", move->replacement)));
+    } else if (reviewer->now >= move->deadline) {
+        move->phase = MOVE_DONE;
+    }
+}
+
+static void judge_overdue(struct reviewer *reviewer, struct move *move) {
+    int64_t wanted = wanted_pods(reviewer, move);
+    struct move_event event = {0};
+    move->left = true;
+    bool unwanted = wanted < 0 &&
+                    replacements_next_event(&reviewer->replacements, move, reviewer->now, &event) &&
+                    event.kind == EVENT_UNWANTED;
+    if (wanted == 0 || unwanted || (wanted < 0 && reviewer->now >= move->deadline + DAY))
+        move->phase = MOVE_DONE;
+    else if (is_whole(reviewer, move))
+        succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
+}
+
+/* One record speaks for a workload, with the most pods that it is known to have had. */
+static void merge_overdue(struct state *state) {
+    LIST_EACH (move, &state->moves) {
+        struct move *first = move->phase == MOVE_OVERDUE ? state_overdue(state, move) : move;
+        if (first == move)
+            continue;
+        first->baseline.sound =
+            move->baseline.sound > first->baseline.sound ? move->baseline.sound : first->baseline.sound;
+        first->baseline.min_ready = fmax(first->baseline.min_ready, move->baseline.min_ready);
+        first->counted = first->counted || move->counted;
+        move->phase = MOVE_DONE;
+    }
+}
+
+static void free_crew(void *crew) {
+    free(((struct value_list *)crew)->items);
+    free(crew);
+}
+
+/* Failures are told last: one review may cover an hour, and a deadline comes later than a start. */
+struct review review_moves(struct state *state, const struct snapshot *snapshot, double proven_at,
+                           double now) {
+    struct reviewer reviewer = {state,
+                                {.snapshot = snapshot, .moves = &state->moves, .pool = state->pool},
+                                snapshot,
+                                .now = fmin(now, proven_at + FRESH_SECONDS)};
+    bool was_open = state->breaker.opened_at;
+    LIST_EACH (move, &state->moves)
+        if (move->phase == MOVE_RECORDED && proven_at >= move->deadline)
+            take_over(&reviewer, move);
+    meet_pods(&reviewer);
+    LIST_EACH (move, &state->moves) {
+        if (move->phase == MOVE_OVERDUE)
+            judge_overdue(&reviewer, move);
+        if (move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED)
+            judge_awaited(&reviewer, move);
+        if (move->phase == MOVE_READY)
+            judge_ready(&reviewer, move);
+    }
+    LIST_EACH (move, &reviewer.review.overdue)
+        if (move->counted)
+            breaker_hear_failure(&state->breaker, state->pool, move, reviewer.now);
+    merge_overdue(state);
+    map_clear(&reviewer.crews, free_crew);
+    reviewer.review.opened = !was_open && state->breaker.opened_at;
+    reviewer.review.closed = was_open && !state->breaker.opened_at;
+    return reviewer.review;
+}
+
+void review_clear(struct review *review) {
+    free(review->ready.items);
+    free(review->overdue.items);
+    *review = (struct review){0};
+}

@@ -1,0 +1,55 @@
+#include "plan/baseline.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+
+enum {
+    LONGEST_START_SECONDS = 3600, /* a pod that seems to have taken longer has been unready in between */
+    LONGEST_DELAY_SECONDS = 24 * 3600,
+    USUAL_GRACE_SECONDS = 30,
+};
+
+static struct move_baseline survey(struct planner *planner, const struct controller *workload) {
+    struct move_baseline baseline = {.patience = planner->policy.timeout};
+    double youngest_ready = 0;
+    LIST_EACH (each, &workload->pods) {
+        const struct pod *pod = *each;
+        double created = (double)timestamp_of(VALUE_PATH(pod->object, "metadata", "creationTimestamp"), 0);
+        double took = pod_available_at(pod->object, 0) - created;
+        baseline.sound += pod_is_available(pod) || text_equal(pod_phase(pod), "Succeeded");
+        baseline.newest = fmax(baseline.newest, created);
+        if (took <= LONGEST_START_SECONDS && created > youngest_ready) {
+            youngest_ready = created;
+            baseline.patience = fmax(planner->policy.timeout, 2 * took);
+        }
+    }
+    if (workload->object)
+        baseline.type =
+            planner_text(planner, "%s/%s", value_get_text(workload->object, "apiVersion"), workload->kind);
+    return baseline;
+}
+
+/* These controllers do not wait for the old pod to go. */
+static bool is_replaced_at_once(const struct pod *pod) {
+    return text_equal(pod->controller->kind, "ReplicaSet") ||
+           text_equal(pod->controller->kind, "ReplicationController");
+}
+
+struct move_baseline baseline_of(struct planner *planner, const struct pod *pod, struct map *known) {
+    const struct controller *workload = pod_workload(pod);
+    if (!workload)
+        return (struct move_baseline){0};
+    struct move_baseline **place = (struct move_baseline **)map_place_address(known, workload);
+    if (!*place)
+        *(*place = memory_zeroed(1, sizeof **place)) = survey(planner, workload);
+    struct move_baseline baseline = **place;
+    double grace =
+        planner->policy.grace_seconds >= 0
+            ? (double)planner->policy.grace_seconds
+            : value_number(value_get(pod->spec, "terminationGracePeriodSeconds"), USUAL_GRACE_SECONDS);
+    baseline.delay = is_replaced_at_once(pod) ? 0 : fmin(grace, LONGEST_DELAY_SECONDS);
+    baseline.min_ready = pod_min_ready(pod);
+    return baseline;
+}

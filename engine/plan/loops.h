@@ -1,0 +1,25 @@
+/* Sees when entries would move a workload for ever, and leaves it alone for a time: one wants the replacement
+ * of a pod that it evicted gone too, or two undo each other. Renewal by age and a drain are no loop. */
+#ifndef EBBTIDE_PLAN_LOOPS_H
+#define EBBTIDE_PLAN_LOOPS_H
+
+#include "cluster/cluster.h"
+
+struct planner;
+struct decision;
+struct entry;
+
+struct loops {
+    struct map pasts; /* by a workload's hash, to the list of its rows */
+    struct map known; /* by "WORKLOAD'S KEY ENTRY" */
+};
+
+void loops_open(struct planner *planner);
+void loops_close(struct planner *planner);
+
+/* For a pod that the entry wants gone. Ask before any of its siblings is admitted. */
+void loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod);
+/* Also sets the decision's `blameless`. */
+struct refusal loops_check(struct planner *planner, struct decision *decision);
+
+#endif

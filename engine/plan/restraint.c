@@ -1,0 +1,79 @@
+#include "plan/restraint.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "plan/planner.h"
+
+void restraint_open(struct planner *planner) {
+    const struct state *state = planner->state;
+    planner->restraint.room = breaker_room(&state->breaker, &state->moves, planner->policy.max_waiting,
+                                           (double)planner->input->now);
+    LIST_EACH (move, &state->moves)
+        planner->restraint.hopeful =
+            planner->restraint.hopeful || (move->counted && planner_awaits(planner, move));
+}
+
+void restraint_spend(struct planner *planner, const struct decision *decision, int sign) {
+    planner->restraint.room -= decision->probe * sign;
+}
+
+static const char *time_left(struct planner *planner, double until) {
+    return planner_text(planner, "%s", duration_format(until - (double)planner->input->now).text);
+}
+
+static const char *why_paused(struct planner *planner, const struct pause *pause) {
+    return planner_text(
+        planner, "paused%s%s%s%s%s; it ends %s%s", pause->by ? " by " : "", pause->by ? pause->by : "",
+        pause->reason ? " (" : "", pause->reason ? pause->reason : "", pause->reason ? ")" : "",
+        pause->until ? "in " : "with ebbtide resume", pause->until ? time_left(planner, pause->until) : "");
+}
+
+static const char *why_open(struct planner *planner, struct decision *decision) {
+    const struct breaker *breaker = &planner->state->breaker;
+    bool later = breaker->probe_at > (double)planner->input->now;
+    char *names = NULL;
+    for (size_t i = 0; i < value_count(breaker->failed) && i < 3; i++)
+        text_add_item(&names, "%s", value_text_or(value_at(breaker->failed, i), ""));
+    decision->until = later ? breaker->probe_at : 0;
+    decision->waits = !later || planner->restraint.hopeful;
+    const char *reason =
+        planner_text(planner,
+                     "the breaker is open, since replacements did not start in %s; it closes when one of "
+                     "them recovers, or if one move %s%s succeeds",
+                     names ? names : "several workloads", later ? "that is tried in " : "that is being tried",
+                     later ? time_left(planner, breaker->probe_at) : "");
+    free(names);
+    return reason;
+}
+
+static const char *why_broken(struct planner *planner, struct decision *decision) {
+    const struct state *state = planner->state;
+    struct move move = planner_name_move(decision->entry, decision->pod);
+    const struct move *overdue = state_overdue(state, &move);
+    if (overdue)
+        return planner_text(planner,
+                            "%s %s loses no serving pod until it is whole again: %s was evicted, and %s",
+                            move.workload.kind, move.workload.name, overdue->name,
+                            overdue->detail ? overdue->detail : "not replaced");
+    if (state->breaker.opened_at) {
+        decision->probe = planner->restraint.room > 0;
+        return decision->probe ? NULL : why_open(planner, decision);
+    }
+    if (planner->restraint.room > 0 || planner->restraint.hopeful || breaker_awaits(&state->moves, &move))
+        return NULL;
+    return "as many workloads as may are still waiting for slow replacements; it ends when one is available";
+}
+
+struct refusal restraint_check(struct planner *planner, struct decision *decision) {
+    const struct state *state = planner->state;
+    if (decision->entry->settings.observes)
+        return (struct refusal){0};
+    if (state_is_paused(state, (double)planner->input->now)) {
+        decision->until = state->pause.until;
+        return (struct refusal){"pause", why_paused(planner, &state->pause)};
+    }
+    const char *reason = planner->policy.max_waiting && planner_is_serving(decision->pod)
+                             ? why_broken(planner, decision)
+                             : NULL;
+    return (struct refusal){reason ? "breaker" : NULL, reason};
+}

@@ -1,0 +1,20 @@
+/* What holds pods whatever the policy says of them: the pause, and the breaker. Slow start only delays a
+ * move, so the executor sees to that. */
+#ifndef EBBTIDE_PLAN_RESTRAINT_H
+#define EBBTIDE_PLAN_RESTRAINT_H
+
+#include <stdbool.h>
+
+struct planner;
+struct decision;
+
+struct restraint {
+    int room;     /* in the breaker; while that is open, what this plan leaves of it */
+    bool hopeful; /* a run would wait for a replacement that makes room */
+};
+
+void restraint_open(struct planner *planner);
+struct refusal restraint_check(struct planner *planner, struct decision *decision);
+void restraint_spend(struct planner *planner, const struct decision *decision, int sign);
+
+#endif
