@@ -210,8 +210,8 @@ VIEW_GETTER(plan, struct script_plan, arrived, view_push(state, VIEW_POD_LIST, &
 
 static const struct view_field plan_fields[] = {
     {"pods", "ebbtide.Pod[]",
-     "The matched pods that run on `nodes`, guarded ones too. Those best moved come first: not pacing's "
-     "`last`, lower priority, lower QoS, lower deletion cost.",
+     "The matched pods that run on `nodes`, guarded ones too. The best to move come first: by lower "
+     "priority, then QoS, then deletion cost, with those of `pacing.last` at the end.",
      .push = plan_get_pods},
     {"nodes", "ebbtide.Node[]", "The matched nodes, without those that are not Ready.",
      .push = plan_get_nodes},
@@ -249,22 +249,22 @@ static const struct view_field plan_fields[] = {
      .method = node_of},
     {"pods_on", "fun(self, node: ebbtide.Node): ebbtide.Pod[]",
      "All its pods that are neither finished nor leaving, in the order of `pods`.", .method = pods_on},
-    {"requested", "fun(self, node: ebbtide.Node): ebbtide.Amounts", "What those pods ask for.",
-     .method = requested},
+    {"requested", "fun(self, node: ebbtide.Node): ebbtide.Amounts",
+     "What the pods of `pods_on(node)` ask for.", .method = requested},
     {"tally", "fun(self, pods: ebbtide.Pod[], topology_key: string?, resource: string?): ebbtide.Tally",
      "Counts these pods by node, or by that label of nodes, and follows every move. With a resource it sums "
      "their requests.",
      .method = tally},
     {"usable", "fun(self, pod: ebbtide.Pod): ebbtide.Node[]",
-     "The Ready nodes that its selector, node affinity and tolerations allow. Like pods get the same list.",
+     "The Ready nodes that its selector, node affinity and tolerations allow. Pods with the same terms share "
+     "one list.",
      .method = usable},
     {"refusal", "fun(self, pod: ebbtide.Pod, node: ebbtide.Node): string?, boolean",
      "Why the node would refuse its replacement, and whether that holds however other pods move. Room that "
      "placeholders hold counts as free.",
      .method = refusal},
     {"cost", "fun(self, pod: ebbtide.Pod): integer",
-     "What orders `pods`: the lower, the better it is to move. Only compare it with another.",
-     .method = cost},
+     "The number by which `pods` is sorted; a lower one is better to move. It has no unit.", .method = cost},
     {"selects", "fun(self, pod: ebbtide.Pod, node: ebbtide.Node): boolean",
      "Whether the node meets its `nodeSelector` and required node affinity.", .method = selects},
     {"preference", "fun(self, pod: ebbtide.Pod, node: ebbtide.Node): integer",
@@ -272,13 +272,14 @@ static const struct view_field plan_fields[] = {
     {"conflicts", "fun(self, pod: ebbtide.Pod): ebbtide.Pod[]",
      "The pods beside it that its required anti-affinity objects to.", .method = conflicts},
     {"partners", "fun(self, pod: ebbtide.Pod): ebbtide.Pod[]?",
-     "The pods that its required pod affinity selects, if it has any terms. Like pods get the same list.",
+     "The pods that its required pod affinity selects, if it has any terms. Pods with the same terms share "
+     "one list.",
      .method = partners},
     {"affinity_holds", "fun(self, pod: ebbtide.Pod): boolean",
-     "Whether it stands where that affinity is met.", .method = affinity_holds},
+     "Whether its required pod affinity is met where it stands.", .method = affinity_holds},
     {"constraints", "fun(self, matched_only: boolean?): ebbtide.Constraint[]",
-     "The topology spread constraints of `pods`, each once. They count as the scheduler does, or only `pods` "
-     "and `nodes`.",
+     "The topology spread constraints of `pods`, each once. They count pods as the scheduler does; with "
+     "`matched_only`, only `pods` on `nodes`.",
      .method = constraints},
     {0},
 };
