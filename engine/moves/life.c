@@ -58,7 +58,7 @@ static unsigned before_eviction(struct move *move, const struct move_event *even
     case EVENT_RECORDED:
         if (move->phase == MOVE_PLANNED) {
             move->phase = MOVE_RECORDED;
-            move->sent_at = now;
+            move->claimed_at = move->sent_at = now;
             move->deadline = now + MOVE_CLAIM_SECONDS;
         }
         return 0;

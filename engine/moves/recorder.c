@@ -66,8 +66,8 @@ static void note_run(const struct run *run, struct state *state, double now) {
         back_off_apply(&state->back_offs, state->pool, news);
 }
 
-static bool is_barred(const struct state *state, const struct move *move, double now) {
-    return state_is_paused(state, now) ||
+static bool is_barred(const struct run *run, const struct state *state, const struct move *move, double now) {
+    return (!run->policy.on_demand && state_is_paused(state, now)) ||
            (move->counted && (state_overdue(state, move) || (state->breaker.opened_at && !move->probe)));
 }
 
@@ -105,8 +105,8 @@ static void change(void *context, struct state *state) {
     booking->overtaken = !text_equal(state->stamp, run->stamp) && !text_equal(state->stamp, booking->stamp);
     for (booking->granted = 0; booking->granted < booking->count && !booking->overtaken; booking->granted++) {
         const struct move *move = &booking->wanted[booking->granted];
-        booking->overtaken = booking->granted == 0 && is_barred(state, move, now);
-        if (is_barred(state, move, now) || !has_room(run, state, move, now))
+        booking->overtaken = booking->granted == 0 && is_barred(run, state, move, now);
+        if (is_barred(run, state, move, now) || !has_room(run, state, move, now))
             break;
         record(run, state, *move, now);
         state->stamp = value_text(value_new_string(state->pool, booking->stamp));
@@ -201,7 +201,7 @@ bool recorder_clears(struct run *run, const struct move *next) {
     if (run_now(run) - keeper->read_at > CURRENT_SECONDS &&
         !keeper_change(keeper, run->world, NULL, NULL, &error))
         return fail(run, &error);
-    bool barred = is_barred(&keeper->state, next, run_now(run));
+    bool barred = is_barred(run, &keeper->state, next, run_now(run));
     if (barred)
         run_end_wave(run);
     return !barred;

@@ -9,7 +9,7 @@ static const char *key_of(struct planner *planner, const char *namespace, const 
 
 void backing_off_open(struct planner *planner) {
     const struct value_list *records = cluster_list(planner->cluster, SNAPSHOT_BACK_OFF_KIND, NULL);
-    for (size_t i = 0; i < records->count; i++) {
+    for (size_t i = 0; i < records->count && !planner->policy.on_demand; i++) {
         const struct value *record = records->items[i], *workload = value_get(record, "workload");
         if (!value_get(record, "rules") && timestamp_of(value_get(record, "until"), 0) > planner->input->now)
             *map_place(&planner->back_offs,

@@ -38,6 +38,8 @@ static void know(struct planner *planner, struct move move, struct loop loop) {
 
 void loops_open(struct planner *planner) {
     int64_t now = planner->input->now;
+    if (planner->policy.on_demand)
+        return;
     LIST_EACH (record, cluster_list(planner->cluster, SNAPSHOT_BACK_OFF_KIND, NULL)) {
         const struct value *workload = value_get(*record, "workload");
         struct loop loop = {value_get(*record, "rules"),

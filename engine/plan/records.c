@@ -60,6 +60,7 @@ static void write_move(FILE *out, const char *list, struct planner *planner, con
     struct move move = planner_name_move(decision->entry, decision->pod);
     move.reason = decision->reason;
     move.wave = decision->wave;
+    move.method = METHOD_EVICT;
     move.destination = destination ? destination->name : NULL;
     move.steered = decision->course.taints != NULL;
     if (planner->input->run)

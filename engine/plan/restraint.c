@@ -68,7 +68,7 @@ struct refusal restraint_check(struct planner *planner, struct decision *decisio
     const struct state *state = planner->state;
     if (decision->entry->settings.observes)
         return (struct refusal){0};
-    if (state_is_paused(state, (double)planner->input->now)) {
+    if (!planner->policy.on_demand && state_is_paused(state, (double)planner->input->now)) {
         decision->until = state->pause.until;
         return (struct refusal){"pause", why_paused(planner, &state->pause)};
     }

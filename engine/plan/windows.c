@@ -53,6 +53,8 @@ static void open_accounts(struct planner *planner, const struct value *limits, c
 }
 
 void windows_open(struct planner *planner) {
+    if (planner->policy.on_demand)
+        return;
     for (size_t i = 0; i < planner->entry_count; i++)
         open_accounts(planner, planner->entries[i].settings.limits, &planner->entries[i]);
     open_accounts(planner, planner->policy.limits, NULL);

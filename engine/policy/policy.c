@@ -21,6 +21,8 @@ struct policy policy_read(const struct value *compiled) {
                       .sample_percent =
                           (int)value_integer(value_get(scheduler, "percentage_of_nodes_to_score"), 0)},
         .max_waiting = (int)fmin(value_number(VALUE_PATH(compiled, "breaker", "max_waiting"), 0), INT32_MAX),
+        .steers_exactly = value_is_text(value_get(compiled, "steer"), "exact"),
+        .on_demand = value_is_true(value_get(compiled, "on_demand")),
         .foreign = value_is_true(value_get(compiled, "foreign")),
         .steers = value_is_true(value_get(compiled, "steer")),
         .dry_run = value_is_true(value_get(compiled, "dry_run")),

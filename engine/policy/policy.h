@@ -24,7 +24,9 @@ struct policy {
     int max_waiting;            /* 0 for `breaker: false` */
     struct placement_settings scheduler;
     bool steers, dry_run, failure_events;
-    bool foreign; /* it was in upstream's or OpenShift's format */
+    bool steers_exactly; /* `steers` is by taints */
+    bool on_demand;      /* someone asked for these moves, so no pause, window or back-off holds them */
+    bool foreign;        /* it was in upstream's or OpenShift's format */
 };
 
 enum fit {

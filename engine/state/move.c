@@ -1,6 +1,7 @@
 #include "state/move.h"
 
 #include "base/text.h"
+#include "cluster/controllers.h"
 
 #include <math.h>
 
@@ -15,10 +16,12 @@ static const char *const phase_names[] = {[MOVE_RECORDED] = "recorded", [MOVE_ST
                                           [MOVE_REFUSED] = "refused",   NULL};
 
 const char *const move_outcome_names[OUTCOME_COUNT + 1] = {
-    [OUTCOME_EVICTED] = "evicted", [OUTCOME_DRY_RUN] = "dry-run",     [OUTCOME_MIGRATING] = "migrating",
-    [OUTCOME_REFUSED] = "refused", [OUTCOME_GONE] = "gone",           [OUTCOME_REPLACED] = "replaced",
-    [OUTCOME_FAILED] = "failed",   [OUTCOME_NOT_TRIED] = "not-tried",
+    [OUTCOME_EVICTED] = "evicted", [OUTCOME_DRY_RUN] = "dry-run", [OUTCOME_MIGRATING] = "migrating",
+    [OUTCOME_REFUSED] = "refused", [OUTCOME_GONE] = "gone",       [OUTCOME_REPLACED] = "replaced",
+    [OUTCOME_FAILED] = "failed",   [OUTCOME_UNDONE] = "undone",   [OUTCOME_NOT_TRIED] = "not-tried",
 };
+
+static const char *const method_names[] = {[METHOD_EVICT] = "evict", [METHOD_SURGE] = "surge", NULL};
 
 const struct record_field move_workload_fields[] = {
     {RECORD_FIELD(struct move_workload, kind, RECORD_TEXT), .always = true},
@@ -57,7 +60,8 @@ const struct record_field move_fields[] = {
     {FIELD(wave, RECORD_INTEGER), SHOWN_TO_USERS},
     {FIELD(rule, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
     {FIELD(reason, RECORD_TEXT), SHOWN_TO_USERS},
-    {FIELD(destination, RECORD_TEXT), SHOWN_TO_USERS},
+    {FIELD(method, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = method_names},
+    {FIELD(destination, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
     {FIELD(steered, RECORD_FLAG), SHOWN_TO_USERS},
     {FIELD(outcome, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = move_outcome_names},
     {FIELD(landed, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
@@ -65,6 +69,8 @@ const struct record_field move_fields[] = {
     {FIELD(detail, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
     {FIELD(phase, RECORD_CHOICE), KEPT_IN_STATE, .names = phase_names},
     {FIELD(claim, RECORD_TEXT), KEPT_IN_STATE},
+    {FIELD(claimed_at, RECORD_TIME), KEPT_IN_STATE},
+    {FIELD(exact, RECORD_FLAG), KEPT_IN_STATE},
     {FIELD(sent_at, RECORD_TIME), KEPT_IN_STATE},
     {FIELD(deadline, RECORD_TIME), KEPT_IN_STATE},
     {FIELD(ready_at, RECORD_TIME), KEPT_IN_STATE},
@@ -82,6 +88,8 @@ const struct record_field move_fields[] = {
     {FIELD(alone, RECORD_FLAG), KEPT_IN_STATE},
     {FIELD(blameless, RECORD_FLAG), KEPT_IN_STATE},
     {FIELD(left, RECORD_FLAG), KEPT_IN_STATE},
+    {FIELD(holder, RECORD_VALUE)},
+    {FIELD(drops_hash, RECORD_FLAG)},
     {FIELD(batch, RECORD_INTEGER)},
     {FIELD(helpful, RECORD_VALUE)},
     {FIELD(within, RECORD_VALUE)},
@@ -115,6 +123,19 @@ double move_replaced_since(const struct move *move) {
 
 bool move_is_under_way(const struct move *move) {
     return move->phase >= MOVE_RECORDED && move->phase <= MOVE_PLACED;
+}
+
+bool move_is_claimed(const struct move *move, double now) {
+    return move->claim && now < move->claimed_at + MOVE_CLAIM_SECONDS;
+}
+
+bool move_expects(const struct move *move, const struct value *pod, const char *namespace) {
+    const struct value *controller = controllers_among(move->owners);
+    bool keeps_names = value_is_text(value_get(controller, "kind"), "StatefulSet");
+    return move->exact && !move->nominated && move->phase >= MOVE_RECORDED && move->phase <= MOVE_EVICTED &&
+           text_equal(move->namespace, namespace) && controller &&
+           text_equal(VALUE_TEXT(controller, "uid"), VALUE_TEXT(controllers_reference(pod), "uid")) &&
+           (!keeps_names || text_equal(move->name, VALUE_TEXT(pod, "metadata", "name")));
 }
 
 double move_awaited_until(const struct move *move, double timeout) {

@@ -33,11 +33,28 @@ enum move_outcome {
     OUTCOME_GONE,
     OUTCOME_REPLACED,
     OUTCOME_FAILED,
+    OUTCOME_UNDONE,
     OUTCOME_NOT_TRIED,
     OUTCOME_COUNT,
 };
 
 extern const char *const move_outcome_names[OUTCOME_COUNT + 1];
+
+enum move_method {
+    METHOD_NONE,
+    METHOD_EVICT,
+    METHOD_SURGE,
+};
+
+/* What has become of the old pod of a surge. The phase follows the replacement, as if the hold had been an
+ * eviction. */
+enum move_hold {
+    HOLD_NONE,
+    HOLD_STANDS,
+    HOLD_EVICTING,
+    HOLD_RELEASING,
+    HOLD_OVER,
+};
 
 struct move_workload {
     const char *kind, *name;
@@ -66,6 +83,7 @@ struct move {
     const char *rule, *reason;
     struct move_workload workload;
     int wave;
+    enum move_method method;
     int batch; /* moves that a rule made in one attempt share a number above 0 */
 
     /* Where the replacement is meant to land. Without a destination, anywhere will do. */
@@ -79,19 +97,27 @@ struct move {
     const char *version, *digest; /* as a world_request has them */
     int replicas;                 /* that its controller wanted; -1 if that was not seen */
     struct move_lane group, budget;
+    const struct value
+        *holder; /* of a surge: the reference to the Deployment, as the held pod will have it */
     struct move_baseline baseline;
     double patience; /* for how many seconds a replacement is awaited */
 
     enum move_phase phase;
+    enum move_hold hold;
     enum move_outcome outcome;
     const char *detail;
     const char *claim; /* in the state: the token of the run that may yet send it */
-    double sent_at, deadline, ready_at;
-    int restarts; /* of the replacement's containers, when it became available */
+    double claimed_at, sent_at, deadline, ready_at;
+    double ask_at, give_up_at; /* for the eviction of a held pod */
+    int restarts;              /* of the replacement's containers, when it became available */
     const char *replacement, *replacement_uid, *landed;
     int helped; /* 1, -1, or 0 if there is no verdict */
 
-    bool steered;
+    bool steered; /* by taints, or else `exact` */
+    bool exact;   /* its replacement is gated, and nominated for the destination */
+    bool nominated;
+    bool drops_hash; /* the held pod loses its pod-template-hash, so that a spread no longer counts it */
+    bool late;       /* a surge is undone, since its replacement did not come */
     bool finished;   /* the pod had ended already */
     bool replaced;   /* a controller is expected to make another */
     bool serving;    /* the pod was available, and is replaced */
@@ -125,6 +151,11 @@ double move_replaced_since(const struct move *move);
 /* Whether its pod may be down, and the replacement has neither come nor been given up. */
 bool move_is_under_way(const struct move *move);
 
+/* For one in the state: whether a run still answers for it, as it does until it is sent, while its pod is
+ * held, and while its replacement may be gated. */
+bool move_is_claimed(const struct move *move, double now);
+/* Whether the pod, which need not exist yet, is the replacement that this move waits to steer. */
+bool move_expects(const struct move *move, const struct value *pod, const char *namespace);
 /* Until when a run waits for such a move of another. */
 double move_awaited_until(const struct move *move, double timeout);
 
