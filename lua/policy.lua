@@ -109,7 +109,7 @@ end
 ---@param options ebbtide.CompileOptions
 ---@return ebbtide.Entry[]
 local function entries_of(own, profiles, options)
-  local roster = Roster.new()
+  local roster = Roster.new(own.data.method)
   if not options.without_default_guards then
     roster:add_rules(document.default_guards())
   end
@@ -163,13 +163,14 @@ function policy.compile(own, options)
   local profiles = profiles_of(own, options.profiles)
   local entries = entries_of(own, profiles, options)
   local pacing, breaker = pacing_of(pace_setter(own, profiles)), breaker_of(own)
-  local dry_run, scheduler, moves = own.data.dry_run, {}, false
+  local dry_run, scheduler, moves, surges = own.data.dry_run, {}, false, nil
   for _, profile in ipairs(profiles) do
     dry_run = dry_run or profile.data.dry_run
     scheduler = tables.merged(scheduler, profile.data.scheduler or {})
   end
   for _, entry in ipairs(entries) do
     moves = moves or entry.moves == true
+    surges = entry.method == "surge" or surges
   end
   return {
     entries = entries,
@@ -181,6 +182,7 @@ function policy.compile(own, options)
     steer = own.data.steer,
     scheduler = tables.merged(scheduler, own.data.scheduler or {}),
     moves = moves,
+    surges = surges,
     needs = needs.of_policy(entries, pacing ~= nil, breaker ~= nil),
     queries = needs.queries(entries),
     prometheus = prometheus_of(own, profiles),

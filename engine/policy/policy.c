@@ -22,6 +22,7 @@ struct policy policy_read(const struct value *compiled) {
                           (int)value_integer(value_get(scheduler, "percentage_of_nodes_to_score"), 0)},
         .max_waiting = (int)fmin(value_number(VALUE_PATH(compiled, "breaker", "max_waiting"), 0), INT32_MAX),
         .steers_exactly = value_is_text(value_get(compiled, "steer"), "exact"),
+        .surges = value_is_true(value_get(compiled, "surges")),
         .on_demand = value_is_true(value_get(compiled, "on_demand")),
         .foreign = value_is_true(value_get(compiled, "foreign")),
         .steers = value_is_true(value_get(compiled, "steer")),
@@ -51,5 +52,7 @@ struct policy_entry policy_read_entry(const struct value *entry) {
                                  .balances = value_is_text(value_get(entry, "kind"), "balance"),
                                  .observes = value_is_true(value_get(entry, "observe")),
                                  .predicts = value_is_true(value_get(entry, "predict")),
+                                 .surges = value_is_text(value_get(entry, "method"), "surge"),
+                                 .lifted_by_surge = value_is_true(value_get(entry, "lifted_by_surge")),
                                  .moves = value_is_true(value_get(entry, "moves"))};
 }

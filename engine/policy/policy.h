@@ -25,6 +25,7 @@ struct policy {
     struct placement_settings scheduler;
     bool steers, dry_run, failure_events;
     bool steers_exactly; /* `steers` is by taints */
+    bool surges;         /* some entry does */
     bool on_demand;      /* someone asked for these moves, so no pause, window or back-off holds them */
     bool foreign;        /* it was in upstream's or OpenShift's format */
 };
@@ -42,7 +43,9 @@ struct policy_entry {
     const char *name;
     enum fit fit;
     bool guard, balances, observes, predicts;
-    bool moves; /* its evictions are meant to end on another node, and are followed there */
+    bool surges;          /* it starts a replacement first, where a pod allows that */
+    bool lifted_by_surge; /* of a guard */
+    bool moves;           /* its evictions are meant to end on another node, and are followed there */
 };
 
 struct policy policy_read(const struct value *compiled);

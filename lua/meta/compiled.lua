@@ -48,6 +48,8 @@
 ---@field when ebbtide.Use[]?
 ---@field limits ebbtide.Limits?
 ---@field observe boolean?
+---@field method ("evict"|"surge")?
+---@field lifted_by_surge boolean? of a guard: it does not keep a pod that surges
 ---@field fit ("any"|"other"|"unmatched"|"none")?
 ---@field destinations table? a selector
 ---@field predict boolean?
@@ -72,7 +74,8 @@
 ---@field breaker ebbtide.Breaker? absent for `breaker: false`
 ---@field foreign boolean? it was read in upstream's or OpenShift's format, whose roles grant no ConfigMap
 ---@field dry_run boolean
----@field steer boolean
+---@field steer boolean|"exact"
+---@field surges boolean? whether any entry's method is "surge"
 ---@field scheduler { scoring: string?, percentage_of_nodes_to_score: integer? }
 ---@field moves boolean whether any entry's replacements are followed, so that back-off applies
 ---@field needs ebbtide.Need[] of the planner and of all rules

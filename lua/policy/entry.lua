@@ -18,6 +18,7 @@ local wording = require("wording")
 local entry = {}
 
 local evict_annotation = "descheduler.alpha.kubernetes.io/evict"
+local evicting_keys = { "when", "limits", "disable", "mode", "method", "fit", "destinations", "predict" }
 
 ---@param settings table
 ---@param place ebbtide.Place
@@ -73,17 +74,16 @@ end
 local function check_keys_suit_kind(draft)
   local settings = draft.settings
   if draft.rule.kind == "protect" then
-    for _, key in ipairs({ "when", "limits", "disable", "mode", "fit", "destinations", "predict" }) do
+    for _, key in ipairs(evicting_keys) do
       if settings[key] ~= nil then
         entry
           .place_of(draft, key)
           :refuse("%s is not for guards, and %s is one; remove the key", key, draft.name)
       end
     end
-  elseif settings.waivable ~= nil then
-    entry
-      .place_of(draft, "waivable")
-      :refuse("waivable is only for guards, and %s evicts; remove the key", draft.name)
+  elseif settings.waivable ~= nil or settings.lifted_by_surge ~= nil then
+    local key = settings.waivable ~= nil and "waivable" or "lifted_by_surge"
+    entry.place_of(draft, key):refuse("%s is only for guards, and %s evicts; remove the key", key, draft.name)
   elseif settings.match and (settings.match.rules or settings.match.rule_kind) then
     local key = settings.match.rules and "rules" or "rule_kind"
     local place = entry.place_of(draft, "match"):at(key)
@@ -135,7 +135,7 @@ local function spell_out(with)
   return #parts > 0 and table.concat(parts, ", ") or nil
 end
 
----Everything but `guards`, which depends on the other entries.
+---Everything but `guards` and `method`, which depend on the rest of the policy.
 ---@param draft ebbtide.Draft
 ---@param texts table<string, string>?
 ---@return ebbtide.Entry
@@ -148,6 +148,7 @@ function entry.compile(draft, texts)
   compiled.with_text = spell_out(settings.with or {})
   compiled.match = tables.merged(settings.match or {})
   compiled.match["rules"], compiled.match["rule_kind"] = nil, nil
+  compiled.lifted_by_surge = settings.lifted_by_surge or nil
   if declared.kind ~= "protect" then
     compiled.when = compile_conditions(draft, texts)
     compiled.limits = settings.limits or {}

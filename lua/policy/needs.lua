@@ -120,7 +120,12 @@ function needs.of_policy(entries, paced, with_breaker)
   local of_rules, with_workloads, evicts = {}, paced, false
   for _, entry in ipairs(entries) do
     tables.append(of_rules, needs.of_placement(entry))
-    with_workloads = with_workloads or entry.moves == true
+    with_workloads = with_workloads or entry.moves == true or entry.method == "surge"
+    if entry.method == "surge" then
+      -- Both pods stand at once, so volumes and quotas matter whatever the entry's fit.
+      tables.append(of_rules, needs.of_placement({ fit = "any" }))
+      table.insert(of_rules, { kind = "v1/ResourceQuota", optional = true })
+    end
     evicts = evicts or entry.kind ~= "protect"
   end
   for _, use in ipairs(uses_of(entries)) do

@@ -8,12 +8,14 @@ local wording = require("wording")
 ---@field drafts ebbtide.Draft[]
 ---@field by_name table<string, ebbtide.Draft>
 ---@field disabled table<string, boolean>
+---@field method "evict"|"surge" of the entries that name none
 local Roster = {}
 Roster.__index = Roster
 
+---@param method ("evict"|"surge")?
 ---@return ebbtide.Roster
-function Roster.new()
-  return setmetatable({ drafts = {}, by_name = {}, disabled = {} }, Roster)
+function Roster.new(method)
+  return setmetatable({ drafts = {}, by_name = {}, disabled = {}, method = method or "evict" }, Roster)
 end
 
 ---@param draft ebbtide.Draft
@@ -145,14 +147,32 @@ function Roster:check_references(draft)
 end
 
 ---@param proposer ebbtide.Draft
+---@return "evict"|"surge"
+function Roster:method_of(proposer)
+  return proposer.settings.method or self.method
+end
+
+---A guard that a surge lifts is against a gap, and whoever asks for surges minds gaps, whatever the rule.
+---@param guard ebbtide.Draft
+---@param proposer ebbtide.Draft
+---@return boolean
+function Roster:is_for_kind(guard, proposer)
+  local kind = (guard.settings.match or {}).rule_kind
+  return not kind
+    or kind == proposer.rule.kind
+    or guard.settings.lifted_by_surge == true
+      and not is_guard(proposer)
+      and self:method_of(proposer) == "surge"
+end
+
+---@param proposer ebbtide.Draft
 ---@return string[]
 function Roster:guards_of(proposer)
   local names = tables.list()
   for _, guard in ipairs(self.drafts) do
-    local match = guard.settings.match or {}
-    local judged = match.rules
+    local judged = (guard.settings.match or {}).rules
     local off = self.disabled[guard.name]
-      or (match.rule_kind or proposer.rule.kind) ~= proposer.rule.kind
+      or not self:is_for_kind(guard, proposer)
       or proposer.lifted[guard.name]
       or ebbtide.contains(proposer.settings.disable or {}, guard.name)
     if is_guard(guard) and not off and (not judged or ebbtide.contains(judged, proposer.name)) then
@@ -166,9 +186,8 @@ end
 ---@param draft ebbtide.Draft
 ---@return boolean
 function Roster:is_in_use(draft)
-  local kind = (draft.settings.match or {}).rule_kind
   for _, other in ipairs(self.disabled[draft.name] and {} or self.drafts) do
-    if not kind or other.rule.kind == kind and not self.disabled[other.name] then
+    if self:is_for_kind(draft, other) and not self.disabled[other.name] then
       return true
     end
   end
@@ -184,7 +203,9 @@ function Roster:compile(texts)
     local compiled = entry.compile(draft, texts)
     self:check_references(draft)
     if self:is_in_use(draft) then
-      compiled.guards = not is_guard(draft) and self:guards_of(draft) or nil
+      if not is_guard(draft) then
+        compiled.guards, compiled.method = self:guards_of(draft), self:method_of(draft)
+      end
       entries[#entries + 1] = compiled
     end
   end

@@ -112,6 +112,18 @@ local match = {
 local use = { type = "string", doc = "A built-in rule, or the path of a Lua file from this file's folder." }
 local with = { type = "map", optional = true, if_null = "ignore", doc = "The rule's parameters." }
 
+---@param doc string
+---@return ebbtide.Shape
+local function method(doc)
+  return {
+    type = "enum",
+    values = { "evict", "surge" },
+    expected = "evict or surge",
+    optional = true,
+    doc = doc,
+  }
+end
+
 ---@type table<string, ebbtide.Shape>
 local settings = {
   with = with,
@@ -136,6 +148,14 @@ local settings = {
     optional = true,
     doc = "Of a guard: whether a pod's `evict` annotation lifts it. By default, as the rule declares.",
   },
+  lifted_by_surge = {
+    type = "boolean",
+    optional = true,
+    doc = "Of a guard: whether it lets a pod go whose replacement is started first.",
+  },
+  method = method(
+    "With `surge`, a replacement is started before its pod is evicted. By default, the policy's."
+  ),
   fit = {
     type = "enum",
     values = { "any", "other", "unmatched", "none" },
@@ -258,6 +278,15 @@ local prometheus = {
   },
 }
 
+local how_to_steer = "true, false or exact"
+
+---@type ebbtide.Shape
+schema.steer = {
+  type = "either",
+  choices = { { type = "boolean" }, { type = "enum", values = { "exact" }, expected = how_to_steer } },
+  expected = how_to_steer,
+}
+
 ---@type ebbtide.Shape
 schema.policy = {
   type = "record",
@@ -302,12 +331,12 @@ schema.policy = {
       if_null = "ignore",
       doc = "Starts slowly, and stops evicting when replacements fail. With `false`, it does neither.",
     },
-    steer = {
-      type = "boolean",
+    method = method("With `surge`, a replacement is started before its pod is evicted. By default, `evict`."),
+    steer = tables.merged(schema.steer, {
       default = false,
       if_null = "ignore",
-      doc = "Leave to taint nodes briefly, so that a replacement lands where it helps.",
-    },
+      doc = "Makes a replacement land where it helps: `true` by brief taints, `exact` through the webhook.",
+    }),
     scheduler = {
       type = "record",
       optional = true,

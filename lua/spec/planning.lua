@@ -32,7 +32,7 @@ planning.arguments = {
     rule = text,
     with = { type = "map", optional = true },
     match = { type = "map", optional = true },
-    steer = { type = "boolean", optional = true },
+    steer = tables.merged(schema.steer, { optional = true }),
     policy = {
       type = "either",
       choices = { text, { type = "map" } },
