@@ -35,7 +35,7 @@ enum world_verb {
 /* Its texts are copied when it is sent. */
 struct world_request {
     enum world_verb verb;
-    const char *kind; /* of an edit: "v1/Node" or "v1/ConfigMap" */
+    const char *kind; /* of an edit: "v1/Node", "v1/Pod" or "v1/ConfigMap" */
     const char *namespace, *name, *uid;
     double not_after; /* an eviction is not sent, and an edit not tried again, after this time */
 
@@ -48,7 +48,8 @@ struct world_request {
     /* Gives a reference to the object as it should be, from the one that there is. NULL is none, both ways.
      * If another writer comes between, it is asked again about the newer object. */
     const struct value *(*revise)(void *context, const struct value *object);
-    bool tidies; /* the edit goes on after a stop */
+    bool of_status; /* the edit changes only that */
+    bool tidies;    /* the edit goes on after a stop */
 
     const char *reason, *note; /* one word in UpperCamelCase, and any text */
     bool warning;

@@ -10,13 +10,14 @@ enum {
     TIMEOUT_SECONDS = 5,
 };
 
-/* Each kind is edited with the verbs that its role grants. Every role that can plan may list nodes, so one is
- * read as a list of one. */
+/* Each kind is edited with the verbs that its role grants. Every role that can plan may list nodes and pods,
+ * so one is read as a list of one. */
 static const struct manner {
     const char *kind, *resource;
     bool listed, patched;
 } manners[] = {
     {"Node", "nodes", .listed = true, .patched = true},
+    {"Pod", "pods", .listed = true, .patched = true},
     {.kind = "ConfigMap", .resource = "configmaps"},
 };
 
@@ -70,7 +71,8 @@ static void fail_by_reply(struct errand *errand, const char *verb) {
     const struct kube_reply *reply = &errand->transfer.reply;
     bool turned_down = reply->status / 100 == 4, creates = text_equal(verb, "create");
     errand->unsure |= errand->transfer.request.body && reply->delivery != KUBE_NOT_SENT && !turned_down;
-    fail(errand, errand_fault(errand, verb, manner_of(errand)->resource),
+    bool of_status = errand->request.of_status && errand->transfer.request.body;
+    fail(errand, errand_fault(errand, verb, of_status ? "pods/status" : manner_of(errand)->resource),
          turned_down && (reply->status != 404 || creates) && reply->status != 409 && reply->status != 429);
 }
 
@@ -139,9 +141,11 @@ static void write_object(struct errand *errand, const struct value *wanted) {
     const char *name = errand->request.name;
     struct kube_request request = {.method = errand->object ? "PUT" : "POST"};
     if (manner_of(errand)->patched) {
-        request = (struct kube_request){"PATCH", path_of(errand, "/", name, "?fieldManager=ebbtide"),
-                                        format_patch(errand, wanted),
-                                        .content_type = "application/merge-patch+json"};
+        request = (struct kube_request){
+            "PATCH",
+            path_of(errand, "/", name,
+                    errand->request.of_status ? "/status?fieldManager=ebbtide" : "?fieldManager=ebbtide"),
+            format_patch(errand, wanted), .content_type = "application/merge-patch+json"};
     } else {
         request.path = path_of(errand, errand->object ? "/" : "", errand->object ? name : "", "");
         request.body = json_format("%v", wanted);

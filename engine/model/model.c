@@ -76,6 +76,8 @@ static struct world_answer edit(struct model *model, const struct world_request 
         bool changes = wanted != object,
              written = changes && !befalls(model, faults->conflict) && !befalls(model, faults->lost_request);
         if (written)
+            pods_follow_edit(model, object, wanted);
+        if (written)
             stage_put(model, stage_with(model, wanted, "metadata", "namespace",
                                         value_retain(value_get(names, "namespace"))));
         value_release(model->pool, wanted);
@@ -169,6 +171,7 @@ static void reconcile(struct model *model, struct happening *happening) {
     model->reconcile_due = false;
     struct cluster *cluster = cluster_new(model->truth, (int64_t)model->now);
     pods_schedule(model, cluster);
+    pods_trim(model, cluster);
     disruption_count(model, cluster);
     cluster_free(cluster);
 }

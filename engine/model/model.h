@@ -23,6 +23,7 @@ struct model_settings {
     double start_seconds, stop_seconds;
     struct placement_settings scheduler;
     struct model_faults faults;
+    const char *webhook; /* the namespace of the state by which new pods are gated, or NULL */
 
     /* May be NULL. It plays an admission webhook. */
     bool (*refuses)(void *context, const struct value *pod);

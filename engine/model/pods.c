@@ -2,8 +2,11 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cluster/controllers.h"
+#include "cluster/marks.h"
 #include "placement/forecast.h"
+#include "state/state.h"
 
 static const double controller_seconds = 0.05, crash_seconds = 120;
 
@@ -42,6 +45,19 @@ static const char *controller_kind(const struct value *pod) {
     return VALUE_TEXT(controllers_reference(pod), "kind");
 }
 
+static bool is_expected(struct model *model, const struct value *pod) {
+    const char *namespace = VALUE_TEXT(pod, "metadata", "namespace");
+    const struct value *kept =
+        snapshot_get(model->truth, "v1/ConfigMap", model->settings.webhook, STATE_CONFIG_MAP);
+    struct state state;
+    bool expected = false;
+    state_read(&state, value_get(kept, "data"), "", &(struct error){0});
+    LIST_EACH (move, &state.moves)
+        expected = expected || (move_is_claimed(move, model->now) && move_expects(move, pod, namespace));
+    state_clear(&state);
+    return expected && marks_may_gate(pod, namespace);
+}
+
 /* The new pod is the old one again, before it was scheduled. */
 static void replace(struct model *model, struct happening *happening) {
     struct value_pool *pool = model->pool;
@@ -59,7 +75,12 @@ static void replace(struct model *model, struct happening *happening) {
         {"metadata", value_with_all(pool, value_get(old, "metadata"), metadata, COUNT_OF(metadata))},
         {"spec", value_with(pool, value_get(old, "spec"), "nodeName", NULL)},
         {"status", status_of(model, "Pending", false)}};
-    stage_put(model, value_with_all(pool, old, parts, COUNT_OF(parts)));
+    const struct value *pod = value_with_all(pool, old, parts, COUNT_OF(parts));
+    if (model->settings.webhook && is_expected(model, pod))
+        pod = value_amend(pool, pod, "spec",
+                          value_with(pool, value_get(pod, "spec"), "schedulingGates",
+                                     json_build(pool, "[{'name':%s}]", MARK_GATE)));
+    stage_put(model, pod);
     free(name);
     free(uid);
 }
@@ -77,14 +98,63 @@ static bool is_replaced_at_once(const struct value *pod) {
            text_equal(kind, "Job");
 }
 
-void pods_delete(struct model *model, const struct value *pod) {
+static double terminate(struct model *model, const struct value *pod) {
     bool runs = VALUE_PATH(pod, "spec", "nodeName") && !pod_has_finished(pod);
     double stops_in = runs ? model->settings.stop_seconds : 0;
     stage_expect(model, stops_in, (struct happening){.happen = stop, .object = value_retain(pod)});
-    if (controller_kind(pod) && !pod_has_finished(pod))
+    stage_put(model, stage_with(model, pod, "metadata", "deletionTimestamp", stage_timestamp(model)));
+    return stops_in;
+}
+
+void pods_delete(struct model *model, const struct value *pod) {
+    double stops_in = terminate(model, pod);
+    if (controller_kind(pod) && !pod_has_finished(pod) && !marks_is_held(pod))
         stage_expect(model, controller_seconds + (is_replaced_at_once(pod) ? 0 : stops_in),
                      (struct happening){.happen = replace, .object = value_retain(pod)});
-    stage_put(model, stage_with(model, pod, "metadata", "deletionTimestamp", stage_timestamp(model)));
+}
+
+void pods_follow_edit(struct model *model, const struct value *old, const struct value *new) {
+    if (is_replaced_at_once(old) && !is_replaced_at_once(new))
+        stage_expect(model, controller_seconds,
+                     (struct happening){.happen = replace, .object = value_retain(old)});
+}
+
+static void delete_excess(struct model *model, struct happening *happening) {
+    const struct value *pod = stage_current(model, happening->object);
+    if (pod && !VALUE_PATH(pod, "metadata", "deletionTimestamp"))
+        terminate(model, pod);
+}
+
+/* Where the controller's order leaves a choice, the oldest goes, which is the worst for us. */
+static bool goes_before(const struct pod *pod, const struct pod *other) {
+    if (!pod->node != !other->node)
+        return !pod->node;
+    if (pod->ready != other->ready)
+        return !pod->ready;
+    if (pod_deletion_cost(pod) != pod_deletion_cost(other))
+        return pod_deletion_cost(pod) < pod_deletion_cost(other);
+    return timestamp_of(VALUE_PATH(pod->object, "metadata", "creationTimestamp"), 0) <
+           timestamp_of(VALUE_PATH(other->object, "metadata", "creationTimestamp"), 0);
+}
+
+void pods_trim(struct model *model, const struct cluster *cluster) {
+    LIST_EACH (item, &cluster->controller_map) {
+        const struct controller *controller = item->data;
+        const struct pod *victim = NULL;
+        int64_t excess = -controller->replicas;
+        for (size_t i = 0; text_equal(controller->kind, "ReplicaSet") && controller->replicas >= 0 &&
+                           i < controller->pods.count;
+             i++) {
+            const struct pod *pod = controller->pods.items[i];
+            if (pod->terminating || pod->finished || marks_is_held(pod->object))
+                continue;
+            excess++;
+            victim = !victim || goes_before(pod, victim) ? pod : victim;
+        }
+        if (victim && excess > 0)
+            stage_expect(model, 0,
+                         (struct happening){.happen = delete_excess, .object = value_retain(victim->object)});
+    }
 }
 
 /* A cluster hides the steering taints, which the real scheduler sees like any other. */
@@ -107,6 +177,10 @@ static struct node *choose_node(struct model *model, struct placement *placement
             best = chance;
     }
     struct node *chosen = best ? best->node : NULL;
+    LIST_EACH (chance, &forecast)
+        chosen = value_is_text(VALUE_PATH(pod->object, "status", "nominatedNodeName"), chance->node->name)
+                     ? chance->node
+                     : chosen;
     free(forecast.items);
     candidate_free(candidate);
     return chosen;
@@ -125,7 +199,7 @@ void pods_schedule(struct model *model, struct cluster *cluster) {
     struct placement *placement = NULL;
     for (size_t i = 0; i < cluster->pods.count; i++) {
         const struct pod *pod = cluster->pods.items[i];
-        if (pod->node || pod->finished || pod->terminating)
+        if (pod->node || pod->finished || pod->terminating || marks_is_gated(pod->object))
             continue;
         placement = placement ? placement : placement_new(cluster, model->settings.scheduler);
         struct node *node = choose_node(model, placement, pod);

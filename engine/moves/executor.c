@@ -2,7 +2,11 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cluster/marks.h"
+#include "moves/gates.h"
+#include "moves/leftovers.h"
 #include "moves/recorder.h"
+#include "moves/surges.h"
 #include "moves/wave.h"
 
 #include <math.h>
@@ -18,7 +22,10 @@ struct loop {
     struct map namespaces; /* those of the run's moves */
     size_t moves_seen;
     bool changed; /* something has, in one of them, since the newest plan */
+    bool tending; /* a pod is held, or a gate is awaited or being lifted */
+    bool was_over;
     bool survey_due;
+    bool mending_due, mending_stuck;
     int failures;      /* to refresh, in a row */
     int stale_plans;   /* in a row */
     double refresh_at; /* not before */
@@ -49,10 +56,23 @@ static bool make_plan(struct run *run) {
     return !run->over;
 }
 
+/* Tells whether the snapshot is still fit to plan on. */
+static bool mend_leftovers(struct loop *loop) {
+    struct run *run = &loop->run;
+    if (!loop->mending_due || loop->mending_stuck || run->errands > 0)
+        return true;
+    struct leftovers leftovers = leftovers_mend(run->world, run->input->keeper);
+    loop->mending_due = leftovers.living > 0;
+    loop->mending_stuck = leftovers.stuck;
+    if (leftovers.mended > 0)
+        run_end_wave(run);
+    return leftovers.mended == 0;
+}
+
 static void plan_wave(struct loop *loop) {
     struct run *run = &loop->run;
     loop->changed = false;
-    if (!recorder_settle(run) || !make_plan(run))
+    if (!recorder_settle(run) || !mend_leftovers(loop) || !make_plan(run))
         return;
     recorder_note_loops(run);
     LIST_EACH (move, &run->input->keeper->state.moves)
@@ -73,6 +93,12 @@ static void hear_of(struct loop *loop, const struct value *object) {
     struct run *run = &loop->run;
     const char *kind = VALUE_TEXT(object, "kind");
     struct move_event event = {0};
+    if (text_equal(kind, "Pod"))
+        gates_meet(run, object);
+    const char *uid = value_get_text(value_get(object, "metadata"), "uid");
+    loop->mending_due = loop->mending_due ||
+                        (marks_is_held(object) && !map_get(&run->ledger.tried_pods, uid)) ||
+                        (marks_is_gated(object) && !map_get(&run->gated_pods, uid));
     struct move *move =
         text_equal(kind, "Pod") ? replacements_meet(&run->replacements, object, &event) : NULL;
     if (move)
@@ -124,7 +150,7 @@ static double next_deadline(const struct loop *loop) {
     const struct run *run = &loop->run;
     double first = loop->inherited_due;
     LIST_EACH (move, &run->ledger.report.evictions) {
-        if (move_is_awaited(move))
+        if (move_is_awaited(move) && (!move_holds(move) || move->hold == HOLD_STANDS))
             first = fmin(first, move->deadline);
         if (move->phase == MOVE_PLACED)
             first = fmin(first, replacements_available_at(run->world->snapshot, move));
@@ -170,7 +196,7 @@ static bool between_waves(struct loop *loop) {
     bool idle = steering_is_idle(&run->steering),
          waits = ledger_should_wait(&run->ledger, isfinite(loop->inherited_due) || run_awaits(run));
     bool blocked = run->wave.next < run->wave.end;
-    if (idle && !waits && !blocked && !run->plan_due && loop->failures == 0 &&
+    if (idle && !waits && !loop->tending && !blocked && !run->plan_due && loop->failures == 0 &&
         !steering_outlasts(&run->steering))
         return false;
     const struct executor_audience *audience = &run->input->audience;
@@ -179,12 +205,14 @@ static bool between_waves(struct loop *loop) {
     bool news = run->world->blind || loop->failures > 0 ||
                 (idle && !blocked && (run->plan_due || (waits && loop->changed)));
     double due = fmax(news ? 0 : next_deadline(loop), loop->refresh_at);
-    if (run_now(run) >= due && run->steering.stage != STEERING_LOWERING && !run->steering.editing) {
+    if (run_now(run) >= due && run->steering.stage != STEERING_LOWERING && !run->steering.editing &&
+        run->errands == 0) {
         catch_up(loop);
         loop->wake_at = 0;
         return true;
     }
-    run->world->listening = !news && !(run->plan_due && run->steering.stage == STEERING_DOWN && !blocked);
+    run->world->listening =
+        loop->tending || (!news && !(run->plan_due && run->steering.stage == STEERING_DOWN && !blocked));
     loop->wake_at = due > run_now(run) ? fmin(loop->wake_at, due) : loop->wake_at;
     return true;
 }
@@ -202,11 +230,18 @@ static bool advance(struct loop *loop) {
     if (run->over && !run->asking)
         steering_lower(&run->steering);
     tend_steering(loop);
+    loop->tending = surges_tend(run, &loop->wake_at) || run->errands > 0;
+    /* A gated pod waits for us, and a held one for a replacement that may come while the wave goes on. */
+    run->world->listening = loop->tending && !run->over && !run->asking;
     if (run->asking || run->trying)
         return true;
-    if (run->over)
-        return run->steering.stage != STEERING_DOWN;
-    if (run->wave.next < run->wave.end && !steering_is_idle(&run->steering))
+    if (run->over) {
+        steering_lower(&run->steering);
+        loop->wake_at = loop->was_over ? loop->wake_at : 0;
+        loop->was_over = true;
+        return run->steering.stage != STEERING_DOWN || loop->tending;
+    }
+    if (wave_awaits_steering(run))
         return true;
     bool sending = wave_tend(run, &loop->wake_at);
     if (run->over)
@@ -220,6 +255,7 @@ static void carry_out(struct loop *loop) {
     struct run *run = &loop->run;
     steering_survey(&run->steering);
     loop->inherited_due = INFINITY;
+    loop->mending_due = true;
     run->input->keeper->in_memory = false;
     plan_wave(loop);
     while (advance(loop))
@@ -257,6 +293,7 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
     replacements_clear(&run->replacements);
     map_clear(&loop.namespaces, NULL);
     map_clear(&run->changed_pods, free);
+    map_clear(&run->gated_pods, NULL);
     *report = ledger_close(&run->ledger, input->dry_run ? OUTCOME_DRY_RUN : OUTCOME_NOT_TRIED);
     for (size_t i = 0; input->dry_run && input->audience.moved && i < report->evictions.count; i++)
         input->audience.moved(input->audience.context, NEWS_OUTCOME, &report->evictions.items[i], NULL);
@@ -284,7 +321,9 @@ void executor_sweep(struct world *world, struct keeper *keeper, const struct exe
     steering_clear(&steering);
     struct sweep sweep = {.world = world};
     if (keeper->namespace && keeper_change(keeper, world, keeper->state.moves.count ? review_state : NULL,
-                                           &sweep, &(struct error){0}))
+                                           &sweep, &(struct error){0})) {
         audience->reviewed(audience->context, &keeper->state, &sweep.review);
+        leftovers_mend(world, keeper);
+    }
     review_clear(&sweep.review);
 }

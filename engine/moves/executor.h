@@ -10,6 +10,7 @@
 enum executor_news {
     NEWS_OUTCOME,
     NEWS_STEERING, /* its taints stand */
+    NEWS_SURGE,    /* its pod is held */
     NEWS_LANDING,
     NEWS_ABSENCE,
 };
@@ -36,6 +37,7 @@ struct executor_input {
     const char *own_pod;         /* the UID of the pod that ebbtide runs in, or NULL */
     struct keeper *keeper;       /* for a dry run, the caller has read the state */
     double evictions_per_second; /* above 0 */
+    double notice_seconds;       /* until a webhook in another process knows of a recorded move */
     bool dry_run;
 };
 
@@ -46,7 +48,8 @@ struct executor_input {
  * show only in the report. */
 bool executor_run(const struct executor_input *input, struct plan *report, struct error *error);
 
-/* Between runs: removes the steering taints that have expired, and settles the moves in the state. */
+/* Between runs: removes the taints, holds and gates that were left behind, and settles the moves in the
+ * state. */
 void executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience);
 
 #endif

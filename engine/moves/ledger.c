@@ -128,7 +128,7 @@ static bool more_may_go(const struct ledger *ledger) {
 
 bool ledger_should_wait(const struct ledger *ledger, bool awaits) {
     LIST_EACH (move, &ledger->report.evictions)
-        if (move->destination && move_is_unsettled(move))
+        if (move_holds(move) || (move->destination && move_is_unsettled(move)))
             return true;
     return awaits && more_may_go(ledger);
 }

@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+enum {
+    /* A budget's status lags behind the replacement, so a refusal is not final at first. */
+    ASKING_SECONDS = 30,
+    ASKING_PAUSE_SECONDS = 1,
+};
+
 /* After an answer that leaves the server in doubt, a refresh finds out whether it is down, without putting
  * more pods in doubt. */
 static const struct treatment {
@@ -31,7 +37,7 @@ static unsigned lower_taints(const struct move *move) {
 static unsigned evict(struct move *move, double now) {
     move->phase = MOVE_SENT;
     move->sent_at = now;
-    return DO_EVICT;
+    return move->method == METHOD_SURGE ? DO_HOLD : DO_EVICT;
 }
 
 static unsigned on_turn(struct move *move, double now) {
@@ -39,8 +45,24 @@ static unsigned on_turn(struct move *move, double now) {
     return move->taints ? DO_RAISE_TAINTS : evict(move, now);
 }
 
+static unsigned release(struct move *move, const char *why) {
+    move->hold = HOLD_RELEASING;
+    move->detail = why ? why : move->detail;
+    return DO_RELEASE;
+}
+
+/* Giving up early would undo every surge of a workload that starts slowly. */
+static unsigned on_held(struct move *move, const struct move_event *event, double now) {
+    move->phase = MOVE_EVICTED;
+    move->hold = HOLD_STANDS;
+    move->deadline = now + fmax(move->patience, move->baseline.patience) + move->baseline.min_ready;
+    return DO_END_TURN | (event->result == WORLD_ACCEPTED ? 0 : release(move, event->detail) | DO_END_WAVE);
+}
+
 static unsigned on_answer(struct move *move, const struct move_event *event, double now) {
     const struct treatment *treatment = &treatments[event->result];
+    if (move->method == METHOD_SURGE && move->phase == MOVE_SENT && treatment->spends)
+        return on_held(move, event, now);
     move->outcome = treatment->outcome;
     move->detail = event->detail;
     move->unanswered = event->result == WORLD_UNSENT || event->result == WORLD_UNCERTAIN;
@@ -139,13 +161,78 @@ static unsigned after_eviction(struct move *move, const struct move_event *event
     }
 }
 
+static unsigned end_hold(struct move *move, enum move_outcome outcome, double now) {
+    move->hold = HOLD_OVER;
+    move->outcome = outcome;
+    move->deadline = outcome == OUTCOME_EVICTED ? now + move->patience : move->deadline;
+    if (outcome == OUTCOME_EVICTED || outcome == OUTCOME_GONE)
+        return DO_TELL_OUTCOME | DO_PLAN_AGAIN;
+    move->phase = MOVE_REFUSED;
+    return DO_TELL_OUTCOME | DO_PLAN_AGAIN | DO_BREAK_PROMISE | lower_taints(move) |
+           (outcome == OUTCOME_FAILED ? DO_END_RUN : 0);
+}
+
+/* A pod that is found leaving after an eviction without an answer was evicted. */
+static unsigned on_late_answer(struct move *move, const struct move_event *event, double now) {
+    enum world_result result = event->result;
+    bool gone = result == WORLD_GONE || result == WORLD_REPLACED;
+    if (gone || (result == WORLD_ACCEPTED && move->hold == HOLD_EVICTING)) {
+        move->detail = gone && !move->unanswered ? "it was deleted meanwhile" : NULL;
+        return end_hold(move, gone && !move->unanswered ? OUTCOME_GONE : OUTCOME_EVICTED, now);
+    }
+    if (move->hold == HOLD_RELEASING) {
+        move->detail = result == WORLD_ACCEPTED ? move->detail : event->detail;
+        return end_hold(move, result == WORLD_ACCEPTED ? OUTCOME_UNDONE : OUTCOME_FAILED, now);
+    }
+    move->unanswered = move->unanswered || result == WORLD_UNCERTAIN;
+    move->futile = result != WORLD_CHANGED && (result == WORLD_DENIED || now >= move->give_up_at);
+    if (result == WORLD_CHANGED || move->futile)
+        return release(move, event->detail) | (result == WORLD_DENIED ? DO_END_RUN : 0);
+    move->hold = HOLD_STANDS;
+    move->ask_at = now + ASKING_PAUSE_SECONDS;
+    return 0;
+}
+
+static unsigned while_standing(struct move *move, const struct move_event *event, double now) {
+    if (event->kind == EVENT_TURN && move->phase == MOVE_READY) {
+        move->hold = HOLD_EVICTING;
+        return DO_EVICT;
+    }
+    if (event->kind == EVENT_CALLED_OFF)
+        return release(move, event->detail);
+    if (event->kind == EVENT_UNWANTED)
+        return release(move, "its workload wants no replacement");
+    if (event->kind == EVENT_LEFT) {
+        move->left = true;
+        return on_late_answer(move, &(struct move_event){.result = WORLD_GONE}, now);
+    }
+    if (event->kind == EVENT_FAILED || (event->kind == EVENT_TIME && now >= move->deadline)) {
+        move->late = move->futile = true;
+        return release(move, event->detail ? event->detail : "its replacement was not available in time");
+    }
+    unsigned actions = after_eviction(move, event, now);
+    if (event->kind == EVENT_READY) {
+        move->give_up_at = now + ASKING_SECONDS;
+        move->deadline = move->give_up_at + ASKING_SECONDS;
+    }
+    return actions | (move->helped < 0 ? release(move, NULL) : 0);
+}
+
+static unsigned step_spent(struct move *move, const struct move_event *event, double now) {
+    if (!move_holds(move))
+        return after_eviction(move, event, now);
+    if (move->hold == HOLD_STANDS)
+        return while_standing(move, event, now);
+    return event->kind == EVENT_ANSWERED ? on_late_answer(move, event, now) : 0;
+}
+
 unsigned move_step(struct move *move, const struct move_event *event, double now) {
     if (move->phase < MOVE_EVICTED)
         return before_eviction(move, event, now);
     if (!move_is_spent(move))
         return 0;
     bool was_unsettled = move_is_unsettled(move);
-    unsigned actions = after_eviction(move, event, now);
+    unsigned actions = step_spent(move, event, now);
     /* The next prediction builds on this one. */
     bool settles = (move->destination || move->alone) && was_unsettled && !move_is_unsettled(move);
     return actions | (settles ? DO_PLAN_AGAIN : 0);

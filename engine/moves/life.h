@@ -3,6 +3,11 @@
  *   planned -> recorded -> (steering) -> sent -> evicted -> placed -> ready -> done
  *                                          \-> refused  \---------\--------\-> overdue -/
  *
+ * A surge holds the old pod in place of evicting it. Once the replacement is ready, its turn comes again:
+ *
+ *   hold stands -> evicting -> over
+ *              \----------\-> releasing -> over, and the move is refused
+ *
  * A run follows its own copy of a move, for as long as it waits. The copy in the state is followed by
  * whichever process comes next, and only that one counts for the breaker.
  */
@@ -20,10 +25,11 @@ enum move_event_kind {
     EVENT_ANSWERED,
     EVENT_LEFT, /* the old pod is gone, or has finished */
     EVENT_LANDED,
-    EVENT_READY,    /* its replacement is available */
-    EVENT_FAILED,   /* its replacement cannot be created, or has crashed */
-    EVENT_STAYED,   /* the old pod is not leaving after all */
-    EVENT_UNWANTED, /* its workload has been deleted or scaled down */
+    EVENT_READY,      /* its replacement is available */
+    EVENT_FAILED,     /* its replacement cannot be created, or has crashed */
+    EVENT_STAYED,     /* the old pod is not leaving after all */
+    EVENT_UNWANTED,   /* its workload has been deleted or scaled down */
+    EVENT_CALLED_OFF, /* a held pod is to be put back */
     EVENT_TIME,
 };
 
@@ -49,6 +55,9 @@ enum move_action {
     DO_PLAN_AGAIN = 1 << 7,
     DO_END_WAVE = 1 << 8,
     DO_END_RUN = 1 << 9, /* no later eviction could succeed either */
+    DO_HOLD = 1 << 10,
+    DO_RELEASE = 1 << 11,
+    DO_END_TURN = 1 << 12, /* without an outcome as yet */
 };
 
 /* Returns the actions to take. An event that does not concern the move's phase changes nothing. */

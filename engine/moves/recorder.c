@@ -18,6 +18,7 @@ struct booking {
     const struct move *wanted;
     size_t count, granted;
     const char *stamp; /* that recording them leaves */
+    bool in_passing;   /* the wave goes on, and so does the plan */
     bool overtaken;    /* what the plan knew of the state no longer holds */
     struct review review;
 };
@@ -30,17 +31,40 @@ static const struct move *own_move(const struct run *run, const char *uid) {
     return NULL;
 }
 
-static void book_own_moves(const struct run *run, struct state *state) {
+static bool is_in_wave(const struct run *run, const char *uid) {
+    for (size_t i = run->wave.next; i < run->wave.recorded && i < run->wave.end; i++)
+        if (text_equal(run->ledger.plan.evictions.items[i].uid, uid))
+            return true;
+    return run->asking && text_equal(run->asking->uid, uid);
+}
+
+static void update_record(struct state *state, struct move *record, const struct move *own, double now) {
+    if (record->phase == MOVE_RECORDED) {
+        record->sent_at = own->sent_at;
+        review_book(state, record, own->outcome);
+    }
+    record->outcome = own->outcome;
+    if (own->phase == MOVE_REFUSED) {
+        record->hold = HOLD_OVER;
+        record->late = own->late;
+        record->futile = own->futile;
+    } else if (move_holds(own) || (own->exact && !own->nominated && own->phase == MOVE_EVICTED)) {
+        record->claimed_at = now;
+    } else {
+        record->claim = NULL;
+    }
+}
+
+static void book_own_moves(const struct booking *booking, struct state *state, double now) {
+    const struct run *run = booking->run;
     LIST_EACH (record, &state->moves) {
-        if (record->phase != MOVE_RECORDED || !text_equal(record->claim, run->input->token))
+        if (!text_equal(record->claim, run->input->token))
             continue;
         const struct move *own = own_move(run, record->uid);
-        if (own && move_is_spent(own)) {
-            record->sent_at = own->sent_at;
-            review_book(state, record, own->outcome);
-        } else {
+        if (own && (move_is_spent(own) || (own->hold && record->phase != MOVE_RECORDED) || own->futile))
+            update_record(state, record, own, now);
+        else if (!booking->in_passing || !is_in_wave(run, record->uid))
             record->phase = MOVE_REFUSED;
-        }
     }
 }
 
@@ -82,7 +106,7 @@ static void record(const struct run *run, struct state *state, struct move move,
     const struct value *controller = controllers_among(move.owners);
     controller = controller ? value_copy(state->pool, controller) : NULL;
     move.owners = controller ? value_new_array(state->pool, &controller, 1) : NULL;
-    move.helpful = move.taints = NULL;
+    move.helpful = move.taints = move.holder = NULL;
     move.claim = run->input->token;
     move.patience = move.baseline.patience + move.baseline.min_ready;
     record_adopt(state->pool, move_fields, &move);
@@ -98,7 +122,7 @@ static void change(void *context, struct state *state) {
     struct booking *booking = context;
     struct run *run = booking->run;
     double now = run_now(run);
-    book_own_moves(run, state);
+    book_own_moves(booking, state, now);
     note_run(run, state, now);
     review_clear(&booking->review);
     booking->review = review_moves(state, run->world->snapshot, run->world->proven_at, now);
@@ -131,12 +155,14 @@ static bool write_booking(struct booking *booking, struct error *error) {
     struct keeper *keeper = run->input->keeper;
     char *stamp = text_format("%s.%d", run->input->token, ++run->writes);
     booking->stamp = stamp;
+    run->written_at = run_now(run);
     run->unwritten = run->unwritten || booking->count > 0;
     bool done = keeper_change(keeper, run->world, change, booking, error);
     if (done) {
-        run->stamp = keeper->state.stamp ? ledger_text(&run->ledger, keeper->state.stamp) : NULL;
+        if (!booking->in_passing)
+            run->stamp = keeper->state.stamp ? ledger_text(&run->ledger, keeper->state.stamp) : NULL;
         run->back_offs.count = 0;
-        run->unwritten = booking->granted > 0;
+        run->unwritten = booking->granted > 0 || booking->in_passing;
         if (run->input->audience.reviewed)
             run->input->audience.reviewed(run->input->audience.context, &keeper->state, &booking->review);
     }
@@ -174,9 +200,11 @@ static bool wait_for_room(struct run *run) {
 
 static bool record_next(struct run *run, const struct move *next) {
     struct wave *wave = &run->wave;
-    double soon =
-        next->taints ? 1 : fmin(ceil(run->input->evictions_per_second * AHEAD_SECONDS), MOST_AT_ONCE);
-    struct booking booking = {run, next, .count = (size_t)fmin(soon, (double)(wave->end - wave->next))};
+    size_t count = 1;
+    while (count < wave->end - wave->next && count < MOST_AT_ONCE && next[count].taints == next->taints &&
+           (double)count < run->input->evictions_per_second * AHEAD_SECONDS)
+        count++;
+    struct booking booking = {run, next, .count = count};
     struct error error = {0};
     double began_at = run_now(run);
     if (!write_booking(&booking, &error))
@@ -190,17 +218,31 @@ static bool record_next(struct run *run, const struct move *next) {
     if (booking.granted == 0)
         return wait_for_room(run);
     run->stalls = run->state_failures = 0;
-    return true;
+    for (size_t i = 0; i < booking.granted; i++)
+        if (next[i].exact && run->input->notice_seconds > 0)
+            run->next_request = run_now(run) + run->input->notice_seconds;
+    return run_now(run) >= run->next_request;
+}
+
+bool recorder_look(struct run *run) {
+    struct keeper *keeper = run->input->keeper;
+    struct error error = {0};
+    return run_now(run) - keeper->read_at <= CURRENT_SECONDS ||
+           keeper_change(keeper, run->world, NULL, NULL, &error) || fail(run, &error);
+}
+
+void recorder_renew(struct run *run) {
+    struct error error = {0};
+    if (!write_booking(&(struct booking){.run = run, .in_passing = true}, &error))
+        fail(run, &error);
 }
 
 bool recorder_clears(struct run *run, const struct move *next) {
-    struct keeper *keeper = run->input->keeper;
-    struct error error = {0};
+    const struct keeper *keeper = run->input->keeper;
     if (!run->asking && run->wave.next >= run->wave.recorded)
         return record_next(run, next);
-    if (run_now(run) - keeper->read_at > CURRENT_SECONDS &&
-        !keeper_change(keeper, run->world, NULL, NULL, &error))
-        return fail(run, &error);
+    if (!recorder_look(run))
+        return false;
     bool barred = is_barred(run, &keeper->state, next, run_now(run));
     if (barred)
         run_end_wave(run);

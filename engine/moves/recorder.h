@@ -14,6 +14,11 @@ void recorder_note_loops(struct run *run);
  * that can follow soon are recorded with it, as far as the breaker has room. */
 bool recorder_clears(struct run *run, const struct move *next);
 
+/* Reads the state, unless that was done within the last second. */
+bool recorder_look(struct run *run);
+/* Renews the run's claims, and leaves the wave as it is. */
+void recorder_renew(struct run *run);
+
 /* At the end. What cannot be written is left to the next process. */
 void recorder_finish(struct run *run);
 

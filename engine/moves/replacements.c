@@ -210,17 +210,19 @@ static const char *creation_failure(const struct snapshot *snapshot, const struc
     const char *message = value_get_text(condition, "message");
     bool fails = has_condition(owner, "ReplicaFailure") &&
                  value_is_text(value_get(condition, "reason"), "FailedCreate");
-    return fails && !strstr(message, "exceeded quota") ? message : NULL;
+    return fails && (move_holds(move) || !strstr(message, "exceeded quota")) ? message : NULL;
 }
 
 bool replacements_next_event(const struct replacements *replacements, const struct move *move, double now,
                              struct move_event *event) {
     const struct snapshot *snapshot = replacements->snapshot;
-    if (!move_is_spent(move) || move->phase == MOVE_DONE)
+    if (!move_is_spent(move) || move->phase == MOVE_DONE || (move_holds(move) && move->hold != HOLD_STANDS))
         return false;
     const struct value *old = move->left ? NULL : replacements_old_pod(snapshot, move);
     bool leaving = !old || metadata(old, "deletionTimestamp");
-    const char *failure = move->phase == MOVE_EVICTED && leaving ? creation_failure(snapshot, move) : NULL;
+    const char *failure = move->phase == MOVE_EVICTED && (leaving || move_holds(move))
+                              ? creation_failure(snapshot, move)
+                              : NULL;
     /* A pod that has finished holds nothing, and one whose virtual machine migrated stays that way. */
     if (!move->left && (!old || pod_has_finished(old))) {
         *event = (struct move_event){.kind = EVENT_LEFT};
@@ -228,7 +230,7 @@ bool replacements_next_event(const struct replacements *replacements, const stru
         const struct value *pod = replacements_new_pod(snapshot, move);
         *event = (struct move_event){EVENT_READY, .ready_at = fmin(pod_available_at(pod, 0), now),
                                      .restarts = replacements_restarts(pod)};
-    } else if (move->phase != MOVE_READY && move->left && is_unwanted(snapshot, move)) {
+    } else if (move->phase != MOVE_READY && (move->left || move_holds(move)) && is_unwanted(snapshot, move)) {
         *event = (struct move_event){.kind = EVENT_UNWANTED};
     } else if (failure) {
         char *detail = text_format("its replacement cannot be created: %.300s", failure);

@@ -35,13 +35,10 @@ static const char *kept(const struct reviewer *reviewer, char *text) {
 void review_book(struct state *state, struct move *record, enum move_outcome outcome) {
     move_step(record, &(struct move_event){EVENT_ANSWERED, .result = WORLD_ACCEPTED}, record->sent_at);
     record->outcome = outcome;
-    record->claim = NULL;
     record->deadline += record->baseline.delay;
     LIST_PUSH(&state->past, past_row_of(record));
     if (record->counted)
         breaker_hear_eviction(&state->breaker, record, record->sent_at);
-    if (!record->serving)
-        record->phase = MOVE_DONE;
 }
 
 static bool stays(const struct value *pod) {
@@ -57,6 +54,34 @@ static void take_over(struct reviewer *reviewer, struct move *move) {
         step(reviewer, move, (struct move_event){.kind = EVENT_STAYED});
     else
         review_book(reviewer->state, move, migrates ? OUTCOME_MIGRATING : OUTCOME_EVICTED);
+}
+
+/* Nothing was evicted. The workload is whole, but that must not pass for a recovery. */
+static void undo(struct reviewer *reviewer, struct move *move) {
+    struct state *state = reviewer->state;
+    struct back_off_news news = {
+        {move->namespace, move->workload.kind, move->workload.name, move->node, .undone = true},
+        .time = reviewer->now};
+    past_forget(&state->past, move);
+    if (move->futile)
+        back_off_apply(&state->back_offs, state->pool, &news);
+    move->phase = MOVE_REFUSED;
+    if (move->late)
+        LIST_PUSH(&reviewer->review.overdue, *move);
+}
+
+/* A pod that a silent run still holds is put back. */
+static void end_claim(struct reviewer *reviewer, struct move *move) {
+    move->claim = NULL;
+    if (move->phase == MOVE_RECORDED) {
+        take_over(reviewer, move);
+    } else if (move->method == METHOD_SURGE && stays(replacements_old_pod(reviewer->snapshot, move))) {
+        move->hold = HOLD_OVER;
+        move->late = move->futile = move->phase != MOVE_READY && reviewer->now >= move->deadline &&
+                                    reviewer->now < replacements_available_at(reviewer->snapshot, move);
+    } else if (!move->outcome) {
+        move->outcome = OUTCOME_EVICTED;
+    }
 }
 
 static void enlist(struct reviewer *reviewer, const char *key, const struct value *pod) {
@@ -185,6 +210,14 @@ static const char *lateness(const struct reviewer *reviewer, const struct move *
                                       duration_format(move->patience).text));
 }
 
+/* Whether a surge has failed is for its run to say. */
+static void judge_held(struct reviewer *reviewer, struct move *move) {
+    struct move_event event = {0};
+    if (replacements_next_event(&reviewer->replacements, move, reviewer->now, &event) &&
+        event.kind == EVENT_READY)
+        succeed(reviewer, move, event);
+}
+
 static void judge_awaited(struct reviewer *reviewer, struct move *move) {
     if (!move->left && stays(replacements_old_pod(reviewer->snapshot, move))) {
         if (reviewer->now >= move->deadline && !is_migrating(reviewer, move))
@@ -271,10 +304,20 @@ struct review review_moves(struct state *state, const struct snapshot *snapshot,
                                 .now = fmin(now, proven_at + FRESH_SECONDS)};
     bool was_open = state->breaker.opened_at;
     LIST_EACH (move, &state->moves)
-        if (move->phase == MOVE_RECORDED && proven_at >= move->deadline)
-            take_over(&reviewer, move);
+        if (move->phase == MOVE_RECORDED && !move_is_claimed(move, proven_at))
+            end_claim(&reviewer, move);
     meet_pods(&reviewer);
     LIST_EACH (move, &state->moves) {
+        if (move->claim && move_is_spent(move) && !move->hold && !move_is_claimed(move, proven_at))
+            end_claim(&reviewer, move);
+        if (move->hold == HOLD_OVER)
+            undo(&reviewer, move);
+        if (move_is_spent(move) && !move->serving && !move->claim)
+            move->phase = MOVE_DONE;
+        if (move->claim && (move->method == METHOD_SURGE || !move->serving)) {
+            judge_held(&reviewer, move);
+            continue;
+        }
         if (move->phase == MOVE_OVERDUE)
             judge_overdue(&reviewer, move);
         if (move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED)

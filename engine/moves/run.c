@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "moves/pod_edit.h"
 
 #include <math.h>
 
@@ -10,6 +11,8 @@ enum {
     CHANGED_TRIES = 3,
     SENDING_SECONDS = MOVE_CLAIM_SECONDS - 5, /* after a move is recorded */
     LOOK_SECONDS = 2,
+    LAST_WORD_SECONDS = 5, /* from the last look at the state to the eviction of a held pod */
+    HOLD_MARGIN_SECONDS = 120,
     LONGEST_PAUSE_SECONDS = 30,
 };
 
@@ -78,6 +81,98 @@ void run_evict(struct run *run, const struct move *move,
     run->world->send(run->world, &request);
 }
 
+size_t run_index_of(const struct run *run, const struct move *move) {
+    return (size_t)(move - run->ledger.report.evictions.items);
+}
+
+static const char *holder_of(struct run *run, const struct move *move) {
+    double patience = fmax(move->patience, move->baseline.patience) + move->baseline.min_ready;
+    char *text = pod_holder_format(move->sent_at, move->sent_at + patience + HOLD_MARGIN_SECONDS,
+                                   run->input->keeper->namespace, run->input->token);
+    const char *kept = ledger_text(&run->ledger, text);
+    free(text);
+    return kept;
+}
+
+static void on_held(const struct pod_edit *edit, const struct world_answer *answer) {
+    struct run *run = edit->context;
+    if (answer->result == WORLD_ACCEPTED) {
+        run->asking->digest = ledger_text(&run->ledger, edit->held.text);
+        run->asking->version = NULL;
+    }
+    on_answer(run, answer);
+}
+
+static void hold(struct run *run, const struct move *move) {
+    pod_edit_send(run->world, (struct pod_edit){POD_HOLD, move->namespace, move->name, move->uid,
+                                                .holder = holder_of(run, move), .digest = move->digest,
+                                                .owner = move->holder, .drops_hash = move->drops_hash,
+                                                .answered = on_held, .context = run});
+}
+
+static void hear_late_answer(struct run *run, size_t index, const struct world_answer *answer) {
+    run->errands--;
+    run_step(
+        run, &run->ledger.report.evictions.items[index],
+        (struct move_event){EVENT_ANSWERED, answer->result,
+                            .detail = *answer->detail ? ledger_text(&run->ledger, answer->detail) : NULL});
+}
+
+static void on_released(const struct pod_edit *edit, const struct world_answer *given) {
+    struct world_answer answer = *given;
+    if (answer.result == WORLD_DENIED || answer.result == WORLD_UNCERTAIN)
+        snprintf(answer.detail, sizeof answer.detail,
+                 "it may still be held, until the next run puts it back: %.900s", given->detail);
+    hear_late_answer(edit->context, edit->index, &answer);
+}
+
+static void release_old_pod(const struct pod_edit *cheapening, const struct world_answer *answer) {
+    (void)answer;
+    struct run *run = cheapening->context;
+    const struct move *move = &run->ledger.report.evictions.items[cheapening->index];
+    pod_edit_send(run->world, (struct pod_edit){POD_RELEASE, move->namespace, move->name, move->uid,
+                                                .holder = holder_of(run, move), .answered = on_released,
+                                                .context = run, .index = cheapening->index});
+}
+
+/* The ReplicaSet then has a pod too many. It takes one without a node first, but of two Ready ones either. */
+static void release(struct run *run, const struct move *move) {
+    struct pod_edit edit = {POD_CHEAPEN,
+                            move->namespace,
+                            move->replacement,
+                            move->replacement_uid,
+                            .answered = release_old_pod,
+                            .context = run,
+                            .index = run_index_of(run, move)};
+    run->errands++;
+    if (move->replacement)
+        pod_edit_send(run->world, edit);
+    else
+        release_old_pod(&edit, NULL);
+}
+
+struct late_eviction {
+    struct run *run;
+    size_t index;
+};
+
+static void on_late_eviction(void *context, const struct world_answer *answer) {
+    struct late_eviction eviction = *(struct late_eviction *)context;
+    free(context);
+    hear_late_answer(eviction.run, eviction.index, answer);
+}
+
+static void evict_held(struct run *run, const struct move *move) {
+    struct late_eviction *eviction = memory_zeroed(1, sizeof *eviction);
+    *eviction = (struct late_eviction){run, run_index_of(run, move)};
+    run->errands++;
+    run->world->send(run->world, &(struct world_request){
+                                     WORLD_EVICT, .namespace = move->namespace, .name = move->name,
+                                     .uid = move->uid, .not_after = run_now(run) + LAST_WORD_SECONDS,
+                                     .grace_seconds = run->policy.grace_seconds, .digest = move->digest,
+                                     .budgeted = true, .answered = on_late_eviction, .context = eviction});
+}
+
 static void tell(const struct run *run, enum executor_news news, const struct move *move,
                  const char *remark) {
     const struct executor_audience *audience = &run->input->audience;
@@ -94,17 +189,18 @@ bool run_note_back_off(struct run *run, struct back_off_news news) {
     return true;
 }
 
-/* Only the state can tell that another run has let go of a move that it had recorded. */
+/* Only the state can tell that another run has let go of a move that it had claimed. */
 double run_inherited_due(const struct run *run) {
     double now = run_now(run), due = INFINITY;
     LIST_EACH (move, &run->input->keeper->state.moves) {
         double until = move_awaited_until(move, run->policy.timeout);
+        until = move->claim ? fmax(until, move->claimed_at + MOVE_CLAIM_SECONDS + LOOK_SECONDS) : until;
         if (until <= now || text_equal(move->claim, run->input->token) ||
             map_get(&run->ledger.tried_pods, move->uid))
             continue;
         double available_at = replacements_available_at(run->world->snapshot, move);
         due = fmin(due, fmin(until, available_at > now ? available_at : INFINITY));
-        due = move->phase == MOVE_RECORDED ? fmin(due, now + LOOK_SECONDS) : due;
+        due = move->claim ? fmin(due, now + LOOK_SECONDS) : due;
     }
     return due;
 }
@@ -149,21 +245,44 @@ static void end_turn(struct run *run, const struct move *move) {
     }
     ledger_settle(&run->ledger);
     run->wave.next += run->wave.next < run->wave.end;
+}
+
+static void tell_outcome(struct run *run, const struct move *move) {
     run->failed += move->outcome == OUTCOME_FAILED;
+    run->unwritten = true;
     tell(run, NEWS_OUTCOME, move, NULL);
 }
 
+/* One set of taints may serve several moves. */
+static bool needs_taints(const struct run *run) {
+    LIST_EACH (move, &run->ledger.report.evictions)
+        if (move->taints && move->phase >= MOVE_STEERING && move->phase <= MOVE_EVICTED)
+            return true;
+    return false;
+}
+
 void run_step(struct run *run, struct move *move, struct move_event event) {
+    bool has_turn = move->phase < MOVE_EVICTED;
     unsigned actions = move_step(move, &event, run_now(run));
-    if (event.kind == EVENT_PUT_OFF || (actions & DO_TELL_OUTCOME))
+    if (event.kind == EVENT_PUT_OFF || (has_turn && (actions & (DO_TELL_OUTCOME | DO_END_TURN))))
         end_turn(run, move);
-    if (actions & DO_RAISE_TAINTS)
+    if (actions & DO_TELL_OUTCOME)
+        tell_outcome(run, move);
+    if ((actions & DO_END_TURN) && move->hold == HOLD_STANDS)
+        tell(run, NEWS_SURGE, move, NULL);
+    if ((actions & DO_RAISE_TAINTS) && run->steering.stage != STEERING_STANDING)
         steering_raise(&run->steering, move->taints);
-    if ((actions & DO_EVICT) && move->taints)
+    if (has_turn && (actions & (DO_EVICT | DO_HOLD)) && move->taints)
         tell(run, NEWS_STEERING, move, NULL);
-    if (actions & DO_EVICT)
+    if (actions & DO_HOLD)
+        hold(run, move);
+    if ((actions & DO_EVICT) && has_turn)
         run_evict(run, move, NULL);
-    if (actions & DO_LOWER_TAINTS)
+    else if (actions & DO_EVICT)
+        evict_held(run, move);
+    if (actions & DO_RELEASE)
+        release(run, move);
+    if ((actions & DO_LOWER_TAINTS) && !needs_taints(run))
         steering_lower(&run->steering);
     if (actions & DO_TELL_LANDING)
         tell_landing(run, move);

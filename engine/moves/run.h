@@ -30,8 +30,9 @@ struct run {
     const char *stamp; /* of the state that the newest plan knew */
     struct {
         LIST_OF(struct back_off_news);
-    } back_offs;    /* that have yet to be written */
-    bool unwritten; /* the state may have moves of this run that are only recorded */
+    } back_offs;       /* that have yet to be written */
+    bool unwritten;    /* the state may have moves of this run that are only recorded */
+    double written_at; /* when the last write began */
     int writes;
     int state_failures, stalls; /* in a row */
 
@@ -41,6 +42,10 @@ struct run {
     int throttled_in_a_row;
     struct map changed_pods; /* by UID: how often each was no longer as it had been judged */
     size_t failed;
+
+    struct map gated_pods; /* by UID: those whose gate is being lifted, or has been */
+    bool webhook_proven;
+    size_t errands; /* requests for surges and gates that are unanswered */
 
     bool plan_due; /* the newest plan is not the last word */
     bool over;     /* nothing more is begun */
@@ -54,6 +59,9 @@ void run_fail(struct run *run, const char *format, ...) __attribute__((format(pr
 
 /* Steps the move, and takes the actions that come of it. */
 void run_step(struct run *run, struct move *move, struct move_event event);
+
+/* For an answer that comes when the list of moves may have grown. */
+size_t run_index_of(const struct run *run, const struct move *move);
 
 /* Asks for an eviction, or with `answered` for its dry run. */
 void run_evict(struct run *run, const struct move *move,

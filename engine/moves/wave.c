@@ -1,6 +1,7 @@
 #include "moves/wave.h"
 
 #include "base/text.h"
+#include "moves/gates.h"
 #include "moves/recorder.h"
 
 #include <math.h>
@@ -85,32 +86,56 @@ static bool is_broken(const struct run *run, const struct move *next) {
            last->phase == MOVE_REFUSED;
 }
 
+/* Taints turn away every new pod, so the moves that one set serves have their wave to themselves. */
+static bool shares_taints(const struct run *run, size_t index) {
+    const struct move *moves = run->ledger.plan.evictions.items;
+    return index > 0 && index < run->wave.end && moves[index].taints &&
+           moves[index].taints == moves[index - 1].taints;
+}
+
+static void give_turn(struct run *run, const struct move *next) {
+    bool standing = run->steering.stage == STEERING_STANDING;
+    run->next_request = run_now(run) + 1 / run->input->evictions_per_second;
+    run->asking = ledger_begin(&run->ledger, next);
+    run_step(run, run->asking, (struct move_event){.kind = EVENT_RECORDED});
+    run_step(run, run->asking, (struct move_event){.kind = EVENT_TURN});
+    if (next->taints && !shares_taints(run, run->wave.next + 1))
+        run_end_wave(run);
+    if (standing)
+        run_step(run, run->asking, (struct move_event){.kind = EVENT_TAINTED});
+}
+
+bool wave_awaits_steering(const struct run *run) {
+    return run->wave.next < run->wave.end && !steering_is_idle(&run->steering) &&
+           !(run->steering.stage == STEERING_STANDING && shares_taints(run, run->wave.next));
+}
+
 bool wave_tend(struct run *run, double *wake_at) {
     struct wave *wave = &run->wave;
     if (wave->next == wave->end)
         return false;
     const struct move *next = &run->ledger.plan.evictions.items[wave->next];
-    double now = run_now(run), stale_at = wave->stale_at - (next->taints ? STEERING_RAISE_SECONDS : 0);
+    bool shares = shares_taints(run, wave->next);
+    double now = run_now(run),
+           stale_at = wave->stale_at - (next->taints && !shares ? STEERING_RAISE_SECONDS : 0);
     if (next->taints && gives_way(run))
         return wave->next < wave->end;
-    /* Taints turn away every new pod, so a steered move has its wave to itself. */
-    if (now >= stale_at || (next->taints && wave->next > 0) || is_broken(run, next)) {
+    if (now >= stale_at || (next->taints && wave->next > 0 && !shares) || is_broken(run, next)) {
         run_end_wave(run);
         return false;
     }
-    if (now < run->next_request) {
+    /* The first move shows whether the webhook is called at all. */
+    if (next->exact && !run->webhook_proven && gates_are_awaited(run)) {
+        *wake_at = fmin(*wake_at, stale_at);
+    } else if (now < run->next_request) {
         *wake_at = fmin(*wake_at, fmin(run->next_request, stale_at));
     } else if (!try_batch(run, next)) {
-        if (!recorder_clears(run, next))
+        bool clear = recorder_clears(run, next);
+        if (clear)
+            give_turn(run, next);
+        if (!clear && wave->next == wave->end)
             return false;
-        run->next_request = run_now(run) + 1 / run->input->evictions_per_second;
-        run->asking = ledger_begin(&run->ledger, next);
-        run_step(run, run->asking, (struct move_event){.kind = EVENT_RECORDED});
-        run_step(run, run->asking, (struct move_event){.kind = EVENT_TURN});
-        if (next->taints) {
-            run_end_wave(run);
-            *wake_at = now;
-        }
+        *wake_at = !clear || next->taints ? now : *wake_at;
     }
     return true;
 }

@@ -8,6 +8,8 @@
 /* Call it right after planning. */
 void wave_begin(struct run *run);
 
+/* Whether its next move must wait for taints to go. */
+bool wave_awaits_steering(const struct run *run);
 /* Takes the next step if it is due, or lowers `wake_at`. Tells whether the wave goes on. */
 bool wave_tend(struct run *run, double *wake_at);
 

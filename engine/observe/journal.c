@@ -46,6 +46,12 @@ void journal_steering(struct log *log, const struct move *move) {
     free(more);
 }
 
+void journal_surge(struct log *log, const struct move *move) {
+    write_line(log, facts_of("surge", move),
+               "wave %d: starting the replacement of %s/%s, which goes on serving on %s", move->wave,
+               move->namespace, move->name, node_of(move));
+}
+
 void journal_eviction(struct log *log, const struct move *move) {
     write_line(log, facts_of("eviction", move), "wave %d: %s %s/%s on %s (%s: %s)%s%s", move->wave,
                move->outcome == OUTCOME_DRY_RUN ? "would evict" : move_outcome_names[move->outcome],

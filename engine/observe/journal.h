@@ -7,6 +7,7 @@
 #include "plan/plan.h"
 
 void journal_steering(struct log *log, const struct move *move);
+void journal_surge(struct log *log, const struct move *move);
 void journal_eviction(struct log *log, const struct move *move);
 /* `miss` says what follows from a move that did not help, or is NULL. */
 void journal_landing(struct log *log, const struct move *move, const char *miss);

@@ -38,7 +38,8 @@ static void on_outcome(struct observer *observer, const struct move *move) {
     if (move->outcome == OUTCOME_EVICTED || move->outcome == OUTCOME_MIGRATING) {
         pod.reason = move->outcome == OUTCOME_EVICTED ? "Evicted" : "Migrating";
         leave_event(observer, pod, move->rule, move->reason);
-    } else if (move->outcome == OUTCOME_REFUSED || (move->outcome == OUTCOME_FAILED && !move->unanswered)) {
+    } else if (move->outcome == OUTCOME_REFUSED || move->outcome == OUTCOME_UNDONE ||
+               (move->outcome == OUTCOME_FAILED && !move->unanswered)) {
         leave_event(observer, pod, move->rule, move->detail);
     }
 }
@@ -49,6 +50,8 @@ static void on_move(void *context, enum executor_news news, const struct move *m
         on_outcome(observer, move);
     else if (news == NEWS_STEERING)
         journal_steering(observer->log, move);
+    else if (news == NEWS_SURGE)
+        journal_surge(observer->log, move);
     else if (news == NEWS_ABSENCE)
         log_info(observer->log, "%s/%s: %s", move->namespace, move->name, remark);
     else
@@ -67,7 +70,8 @@ static void on_review(void *context, const struct state *state, const struct rev
     LIST_EACH (move, &review->ready)
         telemetry_count_ready(observer->telemetry, move);
     LIST_EACH (move, &review->overdue)
-        journal_overdue(observer->log, move);
+        if (move->phase == MOVE_OVERDUE)
+            journal_overdue(observer->log, move);
     if (review->opened)
         log_warning(
             observer->log,

@@ -58,7 +58,7 @@ static struct awaited find_awaited(const struct ledger *ledger) {
     for (size_t i = ledger->report.evictions.count; i-- > 0;) {
         const struct move *move = &ledger->report.evictions.items[i];
         if (move_is_awaited(move) &&
-            (holds_up(&lanes, move) || (move->destination && move_is_unsettled(move))))
+            (holds_up(&lanes, move) || move_holds(move) || (move->destination && move_is_unsettled(move))))
             add_pod(&awaited, move);
     }
     map_clear(&lanes, NULL);

@@ -69,12 +69,11 @@ const struct value *report_state_value(struct value_pool *pool, const struct sta
         LIST_PUSH(&windows, window_value(pool, state, window, now));
     LIST_EACH (record, &state->back_offs)
         if (record->until > (double)now)
-            LIST_PUSH(&back_offs,
-                      json_build(
-                          pool,
-                          "{'namespace':%s,'workload':{'kind':%s,'name':%s},'node':%s,'rules':%v,'until':%v}",
-                          record->namespace, record->kind, record->name, record->node, record->rules,
-                          time_value(pool, record->until)));
+            LIST_PUSH(&back_offs, json_build(pool,
+                                             "{'namespace':%s,'workload':{'kind':%s,'name':%s},'node':%s,'"
+                                             "rules':%v,'undone':%b,'until':%v}",
+                                             record->namespace, record->kind, record->name, record->node,
+                                             record->rules, record->undone, time_value(pool, record->until)));
     const struct value *paused =
         json_build(pool, "{'by':%s,'reason':%s,'since':%v,'until':%v}", pause->by, pause->reason,
                    time_value(pool, pause->since), time_value(pool, pause->until));
@@ -174,9 +173,10 @@ static void back_off_row(const struct page *page, struct table *table, const str
         text_add_item(&rules, "%s", value_text_or(rule, ""));
     TABLE_ROW(table, {workload_text(table, row), STYLE_NAME},
               {TABLE_TEXT(table, "in %s", distance(page, value_get(row, "until")).text), STYLE_PLAIN},
-              {rules ? TABLE_TEXT(table, "a loop of %s", rules)
-                     : TABLE_TEXT(table, "a replacement landed on %s, where it did not help",
-                                  value_get_text(row, "node")),
+              {value_is_true(value_get(row, "undone")) ? "a surge had to be undone"
+               : rules                                 ? TABLE_TEXT(table, "a loop of %s", rules)
+                       : TABLE_TEXT(table, "a replacement landed on %s, where it did not help",
+                                    value_get_text(row, "node")),
                STYLE_PLAIN});
     free(rules);
 }

@@ -23,6 +23,7 @@ const struct record_field back_off_fields[] = {
     {FIELD(name, RECORD_TEXT), .always = true},
     {FIELD(node, RECORD_TEXT), .always = true},
     {FIELD(rules, RECORD_VALUE)},
+    {FIELD(undone, RECORD_FLAG)},
     {FIELD(misses, RECORD_INTEGER), .always = true},
     {FIELD(until, RECORD_TIME), .always = true},
     {0},
@@ -34,8 +35,9 @@ static bool is_forgotten(const struct back_off *record, double now) {
 
 struct back_off *back_off_find(const struct back_off_list *list, const struct back_off *subject) {
     LIST_EACH (record, list)
-        if (!record->rules == !subject->rules && text_equal(record->name, subject->name) &&
-            text_equal(record->kind, subject->kind) && text_equal(record->namespace, subject->namespace))
+        if (!record->rules == !subject->rules && record->undone == subject->undone &&
+            text_equal(record->name, subject->name) && text_equal(record->kind, subject->kind) &&
+            text_equal(record->namespace, subject->namespace))
             return record;
     return NULL;
 }
@@ -50,7 +52,8 @@ bool back_off_apply(struct back_off_list *list, struct value_pool *pool, const s
         return true;
     next.misses = earlier < MOST_MISSES ? earlier + 1 : MOST_MISSES;
     next.until =
-        floor(news->time) + fmin(ldexp(next.rules ? LOOP_SECONDS : MISS_SECONDS, earlier), LONGEST_SECONDS);
+        floor(news->time) +
+        fmin(ldexp(next.rules || next.undone ? LOOP_SECONDS : MISS_SECONDS, earlier), LONGEST_SECONDS);
     record_adopt(pool, back_off_fields, &next);
     LIST_PUSH(list, next);
     return true;
@@ -71,13 +74,19 @@ void back_off_prune(struct back_off_list *list, double now) {
 void back_off_publish(const struct back_off_list *list, struct snapshot *snapshot) {
     snapshot_forget(snapshot, SNAPSHOT_BACK_OFF_KIND);
     LIST_EACH (record, list) {
-        char *name = text_format("%s%s.%s", record->rules ? "loop." : "", record->kind, record->name);
+        char *name = text_format("%s%s.%s",
+                                 record->rules    ? "loop."
+                                 : record->undone ? "undone."
+                                                  : "",
+                                 record->kind, record->name);
         const struct value *object =
             json_build(snapshot->pool,
                        "{'apiVersion':'ebbtide/v1','kind':'BackOff','metadata':{'namespace':%s,'name':%s},"
                        "'workload':{'kind':%s,'name':%s},'node':%s,'misses':%d,'until':%s}",
                        record->namespace, name, record->kind, record->name, record->node, record->misses,
                        timestamp_format((int64_t)record->until).text);
+        if (record->undone)
+            object = value_amend(snapshot->pool, object, "undone", value_new_boolean(snapshot->pool, true));
         if (record->rules)
             object = value_amend(snapshot->pool, object, "rules", value_copy(snapshot->pool, record->rules));
         snapshot_put(snapshot, snapshot_declare(snapshot, SNAPSHOT_BACK_OFF_KIND), object,

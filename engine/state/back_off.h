@@ -10,6 +10,7 @@ struct back_off {
     const char *namespace, *kind, *name;
     const char *node;          /* where a replacement landed, or where a loop was seen */
     const struct value *rules; /* the names of a loop's entries; NULL after a landing */
+    bool undone;               /* a surge was, so no entry may take its pods */
     int misses;
     double until;
 };

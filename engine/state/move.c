@@ -144,6 +144,10 @@ double move_awaited_until(const struct move *move, double timeout) {
     return move->phase == MOVE_RECORDED ? move->deadline + timeout : move->sent_at + timeout;
 }
 
+bool move_holds(const struct move *move) {
+    return move->hold != HOLD_NONE && move->hold != HOLD_OVER;
+}
+
 bool move_is_spent(const struct move *move) {
     return move->phase >= MOVE_EVICTED && move->phase <= MOVE_OVERDUE;
 }

@@ -117,7 +117,8 @@ struct move {
     bool exact;   /* its replacement is gated, and nominated for the destination */
     bool nominated;
     bool drops_hash; /* the held pod loses its pod-template-hash, so that a spread no longer counts it */
-    bool late;       /* a surge is undone, since its replacement did not come */
+    bool futile;     /* a surge is undone, and the next would be too */
+    bool late;       /* the same, since its replacement did not come */
     bool finished;   /* the pod had ended already */
     bool replaced;   /* a controller is expected to make another */
     bool serving;    /* the pod was available, and is replaced */
@@ -159,6 +160,8 @@ bool move_expects(const struct move *move, const struct value *pod, const char *
 /* Until when a run waits for such a move of another. */
 double move_awaited_until(const struct move *move, double timeout);
 
+/* Whether its run has yet to evict the old pod of a surge, or to put it back. */
+bool move_holds(const struct move *move);
 /* Whether it counts against limits and pacing. */
 bool move_is_spent(const struct move *move);
 /* Whether its group or budget may still get the pod back. */

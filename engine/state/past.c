@@ -31,15 +31,26 @@ struct past_row past_row_of(const struct move *move) {
     return row;
 }
 
-void past_note_landing(struct past *past, const struct move *move) {
+static struct past_row *find(const struct past *past, const struct move *move, uint32_t landed) {
     struct past_row own = past_row_of(move);
     for (size_t i = past->count; i-- > 0;) {
         struct past_row *row = &past->items[i];
-        if (row->time == own.time && row->workload == own.workload && row->node == own.node && !row->landed) {
-            row->landed = past_hash(move->landed);
-            return;
-        }
+        if (row->time == own.time && row->workload == own.workload && row->node == own.node &&
+            row->landed == landed)
+            return row;
     }
+    return NULL;
+}
+
+void past_note_landing(struct past *past, const struct move *move) {
+    struct past_row *row = find(past, move, 0);
+    if (row)
+        row->landed = past_hash(move->landed);
+}
+
+void past_forget(struct past *past, const struct move *move) {
+    const struct past_row *row = find(past, move, move->landed ? past_hash(move->landed) : 0);
+    LIST_KEEP(past, item != row);
 }
 
 void past_prune(struct past *past, double oldest) {

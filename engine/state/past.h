@@ -27,6 +27,7 @@ struct past {
 uint32_t past_hash(const char *name);
 struct past_row past_row_of(const struct move *move);
 void past_note_landing(struct past *past, const struct move *move);
+void past_forget(struct past *past, const struct move *move);
 void past_prune(struct past *past, double oldest);
 
 /* Fails with the number of the first line that is no row. */

@@ -149,7 +149,7 @@ bool state_has_room(const struct state *state) {
 
 static void drop_oldest(struct state *state, enum move_phase phase, size_t bytes, size_t most) {
     LIST_EACH (move, &state->moves) {
-        if (move->phase == phase && bytes > most) {
+        if (move->phase == phase && !move->claim && bytes > most) {
             bytes -= weight_of(move);
             move->phase = MOVE_DONE;
         }
