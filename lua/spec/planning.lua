@@ -151,6 +151,9 @@ function planning.request(given, place)
       or { now = request.now or default_now, nodes = {}, namespaces = {} }
     request.objects, request.budgets =
       builders.make(given.cluster or {}, setting, given.implicit ~= false, place)
+    if given.state and not given.snapshot then
+      state.check_workloads(given.state, request.objects, place)
+    end
     tables.append(request.objects, state.objects(given.state or {}, setting.now))
   end
   return request

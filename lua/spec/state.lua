@@ -1,4 +1,7 @@
 -- The `state` of a spec's plan: what ebbtide remembers from earlier runs, as the planner reads it.
+local tables = require("tables")
+local wording = require("wording")
+
 local state = {}
 
 local a_workload = 'a workload such as "Deployment/web"'
@@ -42,6 +45,26 @@ function state.objects(given, now)
     })
   end
   return objects
+end
+
+---A back-off of a misspelt workload would hold nothing, and a case could pass for the wrong reason.
+---@param given table checked against `state.shape`
+---@param objects table[] the whole cluster
+---@param place ebbtide.Place
+function state.check_workloads(given, objects, place)
+  local known = {}
+  for _, object in ipairs(objects) do
+    for _, owner in ipairs(object.metadata.ownerReferences or {}) do
+      known[("%s/%s"):format(owner.kind, owner.name)] = true
+    end
+  end
+  for _, back_off in ipairs(given.back_offs or {}) do
+    if not known[back_off.workload] then
+      local mend = next(known) and wording.mend(back_off.workload, tables.keys(known))
+        or "no pod has an owner"
+      place:refuse("the cluster has no workload %s; %s", wording.show(back_off.workload), mend)
+    end
+  end
 end
 
 return state

@@ -131,6 +131,12 @@ describe("a workload whose replacement came back", function()
     assert.layout(run_after({ workload = "Deployment/web", namespace = "shop" }), { 1, 1 })
   end)
 
+  it("must be one of the spec's cluster", function()
+    assert.refused(function()
+      run_after({ workload = "Deployment/wbe" })
+    end, 'the cluster has no workload "Deployment/wbe"; did you mean "Deployment/web"?')
+  end)
+
   it("moves again once the while is over", function()
     assert.layout(run_after({ workload = "Deployment/web", remaining = "0" }), { 1, 1 })
   end)
