@@ -79,6 +79,8 @@ static uint64_t cost(struct script_plan *plan, const struct pod *pod) {
 /* Such a pod is not the rule's to ask about, so its refusal is not reported. */
 static const char *why_out_of_reach(struct script_plan *plan, const struct pod *pod) {
     struct entry *entry = entry_of(plan);
+    if (entry->planner->fates[pod->index] == POD_TRIED && !pod->terminating)
+        return "this run has already tried to evict it";
     if (entry->planner->fates[pod->index] != POD_UNTOUCHED)
         return "it is evicted already";
     if (!((struct balance *)plan)->has_pod[pod->index] || pod->slimmed) {

@@ -67,6 +67,7 @@ static void a_batch_does_not_begin_if_the_server_would_refuse_a_part(void **stat
     add_idle_node(scene);
     run(scene, PACK);
     assert_outcomes(scene, "b-0 refused");
+    assert_hold(scene, 0, "a-0 proposer: *b-0 stays: this run has already tried to evict it*");
     assert_int_equal(count_ready(model_truth(scene->model), NULL, "n0"), 2);
 }
 
