@@ -71,8 +71,9 @@ static bool accepts(struct script_target *public, struct node *node, const char 
 }
 
 static void check_move_key(lua_State *state) {
-    struct text_suggestion suggestion = {
-        .misspelt = lua_type(state, -2) == LUA_TSTRING ? lua_tostring(state, -2) : "?"};
+    if (lua_type(state, -2) != LUA_TSTRING)
+        luaL_error(state, "write plan:move(pod, { to = nodes, reason = text }), with those keys");
+    struct text_suggestion suggestion = {.misspelt = lua_tostring(state, -2)};
     for (size_t i = 0; i < COUNT_OF(move_keys); i++)
         if (text_equal(suggestion.misspelt, move_keys[i]))
             return;
@@ -223,12 +224,30 @@ int view_plan_attempt(lua_State *state) {
     return 1;
 }
 
+/* Here an error names the rule's line, and not one of the module's. */
+static void check_vacate_list(lua_State *state, const char *key, enum view_kind list, enum view_kind item,
+                              const char *items) {
+    int type = lua_getfield(state, HOW, key);
+    if (type != LUA_TNIL && type != LUA_TTABLE && view_at(state, -1).kind != list)
+        luaL_error(state, "vacate's %s must be a list of %s, not %s", key, items, view_type_name(state, -1));
+    for (lua_Integer i = 1; type == LUA_TTABLE && lua_rawgeti(state, HOW + 1, i) != LUA_TNIL; i++) {
+        if (view_at(state, -1).kind != item)
+            luaL_error(state, "vacate's %s must hold only %s, not %s", key, items, view_type_name(state, -1));
+        lua_pop(state, 1);
+    }
+    lua_settop(state, HOW);
+}
+
 /* It is written in Lua, which knows the pods that go with their node, and loaded only by rules that call it.
  */
 int view_plan_vacate(lua_State *state) {
     check_changeable(state);
     view_plan_check_node(state, 2);
-    lua_settop(state, 3);
+    lua_settop(state, HOW);
+    if (lua_istable(state, HOW)) {
+        check_vacate_list(state, "to", VIEW_NODE_LIST, VIEW_NODE, "nodes");
+        check_vacate_list(state, "pods", VIEW_POD_LIST, VIEW_POD, "pods");
+    }
     lua_pushcfunction(state, module_require);
     lua_pushliteral(state, "ebbtide.nodes.vacate");
     sandbox_of(state)->loading = true;

@@ -8,6 +8,12 @@ static int count(lua_State *state) {
     const struct tally *tally =
         view.kind == VIEW_TALLY ? view.target : ((const struct spread *)view.target)->tally;
     const struct node *node = view_plan_check_node(state, 2);
+    /* Every sum would be 0, and the cluster would look even. */
+    if (tally->sums && tally->topology->domain_count == 0)
+        return luaL_error(state,
+                          "no node has the label \"%s\"; a tally takes a label's whole name, such as "
+                          "\"topology.kubernetes.io/zone\"",
+                          tally->topology->key);
     if (tally->sums)
         view_push_number(state, tally_weight(tally, node));
     else
