@@ -9,10 +9,11 @@ import unicodedata
 
 from support import objects
 from support.lab import Lab
+from support.moving import KEEP_STATE, READ
 from support.program import ROOT, ProgramTest, names, start
 
 LIFETIME = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
-EVICTION_KEYS = ["namespace", "name", "uid", "node", "wave", "rule", "reason"]
+EVICTION_KEYS = ["namespace", "name", "uid", "node", "workload", "wave", "rule", "reason"]
 FILES = ["--policy", "policy.json", "--snapshot", "cluster.json"]
 
 
@@ -456,7 +457,7 @@ class ClusterTest(CommandTest):
                 self.write("policy.json", objects.policy(LIFETIME, dry_run=dry_run))
                 rows = self.report("run", *self.live, *flags)["evictions"]
                 self.assertEqual(
-                    [(list(row)[:8], row["outcome"]) for row in rows],
+                    [(list(row)[:9], row["outcome"]) for row in rows],
                     [([*EVICTION_KEYS, "outcome"], "dry-run")] * 2,
                 )
                 self.assertIn(
@@ -465,9 +466,7 @@ class ClusterTest(CommandTest):
         self.assertEqual(self.pods(), before)
 
     def test_a_run_that_may_not_evict_still_reports(self):
-        config = self.lab.kubeconfig_for(
-            "reader", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch"]}]
-        )
+        config = self.lab.kubeconfig_for("reader", [READ, KEEP_STATE])
         done = self.ebbtide("run", *FILES[:2], "--kubeconfig", config, status=1)
         self.assertIn("Run: 1 failed, 1 not tried, 1 held.", done.stdout)
 

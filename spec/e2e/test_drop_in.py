@@ -203,7 +203,8 @@ class DropInTest(ProgramTest):
         self.populate(objects.namespace("seen"), *replicas("web", 2, "seen"), budget("web", "seen", 0, 2))
         rule = {"use": "pod-lifetime", "with": {"max_age": "1h"}, "mode": "observe"}
         report = self.deschedule(objects.policy(rule, failure_events=True))
-        self.assertEqual((holds(report)["web-0"], self.writes()), ("disruption-budget", []))
+        self.assertEqual(holds(report)["web-0"], "disruption-budget")
+        self.assertEqual([request for request in self.writes() if "/configmaps" not in request.path], [])
 
     def test_s6_min_replicas_counts_what_the_run_has_evicted(self):
         for count, refused, gone in [(2, None, [0]), (4, None, [0, 1, 2]), (4, "web-0", [1, 2, 3])]:

@@ -6,9 +6,9 @@ import subprocess
 import threading
 from pathlib import Path
 
-from support.faults import FIRST, LIMIT, FaultTest, lease_flags
+from support.faults import FIRST, LIMIT, FaultTest, evictions_by_cycle, lease_flags
 from support.gateway import Answer
-from support.moving import EVICT, READ
+from support.moving import EVICT, KEEP_STATE, READ
 
 RETRYING = "trying again in"
 
@@ -18,12 +18,12 @@ class WithdrawnTrustTest(FaultTest):
 
     def sign_in(self, name):
         self.account = name
-        self.gateway.token = self.lab.token_for(name, [READ, EVICT, self.PATCH])
+        self.gateway.token = self.lab.token_for(name, [READ, EVICT, KEEP_STATE, self.PATCH])
 
     def set_role(self, rules, verb, resource, allowed):
         """Returns once the API server answers so about this verb and resource."""
         path = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{self.account}"
-        self.assertEqual(self.lab.api("PATCH", path, {"rules": [*rules, self.PATCH]})[0], 200)
+        self.assertEqual(self.lab.api("PATCH", path, {"rules": [*rules, KEEP_STATE, self.PATCH]})[0], 200)
         name, _, subresource = resource.partition("/")
         spec = {
             "user": f"system:serviceaccount:default:{self.account}",
@@ -80,7 +80,9 @@ class WithdrawnTrustTest(FaultTest):
         self.set_role([READ], "create", "pods/eviction", allowed=False)
         daemon = self.start()
         daemon.await_cycles(2)
-        self.assertEqual([row["evictions"] > 0 for row in daemon.events("cycle")[:2]], [True, True])
+        self.assertEqual([row["evictions"] for row in daemon.events("cycle")[:2]], [0, 0])
+        for rows in evictions_by_cycle(daemon)[:2]:
+            self.assertEqual([row["name"] for row in rows if row["outcome"] == "failed"], FIRST[:1])
         self.assertEqual(set(self.sent()), {FIRST[0]})
         self.assertGreaterEqual(daemon.metric("ebbtide_cycles_total", result="failed"), 1)
         self.change_unseen()
@@ -88,7 +90,9 @@ class WithdrawnTrustTest(FaultTest):
         self.assert_survived(daemon)
 
     def test_a_rotated_token_is_read_when_the_old_one_is_rejected(self):
-        old, new = (self.lab.token_for(name, [READ, EVICT, self.PATCH]) for name in ("old", "new"))
+        old, new = (
+            self.lab.token_for(name, [READ, EVICT, KEEP_STATE, self.PATCH]) for name in ("old", "new")
+        )
         token = self.write("token", old)
         self.change_unseen()
         daemon = self.start(kubeconfig=self.lab.write_kubeconfig("rotating", {"tokenFile": str(token)}))

@@ -187,7 +187,7 @@ class ServerTest(MovingTest):
         self.assertEqual((fates(report), forbidden), ([("evicted", "n2", True)], 0), self.log)
 
         self.populate(shunned())
-        # A helpful move only reads the state, so the last rule, which creates it, is left to the next test.
+        # The last rule, which creates the state, is left to the next test.
         cases = [(role, rule) for role in roles for rule in role.get("rules", [])][:-1]
         # This server has no KubeVirt, so nothing asks for its kinds.
         cases = [(role, rule) for role, rule in cases if rule["apiGroups"] != ["kubevirt.io"]]
@@ -213,8 +213,8 @@ class ServerTest(MovingTest):
         def miss(*more):
             self.populate([*items, *more])
             forbidden = self.run_as(token, *flags)[1]
-            kept = self.lab.api("GET", "/api/v1/namespaces/default/configmaps/ebbtide-state")[1]
-            return forbidden > 0, "back-off.json" in kept.get("data", {})
+            kept = self.state()
+            return forbidden > 0, bool(kept and json.loads(kept["state.json"])["back_offs"])
 
         self.assertEqual(miss(), (False, True), self.log)
         self.assertEqual(miss(objects.resource("v1", "ConfigMap", "ebbtide-state", "default")), (False, True))
@@ -223,6 +223,7 @@ class ServerTest(MovingTest):
         self.lab.kubectl("apply", "-f", "-", stdin=json.dumps(role))
         wait_until_in_force(self.lab, token, [{**role, "rules": [creating]}], allowed=False)
         self.assertEqual(miss(), (True, False), self.log)
+        self.assertEqual(self.kubelet.removed(), [])
 
     def test_the_manuals_roles_for_pausing_reach_the_state_and_no_other_config_map(self):
         text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)[1]

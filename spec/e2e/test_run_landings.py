@@ -4,14 +4,14 @@ import json
 import time
 import unittest
 from datetime import datetime
+from itertools import pairwise
 
 from support import objects
 from support.daemon import Daemon
-from support.moving import EVICT, JUDGED, READ, MovingTest, crowded, fates, shunned
+from support.moving import EVICT, JUDGED, READ, STATE, MovingTest, crowded, fates, shunned
 
 LIFETIME = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
-STATE = "/api/v1/namespaces/{}/configmaps/ebbtide-state"
-ENTRY = "back-off.json"
+ENTRY = "state.json"
 HELPED, MISSED = ("evicted", "n1", True), ("evicted", "n0", False)
 
 
@@ -20,9 +20,17 @@ def record(name, misses=1, ended=-600):
     return {**kept, "misses": misses, "until": objects.ago(ended)}
 
 
-def state(*records, text=None, namespace="default", **more):
-    data = {ENTRY: text or json.dumps({"version": 1, "workloads": records}), **more}
-    return objects.resource("v1", "ConfigMap", "ebbtide-state", namespace, data=data)
+def config_map(data):
+    return objects.resource("v1", "ConfigMap", "ebbtide-state", "default", data=data)
+
+
+def state(*records, **more):
+    document = {"version": 2, "breaker": {}, "moves": [], "back_offs": records}
+    return config_map({ENTRY: json.dumps(document), **more})
+
+
+def first_release_state(*records, **more):
+    return config_map({"back-off.json": json.dumps({"version": 1, "workloads": records}), **more})
 
 
 def holders(report):
@@ -38,13 +46,15 @@ class LandingTest(MovingTest):
                 self.assertEqual(fates(self.command()), [HELPED, HELPED])
                 self.assertEqual(self.layout(), {"n0": 2, "n1": 2})
                 self.assertEqual(self.log.count("landed on n1, where it helps"), 2)
-                self.assertEqual(self.writes("/nodes") + self.writes("/configmaps"), [])
+                self.assertEqual(self.writes("/nodes"), [])
+                self.assertEqual(json.loads(self.state()[ENTRY])["back_offs"], [])
 
-    def test_sixteen_moves_take_under_a_minute(self):
-        self.populate(crowded(objects.replica_set, 32))
-        began = time.monotonic()
-        self.assertEqual(fates(self.command()), [HELPED] * 16)
-        self.assertLess(time.monotonic() - began, 60)
+    def test_one_move_follows_another_within_three_seconds(self):
+        """A busy machine slows some moves, and a needless wait would slow all."""
+        self.populate(crowded(objects.replica_set, 16))
+        self.assertEqual(fates(self.command(kubeconfig=self.lab.kubeconfig)), [HELPED] * 8)
+        times = [event.time for event in self.kubelet.events if event.type == "DELETED"]
+        self.assertLess(min(later - earlier for earlier, later in pairwise(times)), 3)
 
     def test_a_move_that_waits_for_a_ready_replacement_is_not_dropped(self):
         self.populate(crowded())
@@ -57,7 +67,6 @@ class LandingTest(MovingTest):
         report = self.command(rule=LIFETIME)
         placed = {pod["metadata"]["name"]: pod["spec"].get("nodeName") for pod in self.lab.pods()}
         self.assertEqual(fates(report), [("evicted", placed["db-0"], None), ("evicted", None, None)])
-        self.assertEqual([r.path for r in self.gateway.requests if "configmaps" in r.path], [])
 
     def test_the_moves_of_one_wave_each_get_a_replacement_of_their_own(self):
         items = crowded(objects.replica_set) + [objects.node("n2")]
@@ -93,10 +102,13 @@ class LandingTest(MovingTest):
 
     def test_no_replacement_is_awaited_once_the_workload_has_shrunk(self):
         self.populate(crowded(replicas=2))
-        self.kubelet.termination_delay = 2
+        self.kubelet.termination_delay = 600
         process = self.start()
-        self.lab.wait_for("an eviction", self.kubelet.removed)
+        (pod,) = self.lab.wait_for("an eviction", self.kubelet.removed)
+        self.kubelet.termination_delay = 0
         self.lab.kubectl("scale", "statefulset/db", "--replicas=0")
+        self.lab.kubectl("wait", "statefulset/db", "--for=jsonpath={.status.observedGeneration}=2")
+        self.lab.api("DELETE", f"/api/v1/namespaces/{pod.replace('/', '/pods/')}", {"gracePeriodSeconds": 0})
         (row,) = self.finish(process)["evictions"]
         self.assertEqual((row.get("landed"), row["detail"]), (None, "its workload wants no replacement"))
 
@@ -126,9 +138,6 @@ class BackOffTest(MovingTest):
 
         self.gateway.meddle = send_back
 
-    def data(self, namespace="default"):
-        return self.lab.api("GET", STATE.format(namespace))[1]["data"]
-
     def records(self, namespace="default"):
         """By workload: its misses, and the minutes that are left."""
         return {
@@ -136,7 +145,7 @@ class BackOffTest(MovingTest):
                 row["misses"],
                 round((datetime.fromisoformat(row["until"]).timestamp() - time.time()) / 60),
             )
-            for row in json.loads(self.data(namespace)[ENTRY])["workloads"]
+            for row in json.loads(self.state(namespace)[ENTRY])["back_offs"]
         }
 
     def test_a_daemon_counts_the_miss_and_leaves_the_workload_alone_in_later_cycles(self):
@@ -171,12 +180,13 @@ class BackOffTest(MovingTest):
         changes = self.report("diff", restarts, "policy.json", "--kubeconfig", self.lab.kubeconfig)["changes"]
         self.assertIn("back-off", {change["new"]["by"] for change in changes})
 
-    def test_another_miss_doubles_the_time_and_prunes_what_is_old(self):
+    def test_another_miss_doubles_the_first_releases_time_and_prunes_what_is_old(self):
         others = [record("recent", ended=3600), record("old", ended=2 * objects.DAY)]
-        self.populate(state(record("db", misses=2, ended=60), *others, note="kept"))
+        self.populate(first_release_state(record("db", misses=2, ended=60), *others, note="kept"))
         self.assertEqual(fates(self.command()), [MISSED])
         self.assertEqual(self.records(), {"db": (3, 40), "recent": (1, -60)})
-        self.assertEqual(self.data()["note"], "kept")
+        self.assertEqual(self.state()["note"], "kept")
+        self.assertNotIn("back-off.json", self.state())
 
     def test_a_helpful_landing_clears_the_record(self):
         self.populate(state(record("db", misses=5, ended=60), record("other")))
@@ -200,10 +210,13 @@ class BackOffTest(MovingTest):
         self.assertEqual(fates(self.command()), [MISSED])
         self.assertEqual(set(self.records()), {"db", "first", "second"})
 
-    def test_the_state_is_in_the_namespace_of_the_flag_or_else_the_context(self):
+    def test_the_state_is_in_the_namespace_of_the_flag_or_the_installation_or_else_the_context(self):
         self.populate(objects.namespace("ops"))
         self.command("run", "--state-namespace", "ops")
         self.assertEqual(self.records("ops"), {"db": (1, 10)})
+        self.assertEqual(holders(self.command("plan")), {"back-off"})
+        self.assertIn("using the state of the installation in namespace ops", self.log)
+        self.lab.api("PATCH", STATE.format("ops"), {"metadata": {"labels": None}})
         self.assertNotIn("back-off", holders(self.command("plan")))
         config = json.loads(self.lab.kubeconfig.read_text())
         config["contexts"][0]["context"]["namespace"] = "ops"
@@ -211,22 +224,28 @@ class BackOffTest(MovingTest):
         refusal = self.ebbtide(*self.arguments("plan", "--state-namespace", "../x"), status=2)
         self.assertIn("--state-namespace takes a namespace's name", refusal.stderr)
 
-    def test_without_permission_a_miss_still_holds_for_the_run(self):
+    def test_without_permission_to_keep_the_state_nothing_is_evicted(self):
         self.populate()
         self.gateway.token = self.lab.token_for("stateless", [READ, EVICT])
-        report = self.command()
-        self.assertEqual((fates(report), holders(report)), ([MISSED], {"back-off", "run"}))
-        self.assertRegex(self.log, r'going on without the back-off .* allows "get" on "configmaps"')
-        self.assertIn("back-off holds for this run only", self.log)
-        self.assertEqual(self.lab.api("GET", STATE.format("default"))[0], 404)
+        log = self.ebbtide(*self.arguments(), status=1).stderr
+        self.assertRegex(log, "default/ebbtide-state cannot be kept: .* it needs a Role in default")
+        self.assertEqual((self.writes(), self.state()), ([], None))
+        self.assertEqual(len(self.command("plan")["evictions"]), 2)
+        self.assertIn("this knows of no pause, breaker or earlier eviction", self.log)
 
-    def test_a_damaged_or_newer_state_is_warned_of_and_left_alone(self):
-        for text, words in [('{"version": 1, "workl', "it is damaged"), ('{"version": 2}', "in format 2")]:
-            with self.subTest(words):
-                self.populate(state(text=text))
-                self.assertEqual(fates(self.command()), [MISSED])
-                self.assertIn(words, self.log)
-                self.assertEqual((self.data(), self.writes("/configmaps")), ({ENTRY: text}, []))
+    def test_a_damaged_or_newer_state_evicts_nothing_and_is_left_alone(self):
+        self.populate(state())
+        cases = {
+            '{"version": 2, "mov': "is damaged .* kubectl delete configmap -n default ebbtide-state",
+            '{"version": 3}': "in format 3, .* upgrade ebbtide",
+        }
+        for text, words in cases.items():
+            with self.subTest(text):
+                self.lab.api("PATCH", STATE.format("default"), {"data": {ENTRY: text}})
+                self.assertRegex(self.ebbtide(*self.arguments(), status=1).stderr, words)
+                self.assertEqual(len(self.command("plan")["evictions"]), 2)
+                self.assertRegex(self.log, words)
+                self.assertEqual((self.state(), self.writes()), ({ENTRY: text}, []))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import unittest
 from support import objects, program
 from support.gateway import Answer, Gateway, Webhook, try_eviction
 from support.lab import Lab
+from support.moving import KEEP_STATE, STATE
 from support.program import ProgramTest
 
 READ = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch"]}
@@ -47,11 +48,12 @@ class ReplyTest(ProgramTest):
         )
 
     def populate(self, **replicas):
-        """A new namespace with these workloads, whose pods are NAME-0 onwards."""
+        """A new namespace with these workloads, whose pods are NAME-0 onwards, and no state."""
         self.namespace = f"team-{next(self.serial)}"
         self.pods = f"/api/v1/namespaces/{self.namespace}/pods"
         owners = [objects.replica_set(name, self.namespace, count) for name, count in replicas.items()]
         self.lab.seed([objects.namespace(self.namespace), *itertools.chain(*map(objects.with_pods, owners))])
+        self.lab.api("DELETE", STATE.format("default"))
         self.gateway.requests.clear()
 
     def arguments(self, kubeconfig=None, **settings):
@@ -85,7 +87,7 @@ class ReplyTest(ProgramTest):
     def events(self):
         return self.lab.items(f"/apis/events.k8s.io/v1/namespaces/{self.namespace}/events")
 
-    def test_writes_only_a_strict_eviction_of_that_very_pod_and_an_event(self):
+    def test_writes_only_its_state_a_strict_eviction_of_that_very_pod_and_an_event(self):
         self.populate(a=1)
         metadata = self.lab.items(self.pods)[0]["metadata"]
         uid, version = metadata["uid"], metadata["resourceVersion"]
@@ -98,6 +100,7 @@ class ReplyTest(ProgramTest):
                     "name": "a-0",
                     "uid": uid,
                     "node": "n1",
+                    "workload": {"kind": "ReplicaSet", "name": "a"},
                     "wave": 1,
                     "rule": "mine",
                     "reason": "unwanted",
@@ -105,7 +108,9 @@ class ReplyTest(ProgramTest):
                 }
             ],
         )
-        eviction, event = [request for request in self.gateway.requests if request.method != "GET"]
+        writes = [request for request in self.gateway.requests if request.method != "GET"]
+        eviction, event = (request for request in writes if "/configmaps" not in request.path)
+        self.assertIn(uid, writes[writes.index(eviction) - 1].body["data"]["state.json"])
         self.assertEqual(eviction.path, f"{self.pods}/a-0/eviction?fieldValidation=Strict")
         self.assertEqual(
             eviction.body["deleteOptions"], {"preconditions": {"uid": uid, "resourceVersion": version}}
@@ -113,7 +118,7 @@ class ReplyTest(ProgramTest):
         self.assertEqual(
             eviction.body["metadata"]["annotations"], {"requested-by": "sigs.k8s.io/descheduler"}
         )
-        self.assertIs(self.gateway.requests[-1], event)
+        self.assertIn("/events", event.path)
         self.assertEqual(
             [(e["regarding"]["uid"], e["reason"], e["note"]) for e in self.events()],
             [(uid, "Evicted", "mine: unwanted")],
@@ -149,7 +154,7 @@ class ReplyTest(ProgramTest):
 
     def test_a_missing_permission_stops_the_run_at_once(self):
         self.populate(a=1, b=2)
-        report = self.run_once(kubeconfig=self.lab.kubeconfig_for("reader", [READ]), status=1)
+        report = self.run_once(kubeconfig=self.lab.kubeconfig_for("reader", [READ, KEEP_STATE]), status=1)
         self.assertEqual(
             outcomes(report), [("a-0", "failed", 1), ("b-0", "not-tried", 1), ("b-1", "not-tried", 2)]
         )
@@ -158,7 +163,7 @@ class ReplyTest(ProgramTest):
 
     def test_warns_once_when_it_may_not_write_events(self):
         self.populate(a=1, b=1)
-        self.run_once(kubeconfig=self.lab.kubeconfig_for("evictor", [READ, EVICT]))
+        self.run_once(kubeconfig=self.lab.kubeconfig_for("evictor", [READ, KEEP_STATE, EVICT]))
         self.assertEqual(self.leaving(), ["a-0", "b-0"])
         self.assertEqual(self.log.count("without leaving Events"), 1)
 
@@ -309,7 +314,7 @@ class ReplyTest(ProgramTest):
         def meddle(request):
             if request.evicts == "a-0":
                 self.add_budgets({"disruptionsAllowed": 0})
-            return Answer(403, "withdrawn") if self.sent() and request.method == "GET" else None
+            return Answer(403, "withdrawn") if self.sent() and (request.lists or request.watches) else None
 
         self.gateway.meddle = meddle
         self.assertEqual(outcomes(self.run_once(status=1, **ONE)), [("a-0", "refused", 1)])
@@ -323,7 +328,7 @@ class ReplyTest(ProgramTest):
             if request.evicts == "a-0":
                 self.add_budgets({"disruptionsAllowed": 0})
             in_outage = self.sent() and request.time < self.sent()[0].time + 2
-            return Answer(403, "withdrawn") if in_outage and request.method == "GET" else None
+            return Answer(403, "withdrawn") if in_outage and (request.lists or request.watches) else None
 
         self.gateway.meddle = meddle
         self.assertEqual(outcomes(self.run_once(**ONE)), [("a-0", "refused", 1), ("b-0", "evicted", 2)])

@@ -1,12 +1,13 @@
 """The taints with which `ebbtide run` steers the real scheduler, and that none is left behind."""
 
+import json
 import signal
 import time
 import unittest
 
 from support import objects
 from support.gateway import Answer, Gateway
-from support.moving import EVICT, READ, MovingTest, fates, shunned
+from support.moving import EVICT, KEEP_STATE, READ, MovingTest, fates, shunned
 
 KEY = "ebbtide/steering"
 PATCH = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["patch"]}
@@ -73,11 +74,12 @@ class SteeringTest(SteeringCase):
         self.assert_nodes_as_found()
 
         self.gateway.requests.clear()
-        self.assertEqual((fates(self.command(steer=True)), self.writes()), ([], []))
+        self.assertEqual((fates(self.command(steer=True)), self.writes_but_the_state()), ([], []))
 
-    def test_a_dry_run_and_a_run_without_leave_to_steer_write_nothing(self):
+    def test_a_run_without_leave_to_steer_writes_only_its_state_and_a_dry_run_nothing(self):
         self.populate(shunned())
-        self.assertEqual(fates(self.command()), [])
+        self.assertEqual((fates(self.command()), self.writes_but_the_state()), ([], []))
+        self.gateway.requests.clear()
         self.patch_node("n0", taints=[leftover(-5)])
         self.assertEqual(fates(self.command("run", "--dry-run", steer=True)), [("dry-run", None, None)])
         self.assertEqual(self.writes(), [])
@@ -107,13 +109,13 @@ class SteeringTest(SteeringCase):
 
     def test_the_least_role_can_steer_and_a_lesser_one_evicts_nothing(self):
         self.populate(shunned())
-        lesser = self.lab.kubeconfig_for("lesser", [READ, EVICT])
+        lesser = self.lab.kubeconfig_for("lesser", [READ, KEEP_STATE, EVICT])
         report = self.command(steer=True, kubeconfig=lesser, status=1)
         self.assertEqual((fates(report), self.kubelet.removed()), ([("failed", None, None)], []))
         self.assertRegex(report["evictions"][0]["detail"], r'^not evicted, .*allows "patch" on "nodes"')
         self.assertNotIn("may stay", self.log)
 
-        least = self.lab.kubeconfig_for("least", [READ, EVICT, PATCH])
+        least = self.lab.kubeconfig_for("least", [READ, KEEP_STATE, EVICT, PATCH])
         self.assertEqual(fates(self.command(steer=True, kubeconfig=least)), STEERED)
         self.assert_nodes_as_found()
 
@@ -183,7 +185,7 @@ class EndingTest(SteeringCase):
     def test_taints_go_when_the_wait_times_out(self):
         report = self.finish(self.start_steering(600, pacing={"timeout": "3s"}, limits={"total": 1}))
         self.assertEqual(report["evictions"][0]["detail"], "no replacement got a node in time")
-        self.assertEqual(self.writes("/configmaps"), [])
+        self.assertEqual(json.loads(self.state()["state.json"])["back_offs"], [])
         self.assert_nodes_as_found()
 
     def test_taints_are_renewed_and_after_a_crash_the_next_run_removes_them(self):
@@ -212,7 +214,7 @@ class LeftoverTest(SteeringCase):
             "standing": ([leftover(3600)],) * 2,
         }
         self.populate([objects.node(name, taints=pair[0]) for name, pair in taints.items()])
-        self.command(rule=IDLE, kubeconfig=self.lab.kubeconfig_for("reader", [READ]))
+        self.command(rule=IDLE, kubeconfig=self.lab.kubeconfig_for("reader", [READ, KEEP_STATE]))
         self.assertEqual(self.log.count("an expired steering taint stays"), 1)
         self.assert_nodes_as_found()
 
@@ -220,7 +222,7 @@ class LeftoverTest(SteeringCase):
         self.assertEqual(
             self.specs(), {name: {"taints": pair[1]} if pair[1] else {} for name, pair in taints.items()}
         )
-        self.assertEqual(len(self.writes()), 3)
+        self.assertEqual(len(self.writes_but_the_state()), 3)
 
     def test_a_taint_that_its_run_renews_is_left_to_that_run(self):
         self.populate([objects.node("n0")])
@@ -230,17 +232,17 @@ class LeftoverTest(SteeringCase):
         self.patch_node("n0", taints=[leftover(30)])
         self.finish(process)
         self.assertGreater(self.expiries()["n0"], time.time() + 10)
-        self.assertEqual(self.writes(), [])
+        self.assertEqual(self.writes_but_the_state(), [])
 
     def test_a_run_waits_for_the_taints_of_another_and_then_steers(self):
         self.populate(shunned())
         self.patch_node("n2", taints=[leftover(120)])
         process = self.start(steer=True)
         self.assertIn("waiting for another run's steering taint on n2", process.stderr.readline())
-        self.assertEqual(self.writes(), [])
+        self.assertEqual(self.writes_but_the_state(), [])
         self.patch_node("n2", taints=[leftover(-1)])
         self.assertEqual(fates(self.finish(process)), STEERED)
-        self.assertIn("/nodes/n2", self.writes()[0].path)
+        self.assertIn("/nodes/n2", self.writes_but_the_state()[0].path)
         self.assert_nodes_as_found()
 
     def test_a_run_does_not_wait_for_a_taint_that_outlasts_its_timeout(self):
@@ -248,7 +250,7 @@ class LeftoverTest(SteeringCase):
         self.patch_node("n2", taints=[leftover(3600)])
         self.assertEqual(fates(self.command(steer=True)), [("not-tried", None, None)])
         self.assertIn("not steering in this run", self.log)
-        self.assertEqual(self.writes(), [])
+        self.assertEqual(self.writes_but_the_state(), [])
 
     def test_a_run_gives_way_to_one_that_taints_the_node_first(self):
         self.populate(shunned())

@@ -25,7 +25,7 @@ LIFETIME = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
 BUCKETS = [str(bound) for bound in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500)]
 EVICTED = "descheduler_pods_evicted_total"
 MANUAL = (ROOT / "docs/daemon.md").read_text()
-EVICTION_KEYS = {"namespace", "name", "uid", "node", "wave", "rule", "reason"}
+EVICTION_KEYS = {"namespace", "name", "uid", "node", "workload", "wave", "rule", "reason"}
 
 
 def trusting(authority=None, newest=ssl.TLSVersion.MAXIMUM_SUPPORTED):

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import copy
+import functools
 import http.client
 import json
 import os
@@ -366,12 +367,16 @@ class Lab:
                 condition["lastTransitionTime"] = then
         self.seed(pods)
 
+    @functools.cached_property
+    def _trust(self):
+        return ssl.create_default_context(cafile=self.ca)
+
     @contextlib.contextmanager
     def request(self, method, path, body=None, token=None):
         """A request, by default the administrator's; gives the reply unread."""
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        trust = ssl.create_default_context(cafile=self.ca)
-        with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)) as link:
+        link = http.client.HTTPSConnection("127.0.0.1", self.port, context=self._trust)
+        with contextlib.closing(link):
             link.request(
                 method,
                 path,

@@ -9,8 +9,10 @@ from .lab import Lab
 
 EVEN = {"use": "even-spread", "match": {"selector": "tier=judged"}}
 JUDGED = {"tier": "judged"}
+STATE = "/api/v1/namespaces/{}/configmaps/ebbtide-state"
 READ = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list", "watch"]}
 EVICT = {"apiGroups": ["", "events.k8s.io"], "resources": ["pods/eviction", "events"], "verbs": ["create"]}
+KEEP_STATE = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "create", "update"]}
 
 
 def crowded(make=objects.stateful_set, replicas=4):
@@ -81,6 +83,13 @@ class MovingTest(program.ProgramTest):
 
     def writes(self, resource=""):
         return [r for r in self.gateway.requests if r.method != "GET" and resource in r.path]
+
+    def writes_but_the_state(self):
+        return [request for request in self.writes() if "/configmaps" not in request.path]
+
+    def state(self, namespace="default"):
+        """The data of the state's ConfigMap, or None."""
+        return self.lab.api("GET", STATE.format(namespace))[1].get("data")
 
     def patch_node(self, name, **spec):
         self.assertEqual(self.lab.api("PATCH", f"/api/v1/nodes/{name}", {"spec": spec})[0], 200)
