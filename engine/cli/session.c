@@ -112,6 +112,14 @@ bool session_load_state(struct session *session, struct error *error) {
     return read;
 }
 
+bool session_check_state(const struct session *session, struct error *error) {
+    bool chosen = arguments_have(session->arguments, FLAG_STATE_NAMESPACE);
+    return session->keeper.exists ||
+           error_set(error, ERROR_FAILED, "%sthe namespace %s has no state%s",
+                     chosen ? "" : "no installation was found, and ", session->keeper.namespace,
+                     chosen ? "" : "; name the installation's with --state-namespace");
+}
+
 static bool read_server(struct session *session, const struct value *needs, enum kube_freshness freshness,
                         struct error *error) {
     struct readings_options readings;

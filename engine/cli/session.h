@@ -52,6 +52,9 @@ bool session_server_options(const struct session *session, struct kube_options *
 /* For a command that needs the state and no objects. It opens `remote`, and has `keeper` read. */
 bool session_load_state(struct session *session, struct error *error);
 
+/* Fails unless the state that was read exists. */
+bool session_check_state(const struct session *session, struct error *error);
+
 /* Fills `snapshot` from the --snapshot files or else the API server, and sets `now`. */
 bool session_load_cluster(struct session *session, const struct value *needs, enum kube_freshness freshness,
                           struct error *error);

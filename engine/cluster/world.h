@@ -22,6 +22,7 @@ enum world_result {
 
 struct world_answer {
     enum world_result result;
+    bool forbidden;     /* an edit was denied by the roles, and not for its credentials */
     double retry_after; /* seconds, or 0 if the server did not say */
     char detail[1024];  /* why, for a person; empty if it was accepted */
 };

@@ -57,8 +57,10 @@ static void read_object(struct errand *errand, double delay) {
 /* Trying again also disarms a write that is still on its way: it names a resourceVersion that has passed. */
 static void fail(struct errand *errand, struct error fault, bool hopeless) {
     bool unwanted = pulse_is_cancelled(errand->client->pulse) && !errand->request.tidies;
+    int status = errand->transfer.reply.status;
+    errand->answer.forbidden = status == 403;
     if (hopeless && !errand->unsure)
-        errand_end(errand, WORLD_DENIED, fault.message);
+        errand_end(errand, status == 401 || status == 403 ? WORLD_DENIED : WORLD_REJECTED, fault.message);
     else if (hopeless || unwanted || ++errand->tries >= TRIES ||
              clock_monotonic() >= errand->request.not_after)
         errand_end(errand, WORLD_UNCERTAIN, fault.message);

@@ -241,6 +241,8 @@ static bool has_missed_news(const struct kube_mirror *mirror) {
     return false;
 }
 
+/* A short watch that ends on time proves a kind current. A proof that is already old when the last one is
+ * heard is repeated. */
 bool kube_mirror_refresh(struct kube_mirror *mirror, struct error *error) {
     rest(mirror);
     for (size_t i = 0; i < mirror->count; i++)

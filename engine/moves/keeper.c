@@ -46,6 +46,11 @@ static bool work_on(struct visit *visit, const struct value *data) {
 static const struct value *revise(void *context, const struct value *object) {
     struct visit *visit = context;
     struct value_pool *pool = visit->keeper->pool;
+    if (visit->keeper->exists && !object)
+        log_warning(visit->keeper->log,
+                    "the ConfigMap %s/" STATE_CONFIG_MAP
+                    " was deleted, so its pause, breaker and counts start afresh",
+                    visit->keeper->namespace);
     visit->keeper->exists = object != NULL;
     visit->keeper->marked = value_is_text(VALUE_PATH(object, "metadata", "labels", STATE_MARK), "true");
     if (!work_on(visit, value_get(object, "data")))
@@ -80,7 +85,7 @@ static void ask(struct visit *visit) {
                                         .context = visit});
     while (!visit->answered)
         world->wait(world, INFINITY);
-    visit->keeper->denied = visit->answer.result == WORLD_DENIED;
+    visit->keeper->denied = visit->answer.result == WORLD_DENIED && visit->answer.forbidden;
 }
 
 /* A pause in a ConfigMap that can only be read holds all the same. */
@@ -107,8 +112,8 @@ static bool check(const struct visit *visit, struct error *error) {
             keeper->namespace, visit->answer.detail, keeper->namespace);
     if (visit->answer.result != WORLD_ACCEPTED)
         return error_set(error, ERROR_FAILED,
-                         "the state in ConfigMap %s/" STATE_CONFIG_MAP " cannot be reached: %s",
-                         keeper->namespace, visit->answer.detail);
+                         "the state in ConfigMap %s/" STATE_CONFIG_MAP " cannot be %s: %s", keeper->namespace,
+                         visit->answer.result == WORLD_UNCERTAIN ? "reached" : "kept", visit->answer.detail);
     return visit->fault.kind == ERROR_NONE || error_set(error, ERROR_FAILED, "%s", visit->fault.message);
 }
 
@@ -119,9 +124,10 @@ bool keeper_change(struct keeper *keeper, struct world *world,
     keeper->pool = world->snapshot->pool;
     if (!keeper->in_memory)
         ask(&visit);
-    if (keeper->in_memory || (keeper->denied && keeper->makes_do))
+    if (keeper->in_memory || (keeper->denied && keeper->makes_do && !keeper->written))
         make_do(&visit);
     bool done = check(&visit, error);
+    keeper->written = keeper->written || (done && change && !keeper->in_memory);
     if (done && visit.state.pool) {
         struct state old = keeper->state;
         keeper->state = visit.state;

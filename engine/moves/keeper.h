@@ -16,6 +16,7 @@ struct keeper {
     double read_at;           /* when the request that brought it was sent */
     bool exists, marked;      /* of the ConfigMap, as it was read */
     bool denied, unreachable; /* it was, the last time */
+    bool written;             /* the ConfigMap has been, so a denial is a fault that memory must not hide */
     bool in_memory;           /* set it to false to try the ConfigMap again */
     struct value_pool *pool;
     const struct value *data, *memory; /* of the ConfigMap as last read, and of its stand-in */

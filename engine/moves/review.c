@@ -6,9 +6,12 @@
 #include "moves/replacements.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FRESH_SECONDS = 5,
+    WITNESS_SECONDS = 60,
+    FORGIVEN_RESTARTS = 2, /* that a replacement may have had when it is first seen available */
     PROBATION_SECONDS = 10 * 60,
     DAY = 24 * 3600,
 };
@@ -40,7 +43,7 @@ void review_book(struct state *state, struct move *record, enum move_outcome out
     LIST_PUSH(&state->past, past_row_of(record));
     if (record->counted)
         breaker_hear_eviction(&state->breaker, record, record->sent_at);
-    if (!record->serving)
+    if (!record->serving && !record->group.name)
         record->phase = MOVE_DONE;
 }
 
@@ -91,6 +94,14 @@ static bool is_open(const struct move *move) {
     return move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED || move->phase == MOVE_OVERDUE;
 }
 
+static int compare_oldest_first(const void *left_pointer, const void *right_pointer) {
+    const struct value *left = value_get(*(const struct value *const *)left_pointer, "metadata");
+    const struct value *right = value_get(*(const struct value *const *)right_pointer, "metadata");
+    int order = strcmp(value_get_text(left, "creationTimestamp"), value_get_text(right, "creationTimestamp"));
+    return order ? order : strcmp(value_get_text(left, "name"), value_get_text(right, "name"));
+}
+
+/* Of the pods that came after an eviction, the first is its replacement. */
 static void meet_pods(struct reviewer *reviewer) {
     struct map namespaces = {0}, claimed = {0};
     double since = INFINITY;
@@ -104,10 +115,12 @@ static void meet_pods(struct reviewer *reviewer) {
     }
     struct value_list pods =
         namespaces.count ? snapshot_list(reviewer->snapshot, "v1/Pod") : (struct value_list){0};
+    LIST_KEEP(&pods, map_get(&namespaces, value_get_text(value_get(*item, "metadata"), "namespace")) &&
+                         controllers_reference(*item));
+    if (pods.count > 1)
+        qsort(pods.items, pods.count, sizeof(const struct value *), compare_oldest_first);
     LIST_EACH (pod, &pods)
-        if (map_get(&namespaces, value_get_text(value_get(*pod, "metadata"), "namespace")) &&
-            controllers_reference(*pod))
-            meet(reviewer, *pod, &claimed, since);
+        meet(reviewer, *pod, &claimed, since);
     free(pods.items);
     map_clear(&claimed, NULL);
     map_clear(&namespaces, NULL);
@@ -163,6 +176,7 @@ static void succeed(struct reviewer *reviewer, struct move *move, struct move_ev
     if (move->counted)
         breaker_hear_success(&reviewer->state->breaker, move,
                              event.ready_at ? event.ready_at : reviewer->now);
+    move->restarts = move->restarts < FORGIVEN_RESTARTS ? move->restarts : FORGIVEN_RESTARTS;
     if (move->ready_at)
         LIST_PUSH(&reviewer->review.ready, *move);
     move->deadline = move->ready_at + PROBATION_SECONDS;
@@ -175,14 +189,38 @@ static void fail(struct reviewer *reviewer, struct move *move, const char *detai
     LIST_PUSH(&reviewer->review.overdue, *move);
 }
 
+/* A ReplicaSet that is scaled down deletes its unready pod, which says nothing of whether pods start. */
+static void become_whole(struct reviewer *reviewer, struct move *move) {
+    bool renewed = false;
+    LIST_EACH (pod, crew_of(reviewer, move))
+        renewed = renewed || ((object_is_ready(*pod) || pod_has_finished(*pod)) &&
+                              (double)timestamp_of(VALUE_PATH(*pod, "metadata", "creationTimestamp"), 0) >=
+                                  fmin(move_replaced_since(move), floor(move->sent_at)));
+    if (renewed)
+        succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
+    else
+        move->phase = MOVE_DONE;
+}
+
 static const char *lateness(const struct reviewer *reviewer, const struct move *move) {
-    return kept(reviewer, text_format("%s%s%s within %s",
-                                      move->replacement ? "its replacement " : "no replacement got a node",
-                                      move->replacement ? move->replacement : "",
-                                      !move->replacement         ? ""
-                                      : move->baseline.min_ready ? " was not available"
-                                                                 : " was not Ready",
-                                      duration_format(move->patience).text));
+    const char *cause = NULL;
+    struct units_text patience = duration_format(move->patience);
+    if (!move->replacement)
+        return kept(reviewer, text_format("no replacement got a node within %s", patience.text));
+    VALUE_EACH (container,
+                VALUE_PATH(replacements_new_pod(reviewer->snapshot, move), "status", "containerStatuses"))
+        cause = cause ? cause : VALUE_TEXT(container, "state", "waiting", "reason");
+    return kept(reviewer, text_format("its replacement %s was not %s within %s%s%.60s%s", move->replacement,
+                                      move->baseline.min_ready ? "available" : "Ready", patience.text,
+                                      cause ? " (" : "", cause ? cause : "", cause ? ")" : ""));
+}
+
+/* Nobody looked in time, and no controller says whether the workload has since ended or shrunk by itself. */
+static bool is_unwitnessed(const struct reviewer *reviewer, const struct move *move) {
+    LIST_EACH (pod, crew_of(reviewer, move))
+        if (stays(*pod) && !object_is_ready(*pod))
+            return false;
+    return wanted_pods(reviewer, move) < 0 && reviewer->now >= move->deadline + WITNESS_SECONDS;
 }
 
 static void judge_awaited(struct reviewer *reviewer, struct move *move) {
@@ -201,11 +239,13 @@ static void judge_awaited(struct reviewer *reviewer, struct move *move) {
     else if ((news && event.kind == EVENT_UNWANTED) || wanted_pods(reviewer, move) == 0)
         move->phase = MOVE_DONE;
     else if (is_whole(reviewer, move))
-        succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
+        become_whole(reviewer, move);
     else if (news)
         fail(reviewer, move, event.detail);
-    else if (reviewer->now >= move->deadline)
+    else if (reviewer->now >= move->deadline) {
+        move->counted = move->counted && !is_unwitnessed(reviewer, move);
         fail(reviewer, move, lateness(reviewer, move));
+    }
 }
 
 /* A container keeps only its last end. One that still crashes is taken to have begun in time. */
@@ -240,7 +280,7 @@ static void judge_overdue(struct reviewer *reviewer, struct move *move) {
     if (wanted == 0 || unwanted || (wanted < 0 && reviewer->now >= move->deadline + DAY))
         move->phase = MOVE_DONE;
     else if (is_whole(reviewer, move))
-        succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
+        become_whole(reviewer, move);
 }
 
 /* One record speaks for a workload, with the most pods that it is known to have had. */
@@ -269,6 +309,8 @@ struct review review_moves(struct state *state, const struct snapshot *snapshot,
                                 {.snapshot = snapshot, .moves = &state->moves, .pool = state->pool},
                                 snapshot,
                                 .now = fmin(now, proven_at + FRESH_SECONDS)};
+    if (!snapshot_has(snapshot, "v1/Pod"))
+        return reviewer.review;
     bool was_open = state->breaker.opened_at;
     LIST_EACH (move, &state->moves)
         if (move->phase == MOVE_RECORDED && proven_at >= move->deadline)

@@ -8,7 +8,7 @@
 enum {
     THROTTLE_TRIES = 10,
     CHANGED_TRIES = 3,
-    SENDING_SECONDS = MOVE_CLAIM_SECONDS - 5, /* after a move is recorded */
+    SENDING_SECONDS = MOVE_CLAIM_SECONDS - 8, /* after a move is recorded */
     LOOK_SECONDS = 2,
     LONGEST_PAUSE_SECONDS = 30,
 };

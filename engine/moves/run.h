@@ -33,7 +33,7 @@ struct run {
     } back_offs;    /* that have yet to be written */
     bool unwritten; /* the state may have moves of this run that are only recorded */
     int writes;
-    int state_failures, stalls; /* in a row */
+    int state_failures, stalls; /* since moves were last recorded */
 
     struct move *asking; /* the move between its turn and its answer, or NULL */
     bool trying;         /* a dry run is unanswered */

@@ -66,7 +66,7 @@ static struct awaited find_awaited(const struct ledger *ledger) {
 }
 
 double waiting_log(struct waiting *waiting, const struct ledger *ledger, struct log *log, double now) {
-    bool begins = waiting->moves != ledger->report.evictions.count;
+    bool begins = waiting->moves != ledger->report.evictions.count || waiting->next_line == 0;
     if (!begins && now < waiting->next_line)
         return waiting->next_line;
     *waiting = (struct waiting){ledger->report.evictions.count, now + LINE_SECONDS};
@@ -80,7 +80,8 @@ double waiting_log(struct waiting *waiting, const struct ledger *ledger, struct 
                  duration_format(ceil(fmax(awaited.deadline - now, 1))).text, awaited.count > 1 ? "s" : "",
                  awaited.names, more ? more : "", rest);
     else
-        log_info(log, "%s for replacements%s", verb, rest);
+        log_info(log, "%s for replacements%s%s", verb,
+                 ledger->report.evictions.count ? "" : " that another run left", rest);
     free(rest);
     free(more);
     free(awaited.names);

@@ -50,6 +50,7 @@ struct move_baseline baseline_of(struct planner *planner, const struct pod *pod,
             ? (double)planner->policy.grace_seconds
             : value_number(value_get(pod->spec, "terminationGracePeriodSeconds"), USUAL_GRACE_SECONDS);
     baseline.delay = is_replaced_at_once(pod) ? 0 : fmin(grace, LONGEST_DELAY_SECONDS);
+    baseline.sound += !pod_is_available(pod);
     baseline.min_ready = pod_min_ready(pod);
     return baseline;
 }

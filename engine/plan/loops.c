@@ -103,8 +103,12 @@ static const struct rows *rows_of(const struct planner *planner, const struct pa
 }
 
 /* The move that undid one of this entry's, and after which it wants the same again; or NULL. */
-static const struct past_row *find_undoing(const struct rows *rows, const struct past_row *own) {
+static const struct past_row *find_undoing(const struct rows *rows, const struct pod *pod,
+                                           const struct past_row *own) {
     LIST_EACH (back, rows) {
+        /* One entry may take any of the pods that are alike, but two only chase the one that they moved. */
+        if ((*back)->rule != own->rule && created_at(pod) < (*back)->time)
+            continue;
         for (const struct past_row **first = rows->items; (*back)->landed == own->node && first < back;
              first++)
             if ((*first)->rule == own->rule && (*first)->landed == (*back)->node &&
@@ -120,9 +124,9 @@ static const struct past_row *find_loop(const struct planner *planner, const str
     const struct rows *rows = rows_of(planner, own);
     LIST_EACH (row, rows)
         if ((*row)->rule == own->rule && (int64_t)(*row)->time + HOUR >= planner->input->now &&
-            created_at(pod) >= (*row)->time)
+            created_at(pod) >= (*row)->time && (!(*row)->landed || (*row)->landed == own->node))
             return *row;
-    return find_undoing(rows, own);
+    return find_undoing(rows, pod, own);
 }
 
 static const struct value *names_of(struct planner *planner, const struct entry *entry, uint32_t other) {

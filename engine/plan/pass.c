@@ -23,7 +23,8 @@ static void mark_tried(struct planner *planner, const struct move *move) {
 static void inherit(struct planner *planner) {
     struct map own = {0};
     LIST_EACH (move, &planner->moves)
-        *map_place(&own, move->uid) = move;
+        if (move_is_spent(move))
+            *map_place(&own, move->uid) = move;
     LIST_EACH (move, &planner->state->moves) {
         if (map_get(&own, move->uid) || !(move_is_under_way(move) || move->phase == MOVE_OVERDUE))
             continue;

@@ -1,5 +1,7 @@
 #include "plan/planner.h"
 
+#include "base/text.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -45,7 +47,12 @@ struct move planner_name_move(const struct entry *entry, const struct pod *pod) 
 }
 
 bool planner_is_serving(const struct pod *pod) {
-    return pod->controller && !pod->finished && pod_is_available(pod);
+    if (!pod->controller || pod->finished || !pod_is_available(pod))
+        return false;
+    /* A pod that runs to its end, such as a pipeline's step, is made again only by these. */
+    return text_equal(value_text_or(value_get(pod->spec, "restartPolicy"), "Always"), "Always") ||
+           text_equal(pod->controller->kind, "Job") ||
+           text_equal(pod->controller->kind, "VirtualMachineInstance");
 }
 
 struct pod *planner_pod_of(const struct planner *planner, const struct move *move) {

@@ -21,7 +21,11 @@ static const char *const verdict_names[] = {
 static void brief_for_run(struct planner *planner, const struct decision *decision, struct move *move) {
     const struct pod *pod = decision->pod;
     const struct policy_entry *entry = &decision->entry->settings;
-    const struct group *group = decision->group;
+    /* Where no controller counts, an unready pod that is gone would no longer be missed. */
+    const struct group *home = planner->policy.pacing && pod->controller && !pod->finished
+                                   ? planner->pacing.of_pod[pod->index]
+                                   : NULL;
+    const struct group *group = decision->group || !home || !home->loose ? decision->group : home;
     move->batch = decision->batch;
     move->promised = decision->promised;
     move->helpful = decision->course.helpful;
@@ -137,6 +141,11 @@ static char *why_idle(struct entry *entry) {
     const char *pods = entry->matched == 1 ? "pod" : "pods";
     if (entry->why_idle)
         return text_format("it matches %zu %s, but %s", entry->matched, pods, entry->why_idle);
+    LIST_EACH (pod, &entry->planner->cluster->pods)
+        if (entry->settings.balances && !(*pod)->finished && entry_why_stranded(entry, *pod) &&
+            !scope_exclusion(&entry->scope, *pod))
+            return text_format("it matches %zu %s, and finds nothing to do; as for %s/%s, %s", entry->matched,
+                               pods, (*pod)->namespace->name, (*pod)->name, entry_why_stranded(entry, *pod));
     const char *with = VALUE_TEXT(entry->settings.value, "with_text");
     char *settings = with ? text_copy(with) : NULL;
     if (value_count(entry->settings.when) > 0)

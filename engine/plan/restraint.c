@@ -15,6 +15,8 @@ void restraint_open(struct planner *planner) {
 
 void restraint_spend(struct planner *planner, const struct decision *decision, int sign) {
     planner->restraint.room -= decision->probe * sign;
+    if (decision->probe && sign > 0)
+        planner->restraint.probe_batch = decision->batch;
 }
 
 static const char *time_left(struct planner *planner, double until) {
@@ -32,16 +34,18 @@ static const char *why_open(struct planner *planner, struct decision *decision) 
     const struct breaker *breaker = &planner->state->breaker;
     bool later = breaker->probe_at > (double)planner->input->now;
     char *names = NULL;
-    for (size_t i = 0; i < value_count(breaker->failed) && i < 3; i++)
-        text_add_item(&names, "%s", value_text_or(value_at(breaker->failed, i), ""));
+    for (size_t i = 0; i < value_count(breaker->failed) && i < 3; i++) {
+        struct breaker_workload workload = breaker_failed_at(breaker, i);
+        text_add_item(&names, "%s %s/%s", workload.kind, workload.namespace, workload.name);
+    }
     decision->until = later ? breaker->probe_at : 0;
     decision->waits = !later || planner->restraint.hopeful;
-    const char *reason =
-        planner_text(planner,
-                     "the breaker is open, since replacements did not start in %s; it closes when one of "
-                     "them recovers, or if one move %s%s succeeds",
-                     names ? names : "several workloads", later ? "that is tried in " : "that is being tried",
-                     later ? time_left(planner, breaker->probe_at) : "");
+    const char *reason = planner_text(planner,
+                                      "the breaker is open, since no replacement started for %s; it closes "
+                                      "when one of them recovers or a probe succeeds, and %s%s",
+                                      names ? names : "several workloads",
+                                      later ? "the next probe is in " : "a probe comes first",
+                                      later ? time_left(planner, breaker->probe_at) : "");
     free(names);
     return reason;
 }
@@ -56,7 +60,8 @@ static const char *why_broken(struct planner *planner, struct decision *decision
                             move.workload.kind, move.workload.name, overdue->name,
                             overdue->detail ? overdue->detail : "not replaced");
     if (state->breaker.opened_at) {
-        decision->probe = planner->restraint.room > 0;
+        decision->probe = planner->restraint.room > 0 ||
+                          (decision->batch && decision->batch == planner->restraint.probe_batch);
         return decision->probe ? NULL : why_open(planner, decision);
     }
     if (planner->restraint.room > 0 || planner->restraint.hopeful || breaker_awaits(&state->moves, &move))

@@ -9,8 +9,9 @@ struct planner;
 struct decision;
 
 struct restraint {
-    int room;     /* in the breaker; while that is open, what this plan leaves of it */
-    bool hopeful; /* a run would wait for a replacement that makes room */
+    int room;        /* in the breaker; while that is open, what this plan leaves of it */
+    int probe_batch; /* whose other moves follow if the probe succeeds */
+    bool hopeful;    /* a run would wait for a replacement that makes room */
 };
 
 void restraint_open(struct planner *planner);

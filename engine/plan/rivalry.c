@@ -1,6 +1,7 @@
 #include "plan/rivalry.h"
 
 #include "base/text.h"
+#include "plan/waves.h"
 
 enum {
     FEW_PLACES = 3,       /* with more, a replacement is taken to find one */
@@ -15,7 +16,7 @@ struct mover {
 };
 
 struct contest {
-    LIST_OF(struct mover); /* the largest first */
+    LIST_OF(struct mover); /* the rivals, the largest first */
     struct placement *model;
     struct map roomy; /* the controllers whose pods have many places */
     size_t next_node, looks;
@@ -76,7 +77,7 @@ static bool can_be_crowded_out(struct contest *contest, struct mover *mover, str
 
 static void judge(struct contest *contest, struct mover *mover) {
     struct pod *pod = mover->pod;
-    if (!mover->decision || !planner_is_serving(pod) || map_get_address(&contest->roomy, pod->controller))
+    if (!planner_is_serving(pod) || map_get_address(&contest->roomy, pod->controller))
         return;
     size_t mark = placement_mark(contest->model);
     placement_put(contest->model, pod, (struct placement_spot){0});
@@ -87,10 +88,6 @@ static void judge(struct contest *contest, struct mover *mover) {
     mover->decision->course.alone = places.count <= FEW_PLACES && can_be_crowded_out(contest, mover, &places);
     placement_undo(contest->model, mark);
     free(places.items);
-    if (places.count > FEW_PLACES && mover->candidate) {
-        candidate_free(mover->candidate);
-        mover->candidate = NULL;
-    }
 }
 
 /* A replacement that has no node yet stands for itself, and one that does not exist yet is like the old pod.
@@ -111,25 +108,59 @@ static void add_unplaced(struct contest *contest, struct planner *planner, const
     }
 }
 
+static bool may_start_now(const struct decision *decision) {
+    const struct pod *pod = decision->pod;
+    return decision->wave == 1 && pod->controller && pod->node && !pod->finished && !decision->course.serial;
+}
+
+/* Tells how many workloads the map has then. */
+static size_t count_workload(struct map *workloads, const struct decision *decision) {
+    map_place_address(workloads, pod_workload(decision->pod));
+    return workloads->count;
+}
+
+/* The breaker lets only so many workloads start from one plan, so a later plan judges those beyond them. */
+static void judge_first_moves(struct contest *contest, struct planner *planner, size_t most) {
+    struct map judged = {0}, together = {0};
+    LIST_EACH (decision, &planner->accepted) {
+        if (!may_start_now(decision) || together.count > most)
+            continue;
+        struct mover mover = {decision, .pod = decision->pod};
+        if (count_workload(&judged, decision) > 4 * most)
+            decision->course.alone = true;
+        else
+            judge(contest, &mover);
+        if (!decision->course.alone)
+            count_workload(&together, decision);
+        if (mover.candidate)
+            candidate_free(mover.candidate);
+    }
+    map_clear(&together, NULL);
+    map_clear(&judged, NULL);
+}
+
 void rivalry_find(struct planner *planner) {
+    size_t most = (size_t)planner->policy.max_waiting;
     struct contest contest = {0};
+    struct map workloads = {0};
+    if (!most)
+        return;
+    waves_assign(planner);
     LIST_EACH (decision, &planner->accepted)
-        if (decision->pod->controller && decision->pod->node && !decision->pod->finished &&
-            !decision->course.serial)
+        if (may_start_now(decision) && count_workload(&workloads, decision) <= 2 * most)
             LIST_PUSH(&contest, (struct mover){decision, .pod = decision->pod});
-    bool any = contest.count > 0;
     add_unplaced(&contest, planner, &planner->moves);
     add_unplaced(&contest, planner, &planner->inherited);
-    if (planner->policy.max_waiting && any && contest.count > 1) {
+    if (workloads.count > 0 && contest.count > 1) {
         qsort(contest.items, contest.count, sizeof *contest.items, compare_largest_first);
         contest.model = placement_new(planner->cluster, planner->policy.scheduler);
-        LIST_EACH (mover, &contest)
-            judge(&contest, mover);
+        judge_first_moves(&contest, planner, most);
         LIST_EACH (mover, &contest)
             if (mover->candidate)
                 candidate_free(mover->candidate);
         placement_free(contest.model);
     }
+    map_clear(&workloads, NULL);
     map_clear(&contest.roomy, NULL);
     free(contest.items);
 }

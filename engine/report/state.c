@@ -64,7 +64,12 @@ const struct value *report_state_value(struct value_pool *pool, const struct sta
                                        struct report_site site, int64_t now) {
     const struct pause *pause = &state->pause;
     const struct breaker *breaker = &state->breaker;
-    struct value_list windows = {0}, back_offs = {0};
+    struct value_list windows = {0}, back_offs = {0}, failed = {0};
+    for (size_t i = 0; i < value_count(breaker->failed); i++) {
+        struct breaker_workload workload = breaker_failed_at(breaker, i);
+        LIST_PUSH(&failed, json_build(pool, "{'namespace':%s,'workload':{'kind':%s,'name':%s}}",
+                                      workload.namespace, workload.kind, workload.name));
+    }
     VALUE_EACH (window, state->windows)
         LIST_PUSH(&windows, window_value(pool, state, window, now));
     LIST_EACH (record, &state->back_offs)
@@ -78,16 +83,16 @@ const struct value *report_state_value(struct value_pool *pool, const struct sta
     const struct value *paused =
         json_build(pool, "{'by':%s,'reason':%s,'since':%v,'until':%v}", pause->by, pause->reason,
                    time_value(pool, pause->since), time_value(pool, pause->until));
-    return json_build(
-        pool,
-        "{'now':%v,'namespace':%s,'installed':%b,'last_run':%v,'pause':%v,"
-        "'breaker':{'open':%b,'since':%v,'next_probe':%v,'failed':%v},"
-        "'windows':%v,'moves':%v,'overdue':%v,'back_offs':%v}",
-        time_value(pool, (double)now), site.namespace, site.installed, time_value(pool, state->last_run),
-        state_is_paused(state, (double)now) ? paused : NULL, breaker->opened_at > 0,
-        time_value(pool, breaker->opened_at), time_value(pool, breaker->probe_at),
-        breaker->failed ? breaker->failed : json_build(pool, "[]"), value_list_finish(pool, &windows),
-        moves_value(pool, state, false), moves_value(pool, state, true), value_list_finish(pool, &back_offs));
+    return json_build(pool,
+                      "{'now':%v,'namespace':%s,'installed':%b,'last_run':%v,'pause':%v,"
+                      "'breaker':{'open':%b,'since':%v,'next_probe':%v,'failed':%v},"
+                      "'windows':%v,'moves':%v,'overdue':%v,'back_offs':%v}",
+                      time_value(pool, (double)now), site.namespace, site.installed,
+                      time_value(pool, state->last_run), state_is_paused(state, (double)now) ? paused : NULL,
+                      breaker->opened_at > 0, time_value(pool, breaker->opened_at),
+                      time_value(pool, breaker->probe_at), value_list_finish(pool, &failed),
+                      value_list_finish(pool, &windows), moves_value(pool, state, false),
+                      moves_value(pool, state, true), value_list_finish(pool, &back_offs));
 }
 
 struct page {
@@ -109,7 +114,7 @@ static void print_head(const struct page *page) {
     struct printer *printer = page->printer;
     printer_section(printer);
     printer_line(printer, STYLE_PLAIN, "State:    in namespace %s%s; %s%s%s", VALUE_TEXT(status, "namespace"),
-                 value_is_true(value_get(status, "installed")) ? "" : ", which no installation has used",
+                 value_is_true(value_get(status, "installed")) ? "" : ", which is no installation's",
                  last_run ? "last run " : "no run yet", last_run ? distance(page, last_run).text : "",
                  last_run ? " ago" : "");
     if (pause)

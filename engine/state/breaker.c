@@ -53,6 +53,13 @@ bool breaker_awaits(const struct move_list *moves, const struct move *move) {
     return false;
 }
 
+struct breaker_workload breaker_failed_at(const struct breaker *breaker, size_t index) {
+    struct breaker_workload workload = {0};
+    sscanf(value_text_or(value_at(breaker->failed, index), ""), "%63[^/]/%63[^/]/%253[^/]",
+           workload.namespace, workload.kind, workload.name);
+    return workload;
+}
+
 void breaker_hear_eviction(struct breaker *breaker, const struct move *move, double now) {
     breaker->successes = successes_at(breaker, now);
     breaker->active_at = fmax(breaker->active_at, now);
@@ -74,8 +81,9 @@ void breaker_hear_success(struct breaker *breaker, const struct move *move, doub
     if (breaker->opened_at && !move->probe && !(move->phase == MOVE_DONE && has_failed(breaker, move)))
         return;
     int successes = successes_at(breaker, now);
-    *breaker = (struct breaker){.successes = successes + (successes < MOST_SUCCESSES),
-                                .active_at = fmax(breaker->active_at, now)};
+    *breaker =
+        (struct breaker){.successes = breaker->opened_at ? 0 : successes + (successes < MOST_SUCCESSES),
+                         .active_at = fmax(breaker->active_at, now)};
 }
 
 void breaker_hear_failure(struct breaker *breaker, struct value_pool *pool, const struct move *move,

@@ -22,6 +22,12 @@ int breaker_room(const struct breaker *breaker, const struct move_list *moves, i
 /* Whether the move's workload awaits a replacement already. */
 bool breaker_awaits(const struct move_list *moves, const struct move *move);
 
+/* One of `failed`. A name that is too long is cut. */
+struct breaker_workload {
+    char namespace[64], kind[64], name[254];
+};
+struct breaker_workload breaker_failed_at(const struct breaker *breaker, size_t index);
+
 void breaker_hear_eviction(struct breaker *breaker, const struct move *move, double now);
 /* Also for an overdue workload that has recovered. */
 void breaker_hear_success(struct breaker *breaker, const struct move *move, double now);

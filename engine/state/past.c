@@ -60,6 +60,7 @@ bool past_parse(struct past *past, const char *text, size_t *line) {
                 return false;
             members[i] = strtoull(digits, NULL, 16);
         }
+        text += strspn(text, " \t");
         if (*text && !strchr("\r\n", *text))
             return false;
         LIST_PUSH(past, (struct past_row){members[1], (uint32_t)members[0], (uint32_t)members[2],

@@ -12,7 +12,7 @@ enum {
     MOST_BACK_OFF_BYTES = 290 << 10,
     MOST_MOVE_BYTES = 230 << 10,
     MOST_OVERDUE_BYTES = MOST_MOVE_BYTES / 2,
-    MOVE_BYTES = 640, /* without its names */
+    MOVE_BYTES = 900, /* without its names */
     DAY = 24 * 3600,
 };
 
@@ -81,14 +81,15 @@ static bool read_main(struct state *state, const struct value *document, struct 
     const struct value *moves = value_get(document, "moves"), *breaker = value_get(document, "breaker");
     const char *wrong = record_read(state->pool, state_fields, document, state);
     if (wrong || value_type(moves) != VALUE_ARRAY)
-        return damaged(error, main_key, wrong ? wrong : "no list of moves", 0);
+        return error_set(error, ERROR_INPUT, "%s: \"%s\" is not valid", main_key, wrong ? wrong : "moves");
     if (value_type(breaker) != VALUE_OBJECT ||
         record_read(state->pool, breaker_fields, breaker, &state->breaker))
-        return damaged(error, main_key, "breaker", 0);
+        return damaged(error, main_key, "\"breaker\" is not valid", 0);
     for (size_t i = 0; i < value_count(moves); i++) {
         struct move move = {0};
         if (record_read(state->pool, move_fields, value_at(moves, i), &move) || !move.phase ||
-            !move.sent_at || (move.replaced && !move.workload.kind))
+            !move.sent_at ||
+            ((move.replaced || move.serving || move.phase > MOVE_RECORDED) && !move.workload.kind))
             return damaged(error, main_key, "move", i + 1);
         move.patience = move.baseline.patience + move.baseline.min_ready;
         LIST_PUSH(&state->moves, move);

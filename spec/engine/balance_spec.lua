@@ -357,6 +357,24 @@ describe("plan:vacate", function()
     assert.moved(result, "small", { to = "n3" })
   end)
 
+  it("keeps later entries from filling the node again", function()
+    local source =
+      "return { balance = function(_, _, plan) plan:vacate(plan.nodes[1], { to = { plan.nodes[2] } }) end }"
+    local web = { owner = "Deployment/web" }
+    local result = plan({
+      policy = { steer = true, rules = { { use = "x.lua" }, { use = "even-spread" } } },
+      files = { ["x.lua"] = source },
+      cluster = {
+        on("a", "n1", web),
+        on("b", "n2", web),
+        on("c", "n2", web),
+        on("d", "n2", web),
+        node({ name = "n3" }),
+      },
+    })
+    assert.layout(result, { n2 = 2, n3 = 2 })
+  end)
+
   it("moves none if one stays, and reports them all", function()
     local body = [[local done, why = plan:vacate(N.n1)
       is("false, true", done, ebbtide.starts_with(why, "n1 cannot be emptied, since default/small stays"))]]

@@ -41,9 +41,8 @@ static void open_the_breaker(struct scene *scene) {
     add_services(scene, 20, "0");
     assert_int_equal(evictions_of(scene, OLD), 3);
     assert_true(is_open(scene));
-    assert_hold(
-        scene, 0,
-        "* breaker: the breaker is open, since replacements did not start in shop/ReplicaSet/aa, *30m*");
+    assert_hold(scene, 0,
+                "* breaker: the breaker is open, since no replacement started for ReplicaSet shop/aa, *30m*");
     assert_int_equal(evictions_of(scene, OLD), 0);
 }
 
@@ -66,6 +65,52 @@ static void one_probe_is_tried_until_one_succeeds(void **state) {
     model_settings(scene->model)->faults.never_starts = 0;
     model_idle(scene->model, 10 * MINUTE);
     assert_int_equal(evictions_of(scene, OLD), 16);
+}
+
+static void scale(struct scene *scene, const char *name, int replicas) {
+    const struct value *set = snapshot_get(model_truth(scene->model), "apps/v1/ReplicaSet", "shop", name);
+    model_put(scene->model, value_with(scene->pool, set, "spec",
+                                       value_with(scene->pool, value_get(set, "spec"), "replicas",
+                                                  value_new_number(scene->pool, replicas))));
+}
+
+static void a_scale_down_is_no_recovery(void **state) {
+    struct scene *scene = *state;
+    scene->settings.faults.never_starts = 1;
+    add_services(scene, 9, "012");
+    assert_int_equal(evictions_of(scene, OLD), 3);
+    scale(scene, "aa", 2);
+    assert_int_equal(evictions_of(scene, OLD), 0);
+    assert_true(is_open(scene));
+}
+
+static void a_policy_that_only_empties_nodes_probes_too(void **state) {
+    struct scene *scene = *state;
+    add_workload(scene->snapshot,
+                 (struct sketch){"busy", "1", .annotation = "karpenter.sh/do-not-disrupt", .cores = 40});
+    open_the_breaker(scene);
+    model_settings(scene->model)->faults.never_starts = 0;
+    model_idle(scene->model, HOUR);
+    assert_true(
+        evictions_of(scene,
+                     "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 30}}}]\nsteer: true\n"
+                     "disable: [lone-replica, unhealthy-cluster]") > 1);
+    assert_false(is_open(scene));
+}
+
+static void an_unready_pod_is_missed_where_no_controller_counts(void **state) {
+    struct scene *scene = *state;
+    add_nodes(scene->snapshot, 3, 16);
+    add_workload(scene->snapshot, (struct sketch){"kafka", "012", .kind = "Custom"});
+    const struct value *sick = snapshot_get(scene->snapshot, "v1/Pod", "shop", "kafka-0");
+    add_object(scene->snapshot,
+               value_with(scene->pool, sick, "status", json_build(scene->pool, "{'phase':'Running'}")));
+    assert_int_equal(evictions_of(scene, OLD "limits: {total: 1}"), 1);
+    struct state kept = state_in(scene->model);
+    assert_int_equal(kept.moves.count, 1);
+    assert_int_equal(kept.moves.items[0].baseline.sound, 3);
+    assert_int_equal(kept.moves.items[0].group.down, 1);
+    state_clear(&kept);
 }
 
 static void without_the_breaker_all_go(void **state) {
@@ -320,6 +365,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_breaker_closes_when_a_workload_recovers),
         SCENE_TEST(one_probe_is_tried_until_one_succeeds),
+        SCENE_TEST(a_scale_down_is_no_recovery),
+        SCENE_TEST(a_policy_that_only_empties_nodes_probes_too),
+        SCENE_TEST(an_unready_pod_is_missed_where_no_controller_counts),
         SCENE_TEST(without_the_breaker_all_go),
         SCENE_TEST(slow_start_grows_and_changes_no_wave_number),
         SCENE_TEST(one_broken_workload_stops_no_other),

@@ -65,12 +65,13 @@ static bool pause_all(struct session *session, struct error *error) {
     struct pause wanted = {(double)session->now, seconds > 0 ? (double)session->now + ceil(seconds) : 0,
                            who(session), arguments_text(session->arguments, FLAG_REASON)};
     if (!keeper_change(keeper, &session->remote.world, set_pause, &wanted, error))
-        return error_prefix(error, "the pause may not be set, since ");
+        return error_prefix(error, "%s, since ",
+                            keeper->unreachable ? "the pause may not be set" : "nothing is paused");
     if (!keeper->marked && !chosen)
         return error_set(
             error, ERROR_FAILED,
-            "no installation was found, so this holds only runs that keep their state in namespace %s; name "
-            "the installation's with --state-namespace",
+            "no installation was found, so the pause in namespace %s holds only runs from a shell; name the "
+            "installation's namespace with --state-namespace, and undo this with ebbtide resume",
             keeper->namespace);
     if (!keeper->marked)
         log_warning(session->log,

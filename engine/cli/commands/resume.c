@@ -14,14 +14,8 @@ static void lift_back_offs(void *context, struct state *state) {
 
 static bool resume(struct session *session, struct error *error) {
     struct keeper *keeper = &session->keeper;
-    if (!session_load_state(session, error))
+    if (!session_load_state(session, error) || !session_check_state(session, error))
         return false;
-    if (!keeper->exists)
-        return error_set(
-            error, ERROR_FAILED,
-            "no installation was found, and the namespace %s has no state; name the installation's with "
-            "--state-namespace",
-            keeper->namespace);
     bool back_offs = arguments_have(session->arguments, FLAG_BACK_OFFS);
     bool paused = state_is_paused(&keeper->state, (double)session->now),
          open = keeper->state.breaker.opened_at;

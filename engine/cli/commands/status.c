@@ -2,14 +2,8 @@
 
 static bool status(struct session *session, struct error *error) {
     const struct keeper *keeper = &session->keeper;
-    if (!session_load_state(session, error))
+    if (!session_load_state(session, error) || !session_check_state(session, error))
         return false;
-    if (!keeper->exists)
-        return error_set(
-            error, ERROR_FAILED,
-            "no installation was found, and the namespace %s has no state; if ebbtide runs elsewhere, name "
-            "its namespace with --state-namespace",
-            keeper->namespace);
     struct report_site site = {keeper->namespace, keeper->marked};
     if (session_wants_json(session))
         session_print_json(session, report_state_value(session->pool, &keeper->state, site, session->now));

@@ -73,7 +73,15 @@ return function(plan, node, how)
     return true
   end
   if plan:attempt(move_all, { quiet = true }) then
+    if not how.pods then
+      plan:veto(function(_, _, to)
+        return to == node and node.name .. " is being emptied" or nil
+      end)
+    end
     return true
+  end
+  if stuck.node ~= node then
+    refusal = "this plan moves it there"
   end
   local why = ("%s cannot be emptied, since %s/%s stays: %s"):format(
     node.name,
