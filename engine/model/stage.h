@@ -18,7 +18,7 @@ struct model {
     struct value_pool *pool;
     struct snapshot *truth;
     double now;
-    uint64_t chance, versions;
+    uint64_t chance, versions, steps;
     struct {
         LIST_OF(struct happening); /* the latest first */
     } agenda;

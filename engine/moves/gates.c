@@ -8,7 +8,7 @@
 static void on_lifted(const struct pod_edit *edit, const struct world_answer *answer) {
     struct run *run = edit->context;
     run->errands--;
-    if (answer->result == WORLD_DENIED || answer->result == WORLD_UNCERTAIN)
+    if (pod_edit_failed(answer))
         run_fail(run,
                  "stopped, since %s/%s may still have the scheduling gate " MARK_GATE
                  ", until the next run lifts it: %s",
@@ -22,7 +22,7 @@ static void lift(struct run *run, const struct value *pod) {
 static void on_nominated(const struct pod_edit *edit, const struct world_answer *answer) {
     struct run *run = edit->context;
     lift(run, edit->pod);
-    if (answer->result == WORLD_DENIED)
+    if (answer->result == WORLD_DENIED || answer->result == WORLD_REJECTED)
         run_fail(run, "stopped, since %s/%s cannot be steered: %s", edit->namespace, edit->name,
                  answer->detail);
 }

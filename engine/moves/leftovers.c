@@ -41,8 +41,7 @@ static bool is_living(const struct mending *mending, const struct value *pod) {
 
 static void on_answer(const struct pod_edit *edit, const struct world_answer *answer) {
     struct mending *mending = edit->context;
-    bool failed =
-        answer->result != WORLD_ACCEPTED && answer->result != WORLD_GONE && answer->result != WORLD_REPLACED;
+    bool failed = pod_edit_failed(answer);
     mending->unanswered--;
     if (edit->change == POD_CHEAPEN)
         return;

@@ -168,6 +168,10 @@ static void on_answer(void *context, const struct world_answer *given) {
     free(edit);
 }
 
+bool pod_edit_failed(const struct world_answer *answer) {
+    return answer->result != WORLD_ACCEPTED && answer->result != WORLD_GONE && answer->result != WORLD_REPLACED;
+}
+
 void pod_edit_send(struct world *world, struct pod_edit given) {
     struct pod_edit *edit = memory_zeroed(1, sizeof *edit);
     *edit = given;

@@ -36,6 +36,8 @@ struct pod_edit {
 };
 
 void pod_edit_send(struct world *world, struct pod_edit edit);
+/* A pod that is gone needs no edit. */
+bool pod_edit_failed(const struct world_answer *answer);
 
 /* Whose a held pod is. A text that cannot be read gives all zeroes. */
 struct pod_holder {

@@ -9,7 +9,7 @@
 enum {
     THROTTLE_TRIES = 10,
     CHANGED_TRIES = 3,
-    SENDING_SECONDS = MOVE_CLAIM_SECONDS - 5, /* after a move is recorded */
+    SENDING_SECONDS = MOVE_CLAIM_SECONDS - 8, /* after a move is recorded */
     LOOK_SECONDS = 2,
     LAST_WORD_SECONDS = 5, /* from the last look at the state to the eviction of a held pod */
     HOLD_MARGIN_SECONDS = 120,
@@ -120,7 +120,7 @@ static void hear_late_answer(struct run *run, size_t index, const struct world_a
 
 static void on_released(const struct pod_edit *edit, const struct world_answer *given) {
     struct world_answer answer = *given;
-    if (answer.result == WORLD_DENIED || answer.result == WORLD_UNCERTAIN)
+    if (pod_edit_failed(given))
         snprintf(answer.detail, sizeof answer.detail,
                  "it may still be held, until the next run puts it back: %.900s", given->detail);
     hear_late_answer(edit->context, edit->index, &answer);

@@ -34,7 +34,7 @@ struct run {
     bool unwritten;    /* the state may have moves of this run that are only recorded */
     double written_at; /* when the last write began */
     int writes;
-    int state_failures, stalls; /* in a row */
+    int state_failures, stalls; /* since moves were last recorded */
 
     struct move *asking; /* the move between its turn and its answer, or NULL */
     bool trying;         /* a dry run is unanswered */

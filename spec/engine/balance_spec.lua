@@ -357,6 +357,24 @@ describe("plan:vacate", function()
     assert.moved(result, "small", { to = "n3" })
   end)
 
+  it("keeps later entries from filling the node again", function()
+    local source =
+      "return { balance = function(_, _, plan) plan:vacate(plan.nodes[1], { to = { plan.nodes[2] } }) end }"
+    local web = { owner = "Deployment/web" }
+    local result = plan({
+      policy = { steer = true, rules = { { use = "x.lua" }, { use = "even-spread" } } },
+      files = { ["x.lua"] = source },
+      cluster = {
+        on("a", "n1", web),
+        on("b", "n2", web),
+        on("c", "n2", web),
+        on("d", "n2", web),
+        node({ name = "n3" }),
+      },
+    })
+    assert.layout(result, { n2 = 2, n3 = 2 })
+  end)
+
   it("moves none if one stays, and reports them all", function()
     local body = [[local done, why = plan:vacate(N.n1)
       is("false, true", done, ebbtide.starts_with(why, "n1 cannot be emptied, since default/small stays"))]]
@@ -634,6 +652,12 @@ describe("a balance rule is dropped with all its moves", function()
     { "plan:vacate(N.n1, { move = print, to = {} })", "move replaces to and reason" },
     { "plan:vacate(N.n1, { pods = { b = P.b } })", "pods must be a list" },
     { "plan:suppose({}, function() plan:vacate(N.n1) end)", "cannot be changed inside" },
+    { "plan:vacate(N.n1, { pods = P.b })", "pods must be a list of pods, not a pod" },
+    { "plan:vacate(N.n1, { pods = { N.n1 } })", "pods must hold only pods, not a node" },
+    { "plan:vacate(N.n1, { to = N.n2 })", "to must be a list of nodes, not a node" },
+    { "plan:vacate(N.n1, { to = { N.n2, 'n3' } })", "to must hold only nodes, not string" },
+    { "plan:move(P.b, { N.n2 })", "{ to = nodes, reason = text }), with those keys" },
+    { "plan:tally(plan.pods, 'zone', 'cpu'):count(N.n1)", 'no node has the label "zone"' },
     { "plan:tally({}, nil, 'cpus')", 'did you mean "cpu"?' },
     { "plan:veto('no')", "function expected" },
     { "plan:reserve(P.b)", "reserve is for a pod without a node" },

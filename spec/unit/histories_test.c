@@ -38,8 +38,13 @@ static struct script {
      .total = 6, .per_node = 3},
     {GUARDS "rules: [" OLD "]\nlimits: {windows: [{max: 4, within: 1h}]}", .max_unavailable = 1,
      .per_hour = 4},
+    {GUARDS "rules: [" OLD "]\nmethod: surge\nlimits: {total: 6}", .max_unavailable = 1, .total = 6},
+    {GUARDS "rules: [{use: even-spread}]\nsteer: exact", .max_unavailable = 1},
+    {GUARDS "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 40}}}]\nsteer: exact\nmethod: surge", .max_unavailable = 1},
+    {GUARDS "rules: [{use: even-spread}]\nsteer: true\nmethod: surge", .max_unavailable = 1},
 };
 
+static const struct value *idle_policy;
 static const char opt_out[] = "karpenter.sh/do-not-disrupt";
 
 struct history {
@@ -55,7 +60,7 @@ struct history {
 };
 
 /* So that no invariant holds only because nothing happened. */
-static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt, opened; } seen;
+static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt, opened, surged, nominated, undone; } seen;
 
 static int roll(struct history *history, int least, int most) {
     history->rolls++;
@@ -73,10 +78,11 @@ static void check_memory(struct history *history, const struct snapshot *cluster
     const struct move *record = NULL;
     LIST_EACH (move, &state.moves)
         record = text_equal(move->uid, VALUE_TEXT(pod, "metadata", "uid")) ? move : record;
-    expect(history, record && record->phase == MOVE_RECORDED, "a move was sent that is not recorded");
-    expect(history, !object_is_ready(pod) || !state_overdue(&state, record),
+    bool surges = marks_is_held(pod);
+    expect(history, record && (surges ? record->claim != NULL : record->phase == MOVE_RECORDED), "a move was sent that is not recorded");
+    expect(history, surges || !object_is_ready(pod) || !state_overdue(&state, record),
            "an overdue workload lost a pod");
-    expect(history, !object_is_ready(pod) || !state.breaker.opened_at || record->probe,
+    expect(history, surges || !object_is_ready(pod) || !state.breaker.opened_at || record->probe,
            "a pod went past the breaker");
     state_clear(&state);
 
@@ -84,7 +90,7 @@ static void check_memory(struct history *history, const struct snapshot *cluster
     for (const struct sketch *workload = history->workloads; workload < history->workloads + MOST_WORKLOADS;
          workload++)
         short_of_pods +=
-            workload->name && (count_ready(cluster, workload->name, NULL) < (int)strlen(workload->nodes) ||
+            workload->name && !surges && (count_ready(cluster, workload->name, NULL) < (int)strlen(workload->nodes) ||
                                value_is_text(VALUE_PATH(pod, "metadata", "labels", "app"), workload->name));
     expect(history,
            model_settings(history->model)->faults.never_starts < 1 ||
@@ -109,10 +115,12 @@ static void check_eviction(void *context, const struct snapshot *cluster, const 
         expect(history, !script->max_unavailable || down <= script->max_unavailable,
                "a group fell below its floor");
         expect(history,
-               workload->max_unavailable <= 0 || !text_ends_with(workload->kind, "Set") ||
+               workload->max_unavailable <= 0 || text_equal(workload->kind, "Custom") ||
                    down <= workload->max_unavailable,
                "a budget was broken");
     }
+    expect(history, !marks_is_held(pod) || count_ready(cluster, workload->name, NULL) > 1, "a surge left a gap");
+    seen.surged += marks_is_held(pod);
     check_memory(history, cluster, pod);
     int on_node = ++history->by_node[VALUE_TEXT(pod, "spec", "nodeName")[1] - '0'];
     expect(history, ++history->evicted <= script->total || !script->total, "the total limit was passed");
@@ -120,7 +128,7 @@ static void check_eviction(void *context, const struct snapshot *cluster, const 
 }
 
 static struct snapshot *draw_cluster(struct history *history, struct value_pool *pool) {
-    static const char *const kinds[] = {"ReplicaSet", "ReplicaSet", "StatefulSet", "Custom"};
+    static const char *const kinds[] = {"Deployment", "Deployment", "ReplicaSet", "StatefulSet", "Custom"};
     struct snapshot *snapshot = snapshot_new(pool);
     int nodes = roll(history, 2, 4);
     add_nodes(snapshot, nodes, 16);
@@ -130,7 +138,7 @@ static struct snapshot *draw_cluster(struct history *history, struct value_pool 
             history->nodes[i][at] = (char)('0' + roll(history, 0, roll(history, 0, nodes - 1)));
         struct sketch *workload = &history->workloads[i];
         *workload = (struct sketch){
-            .name = history->names[i], .nodes = history->nodes[i], .kind = kinds[roll(history, 0, 3)]};
+            .name = history->names[i], .nodes = history->nodes[i], .kind = kinds[roll(history, 0, 4)]};
         workload->annotation = roll(history, 0, 5) ? NULL : opt_out;
         workload->cores = roll(history, 0, 1);
         workload->max_unavailable = roll(history, -3, 2);
@@ -146,6 +154,7 @@ static double draw_chance(struct history *history, double most) {
 static struct model *draw_model(struct history *history, const struct snapshot *snapshot) {
     struct model_settings settings = {
         .seed = history->seed, .now = NOON, .evicting = check_eviction, .context = history};
+    settings.webhook = roll(history, 0, 7) ? "ebbtide" : NULL;
     settings.start_seconds = roll(history, 0, 30);
     settings.stop_seconds = roll(history, 0, 10);
     double *chances[] = {&settings.faults.lost_request, &settings.faults.lost_answer,
@@ -159,13 +168,41 @@ static struct model *draw_model(struct history *history, const struct snapshot *
     return model_new(snapshot, &settings);
 }
 
+/* A held pod that could not be put back may have been evicted by a request without an answer. */
+static size_t count_failed(const struct plan *report) {
+    size_t count = 0;
+    LIST_EACH (move, &report->evictions)
+        count += move->hold && move->outcome == OUTCOME_FAILED;
+    return count;
+}
+
+/* A last run without faults evicts nothing, and only mends. */
+static void check_mending(struct history *history) {
+    struct error error = {0};
+    model_settings(history->model)->faults = (struct model_faults){0};
+    model_idle(history->model, MINUTE);
+    struct plan report = run_on(history->model, idle_policy, &error);
+    plan_free(&report);
+    model_idle(history->model, MINUTE);
+    const struct snapshot *truth = model_truth(history->model);
+    expect(history, count_marked(truth) == 0, "a pod was left held or gated");
+    struct value_list pods = snapshot_list(truth, "v1/Pod");
+    size_t wanted = 0;
+    for (size_t i = 0; i < MOST_WORKLOADS; i++)
+        wanted += strlen(history->nodes[i]);
+    expect(history, pods.count == wanted, "a pod was lost or leaked");
+    free(pods.items);
+}
+
 static void check_report(const struct history *history, const struct plan *report) {
     expect(history, report->errors.count == 0, "a rule failed");
-    expect(history, (size_t)history->evicted <= count_spent(report), "the report leaves out an eviction");
+    expect(history, model_has_died(history->model) || (size_t)history->evicted <= count_spent(report) + count_failed(report), "the report leaves out an eviction");
     for (size_t i = 0; i < report->evictions.count; i++) {
         const struct move *move = &report->evictions.items[i];
         expect(history, move->outcome != OUTCOME_NONE, "a move has no outcome");
         seen.steered += move->taints && move->helped > 0;
+        seen.nominated += move->nominated && move->helped > 0;
+        seen.undone += move->outcome == OUTCOME_UNDONE;
         seen.batched += move->promised && move_is_spent(move);
         seen.overdue += move->phase == MOVE_OVERDUE;
         seen.in_doubt += move->outcome == OUTCOME_FAILED && move_is_spent(move);
@@ -195,6 +232,7 @@ static void play(uint64_t seed) {
     struct state state = state_in(model);
     seen.opened += state.breaker.opened_at > 0;
     state_clear(&state);
+    check_mending(&history);
     model_free(model);
     snapshot_free(snapshot);
     expect(&history, value_pool_size(pool) == 0, "values were never released");
@@ -206,6 +244,7 @@ static void every_history_keeps_every_invariant(void **state) {
     struct value_pool *pool = value_pool_new();
     EACH_ROW (script, scripts)
         script->policy = compile_policy(pool, script->keys);
+    idle_policy = compile_policy(pool, GUARDS "rules: [" OLD "]\nlimits: {total: 0}");
     char *end = NULL;
     const char *range = getenv("SEEDS");
     uint64_t first = range ? strtoull(range, &end, 10) : 1;
@@ -216,9 +255,10 @@ static void every_history_keeps_every_invariant(void **state) {
                   "breakers\n",
                   seen.evictions, seen.steered, seen.batched, seen.overdue, seen.in_doubt, seen.deaths,
                   seen.opened);
+    print_message("%zu surged, %zu undone, %zu nominated\n", seen.surged, seen.undone, seen.nominated);
     if (last - first + 1 >= USUAL_SEEDS)
         assert_true(seen.steered && seen.batched && seen.overdue && seen.in_doubt && seen.deaths &&
-                    seen.opened);
+                    seen.opened && seen.surged && seen.undone && seen.nominated);
     value_pool_free(pool);
 }
 

@@ -5,6 +5,7 @@
 #include "support.h"
 
 #include "base/units.h"
+#include "cluster/marks.h"
 #include "model/model.h"
 #include "moves/executor.h"
 #include "policy/load.h"
@@ -42,7 +43,7 @@ static inline void add_nodes(struct snapshot *snapshot, int count, int cores) {
                               name, name, cores));
 }
 
-static inline void add_workload(struct snapshot *snapshot, struct sketch sketch) {
+static inline void add_pods_and_owner(struct snapshot *snapshot, struct sketch sketch) {
     struct value_pool *pool = snapshot->pool;
     const char *kind = sketch.kind ? sketch.kind : "ReplicaSet",
                *namespace = sketch.namespace ? sketch.namespace : "shop";
@@ -81,6 +82,24 @@ static inline void add_workload(struct snapshot *snapshot, struct sketch sketch)
                               "v1','kind':'PodDisruptionBudget','metadata':{'namespace':%s,'name':%s},"
                               "'spec':{'maxUnavailable':%d,'selector':{'matchLabels':{'app':%s}}}}",
                               namespace, sketch.name, sketch.max_unavailable, sketch.name));
+}
+
+/* A Deployment has a ReplicaSet of the same name. */
+static inline void add_workload(struct snapshot *snapshot, struct sketch sketch) {
+    struct value_pool *pool = snapshot->pool;
+    bool deployment = text_equal(sketch.kind, "Deployment");
+    sketch.kind = deployment ? "ReplicaSet" : sketch.kind;
+    add_pods_and_owner(snapshot, sketch);
+    if (!deployment)
+        return;
+    const char *namespace = sketch.namespace ? sketch.namespace : "shop";
+    const struct value *set = snapshot_get(snapshot, "apps/v1/ReplicaSet", namespace, sketch.name);
+    char *uid = text_format("deployment-%s", sketch.name);
+    add_object(snapshot, json_build(pool, "{'apiVersion':'apps/v1','kind':'Deployment','metadata':{'namespace':%s,'name':%s,'uid':%s},'spec':%v}",
+                                    namespace, sketch.name, uid, value_get(set, "spec")));
+    const struct value *owners = json_build(pool, "[{'controller':true,'apiVersion':'apps/v1','kind':'Deployment','name':%s,'uid':%s}]", sketch.name, uid);
+    add_object(snapshot, value_with(pool, set, "metadata", value_with(pool, value_get(set, "metadata"), "ownerReferences", owners)));
+    free(uid);
 }
 
 /* `keys` is YAML, without apiVersion and kind. */
@@ -147,6 +166,14 @@ static inline size_t count_tainted(const struct snapshot *snapshot) {
         count += VALUE_PATH(nodes.items[i], "spec", "taints") != NULL;
     free(nodes.items);
     return count;
+}
+
+/* Those that are held or gated. */
+static inline size_t count_marked(const struct snapshot *snapshot) {
+    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    LIST_KEEP(&pods, marks_is_held(*item) || marks_is_gated(*item));
+    free(pods.items);
+    return pods.count;
 }
 
 /* The pods of the app, or with NULL of any, that are Ready on the node, or with NULL on any. */
