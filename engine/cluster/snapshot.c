@@ -109,6 +109,11 @@ bool snapshot_has(const struct snapshot *snapshot, const char *kind) {
     return find_kind(snapshot, kind) != NULL;
 }
 
+struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kind) {
+    struct snapshot_kind **known = find_kind(snapshot, kind);
+    return known ? (*known)->objects : (struct value_list){0};
+}
+
 static struct identity identity_of(const struct value *object) {
     const struct value *metadata = value_get(object, "metadata");
     return (struct identity){value_get_text(metadata, "namespace"), value_get_text(metadata, "name"), object};

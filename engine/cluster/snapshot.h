@@ -62,6 +62,8 @@ const struct value *snapshot_get(const struct snapshot *snapshot, const char *ki
                                  const char *name);
 /* Sorted by namespace and name. The objects are lent, and the caller frees `items`. */
 struct value_list snapshot_list(const struct snapshot *snapshot, const char *kind);
+/* The same in no order and at no cost. The list is lent too, until the snapshot changes. */
+struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kind);
 
 /* Whether two spellings name one kind. */
 bool snapshot_same_kind(const char *left, const char *right);

@@ -2,8 +2,10 @@
 
 #include "base/units.h"
 #include "daemon/cycle.h"
+#include "daemon/follower.h"
 #include "daemon/reload.h"
 #include "daemon/status.h"
+#include "daemon/webhook.h"
 #include "observe/observer.h"
 
 #include <malloc.h>
@@ -26,12 +28,15 @@ struct daemon {
     struct stop stop;
     struct status status;
     struct reload reload;
+    struct webhook webhook;
+    struct server_route routes[STATUS_ROUTES + 2]; /* with the webhook's, and the end */
     struct server *server;
     struct kube_client *client;
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
     struct keeper keeper;
-    struct kube_lease *lease; /* NULL without an election */
+    struct kube_lease *lease;  /* NULL without an election */
+    struct follower *follower; /* of a daemon, while it steers exactly */
 
     enum phase phase;
     bool led;          /* when the phase began */
@@ -52,12 +57,29 @@ static bool leads(const struct daemon *daemon) {
     return daemon->lease && clock_monotonic() < kube_lease_held_until(daemon->lease);
 }
 
+static bool has_webhook(const struct daemon_options *options) {
+    return options->server.address && options->server.certificate_file;
+}
+
+static bool gates(const struct daemon *daemon) {
+    return policy_read(daemon->reload.policy).steers_exactly && !is_dry(daemon);
+}
+
+/* A run knows of its own moves sooner than any watch could tell it. */
+static void update_webhook(struct daemon *daemon) {
+    const struct state *followed = daemon->follower ? follower_state(daemon->follower) : NULL;
+    daemon->webhook.state =
+        daemon->phase == PHASE_RUNNING && gates(daemon) ? &daemon->keeper.state : followed;
+    daemon->webhook.now = kube_client_now(daemon->client);
+}
+
 static void update_status(struct daemon *daemon) {
     static const struct state no_state;
     double proven_at = daemon->mirror ? kube_mirror_proven_at(daemon->mirror) : 0;
     daemon->status.cached = daemon->mirror && kube_mirror_is_whole(daemon->mirror) && daemon->failures == 0;
     daemon->status.state = (struct telemetry_state){
         .kept = leads(daemon) ? &daemon->keeper.state : &no_state,
+        .snapshot = daemon->snapshot,
         .now = kube_client_now(daemon->client),
         .interval = daemon->options->interval,
         .cache_age = clock_monotonic() - fmax(proven_at, daemon->started_at),
@@ -82,8 +104,11 @@ static double attend(void *context) {
     if (daemon->lease)
         patience = fmin(patience, kube_lease_tend(daemon->lease));
     halt_on_news(daemon);
+    if (daemon->follower)
+        patience = fmin(patience, follower_tend(daemon->follower));
     if (daemon->server) {
         update_status(daemon);
+        update_webhook(daemon);
         patience = fmin(patience, server_serve(daemon->server));
         daemon->stop.pulse.descriptors[PULSE_DESCRIPTORS - 1] = server_descriptor(daemon->server);
     }
@@ -97,12 +122,25 @@ static void enter(struct daemon *daemon, enum phase phase, bool led) {
     stop_halt(&daemon->stop, NULL);
 }
 
+/* The API server may ask any replica about a pod, whichever of them moves it. */
+static void follow_state(struct daemon *daemon) {
+    const char *chosen = daemon->options->readings.state_namespace;
+    if (!gates(daemon) || daemon->options->interval == 0) {
+        follower_free(daemon->follower);
+        daemon->follower = NULL;
+    } else if (!daemon->follower) {
+        daemon->follower =
+            follower_new(daemon->client, chosen ? chosen : kube_client_namespace(daemon->client));
+    }
+}
+
 /* A dry run takes no Lease, so it can stand beside the descheduler that it is to replace. */
 static void adopt_policy(struct daemon *daemon) {
     const struct value *policy = daemon->reload.policy;
     kube_mirror_set_needs(daemon->mirror, value_get(policy, "needs"));
     telemetry_count_policy(daemon->status.telemetry, policy);
     daemon->refreshed_at = 0;
+    follow_state(daemon);
     struct kube_lease *lease = daemon->lease;
     if (daemon->options->elects && !is_dry(daemon)) {
         daemon->lease = lease ? lease : kube_lease_new(daemon->client, &daemon->options->lease);
@@ -245,9 +283,11 @@ static bool start(struct daemon *daemon, struct error *error) {
                                               options->interval > 0 || options->readings.state_namespace};
     daemon->mirror = kube_mirror_new(daemon->client, daemon->snapshot);
     adopt_policy(daemon);
+    size_t count = status_routes(&daemon->status, !options->hides_metrics, daemon->routes);
+    if (has_webhook(options))
+        daemon->routes[count] = webhook_route(&daemon->webhook);
     if (options->server.address)
-        daemon->server = server_open(&options->server, status_routes(!options->hides_metrics),
-                                     &daemon->status, options->log, error);
+        daemon->server = server_open(&options->server, daemon->routes, options->log, error);
     return daemon->server || !options->server.address;
 }
 
@@ -256,6 +296,8 @@ static void finish(struct daemon *daemon) {
     daemon->lease = NULL;
     kube_lease_release(lease);
     server_close(daemon->server);
+    follower_free(daemon->follower);
+    webhook_clear(&daemon->webhook);
     keeper_clear(&daemon->keeper);
     kube_mirror_free(daemon->mirror);
     kube_client_close(daemon->client);
@@ -276,7 +318,8 @@ bool daemon_run(const struct daemon_options *options, struct error *error) {
                                     .log = options->log,
                                     .pulse = &daemon.stop.pulse,
                                     .request = options->policy_request,
-                                    .follows = options->interval > 0};
+                                    .follows = options->interval > 0,
+                                    .lacks_webhook = !has_webhook(options) && !options->dry_run};
     bool done = start(&daemon, error);
     if (done && options->interval > 0)
         run_for_ever(&daemon);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "policy/load.h"
+#include "policy/policy.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -44,6 +45,18 @@ static uint64_t digest_of(const struct reload *reload, const struct value *polic
     return digest;
 }
 
+static const struct value *if_usable(struct reload *reload, const struct value *policy, struct error *error) {
+    struct policy read = policy_read(policy);
+    if (!reload->lacks_webhook || !read.steers_exactly || read.dry_run)
+        return policy;
+    value_release(reload->pool, policy);
+    error_set(error, ERROR_INPUT,
+              "the policy has steer: exact, which needs the webhook; add --listen, --tls-cert-file and "
+              "--tls-private-key-file, and register /steer with the API server, as the chart's "
+              "webhook.enabled does");
+    return NULL;
+}
+
 /* A policy counts only if its files were the same before and after it was read. Which files those are is
  * known only from an earlier load. */
 static const struct value *load(struct reload *reload, uint64_t *digest, struct error *error) {
@@ -55,7 +68,7 @@ static const struct value *load(struct reload *reload, uint64_t *digest, struct 
         if (!policy)
             return NULL;
         if (digest_of(reload, policy) == *digest)
-            return policy;
+            return if_usable(reload, policy, error);
     }
     value_release(reload->pool, policy);
     error_set(error, ERROR_INPUT, "%s or its rules keep changing while they are read",

@@ -10,13 +10,14 @@
 #include "base/pulse.h"
 #include "base/value.h"
 
-/* Set the first five, and end with reload_clear(). */
+/* Set the first six, and end with reload_clear(). */
 struct reload {
     struct value_pool *pool;
     struct log *log;
     struct pulse *pulse;
     const struct value *request; /* as policy/load.h takes it */
     bool follows;                /* else the first policy stays */
+    bool lacks_webhook;          /* so a policy that would use it does not load */
 
     const struct value *policy; /* the last that was good */
     struct error fault;         /* why the files do not load; ERROR_NONE while they do */

@@ -17,7 +17,14 @@
 enum {
     CONNECTION_LIMIT = 256,
     CONNECTIONS_OF_ONE_HOST = 64, /* so that no one client can lock out the kubelet's probes */
+    /* The API server opens one for each pod that is created at the same moment. All must fit an fd_set. */
+    WEBHOOK_CONNECTION_FACTOR = 3,
     IDLE_SECONDS = 10,
+    KEPT_SECONDS = 100, /* after a POST. The API server closes first, after 90, so no request is cut off. */
+    BODY_SECONDS = 5,
+    BODY_LIMIT = 3 << 20, /* as the API server's own */
+    ALL_BODIES_LIMIT = 32 << 20,
+    ROUNDS = 16, /* the library accepts one connection in each */
     CERTIFICATE_SECONDS = 2,
 };
 
@@ -26,7 +33,6 @@ static const char plain_text[] = "text/plain; charset=utf-8";
 struct server {
     struct server_options options;
     const struct server_route *routes;
-    void *context;
     struct log *log;
     int socket;
     struct MHD_Daemon *library;
@@ -35,55 +41,123 @@ struct server {
     struct certificate certificate;
     double next_look; /* at the certificate's files */
     bool warned;
+    size_t buffered; /* bytes, in all unfinished requests */
 };
 
-static unsigned route(const struct server *server, const char *method, const char *path, FILE *out,
-                      const char **content_type) {
-    const struct server_route *found = server->routes;
-    while (found->path && !text_equal(found->path, path))
-        found++;
-    if (!found->path) {
-        fputs("not found\n", out);
-        return MHD_HTTP_NOT_FOUND;
-    }
-    if (!text_equal(method, MHD_HTTP_METHOD_GET) && !text_equal(method, MHD_HTTP_METHOD_HEAD)) {
-        fputs("use GET\n", out);
-        return MHD_HTTP_METHOD_NOT_ALLOWED;
-    }
-    *content_type = found->content_type ? found->content_type : plain_text;
-    return found->answer(server->context, out);
-}
+struct upload {
+    const struct server_route *route;
+    double deadline;
+    LIST_OF(char);
+};
 
-/* Answering at the first call has the library skip any body, and close the connection afterwards. */
-/* NOLINTBEGIN(readability-non-const-parameter): libmicrohttpd fixes the signature. */
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *upload,
-                                  size_t *upload_size, void **state) {
-    /* NOLINTEND(readability-non-const-parameter) */
-    (void)version, (void)upload, (void)upload_size, (void)state;
-    const char *content_type = plain_text;
-    struct text_writer writer;
-    FILE *out = text_writer_open(&writer);
-    unsigned status = route(context, method, path, out, &content_type);
-    char *body = text_writer_close(&writer);
+/* Takes over the body. */
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
+                               const struct server_route *route, char *body) {
     struct MHD_Response *response =
-        memory_check(MHD_create_response_from_buffer(writer.length, body, MHD_RESPMEM_MUST_FREE));
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+        memory_check(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
+    bool typed = status == MHD_HTTP_OK && route->content_type;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, typed ? route->content_type : plain_text);
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, route->take ? "POST" : "GET, HEAD");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
 }
 
+static enum MHD_Result answer(struct MHD_Connection *connection, const struct server_route *route,
+                              const struct upload *upload) {
+    struct text_writer writer;
+    FILE *out = text_writer_open(&writer);
+    unsigned status =
+        upload ? route->take(route->context, upload->items ? upload->items : "", upload->count, out)
+               : route->answer(route->context, out);
+    return respond(connection, status, route, text_writer_close(&writer));
+}
+
+static void set_patience(struct MHD_Connection *connection, unsigned seconds) {
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+}
+
+/* Answering at this first call has the library skip any body, and close the connection afterwards. */
+static enum MHD_Result begin_request(const struct server *server, struct MHD_Connection *connection,
+                                     const char *method, const char *path, void **state) {
+    const struct server_route *route = server->routes;
+    while (route->path && !text_equal(route->path, path))
+        route++;
+    set_patience(connection, IDLE_SECONDS);
+    if (!route->path)
+        return respond(connection, MHD_HTTP_NOT_FOUND, route, text_copy("not found\n"));
+    bool reads = text_equal(method, MHD_HTTP_METHOD_GET) || text_equal(method, MHD_HTTP_METHOD_HEAD);
+    if (route->take ? !text_equal(method, MHD_HTTP_METHOD_POST) : !reads)
+        return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, route,
+                       text_copy(route->take ? "use POST\n" : "use GET\n"));
+    if (!route->take)
+        return answer(connection, route, NULL);
+    const char *length =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (length && strtoull(length, NULL, 10) > BODY_LIMIT)
+        return respond(connection, MHD_HTTP_CONTENT_TOO_LARGE, route,
+                       text_format("the body is over %d MiB\n", BODY_LIMIT >> 20));
+    struct upload *upload = memory_zeroed(1, sizeof *upload);
+    *upload = (struct upload){route, .deadline = clock_monotonic() + BODY_SECONDS};
+    *state = upload;
+    set_patience(connection, BODY_SECONDS);
+    return MHD_YES;
+}
+
+/* The library can send no answer in the middle of a body, so one that passes a limit loses its connection. */
+static enum MHD_Result gather(struct server *server, struct upload *upload, const char *bytes, size_t size) {
+    if (upload->count + size > BODY_LIMIT || server->buffered + size > ALL_BODIES_LIMIT ||
+        clock_monotonic() > upload->deadline)
+        return MHD_NO;
+    upload->items = memory_reserve(upload->items, &upload->capacity, upload->count + size + 1, 1);
+    memcpy(upload->items + upload->count, bytes, size);
+    upload->count += size;
+    upload->items[upload->count] = '\0';
+    server->buffered += size;
+    return MHD_YES;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *bytes, size_t *size,
+                                  void **state) {
+    (void)version;
+    struct upload *upload = *state;
+    size_t received = *size;
+    *size = 0;
+    if (!upload)
+        return begin_request(context, connection, method, path, state);
+    if (received > 0)
+        return gather(context, upload, bytes, received);
+    set_patience(connection, KEPT_SECONDS);
+    return answer(connection, upload->route, upload);
+}
+
+static void on_end(void *context, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode cause) {
+    (void)connection, (void)cause;
+    struct server *server = context;
+    struct upload *upload = *state;
+    if (!upload)
+        return;
+    server->buffered -= upload->count;
+    free(upload->items);
+    free(upload);
+    *state = NULL;
+}
+
 /* The library closes the socket that it is given, so it gets a copy, and the port is never let go. */
 static struct MHD_Daemon *start(struct server *server, const struct certificate *certificate) {
+    intptr_t factor = 1;
+    for (const struct server_route *route = server->routes; route->path; route++)
+        factor = route->take ? WEBHOOK_CONNECTION_FACTOR : factor;
     const char *versions = server->options.only_tls_1_3 ? "NORMAL:-VERS-ALL:+VERS-TLS1.3"
                                                         : "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
     struct MHD_OptionItem settings[] = {
         {MHD_OPTION_LISTEN_SOCKET, fcntl(server->socket, F_DUPFD_CLOEXEC, 0), NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
-        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_OF_ONE_HOST, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT * factor, NULL},
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_OF_ONE_HOST * factor, NULL},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_end, server},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {server->options.encrypted ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, certificate->chain},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, certificate->key},
@@ -119,10 +193,9 @@ static bool begin(struct server *server, struct error *error) {
 }
 
 struct server *server_open(const struct server_options *options, const struct server_route *routes,
-                           void *context, struct log *log, struct error *error) {
+                           struct log *log, struct error *error) {
     struct server *server = memory_zeroed(1, sizeof *server);
-    *server = (struct server){
-        .options = *options, .routes = routes, .context = context, .log = log, .socket = -1, .events = -1};
+    *server = (struct server){.options = *options, .routes = routes, .log = log, .socket = -1, .events = -1};
     if (begin(server, error))
         return server;
     server_close(server);
@@ -185,6 +258,10 @@ static void forget_sockets(struct server *server) {
     FD_ZERO(&server->watched);
 }
 
+static bool has_work(const struct server *server) {
+    return epoll_wait(server->events, &(struct epoll_event){0}, 1, 0) > 0;
+}
+
 double server_serve(struct server *server) {
     forget_sockets(server);
     if (server->options.certificate_file && clock_monotonic() >= server->next_look) {
@@ -193,6 +270,11 @@ double server_serve(struct server *server) {
     }
     MHD_run(server->library);
     watch_sockets(server);
+    for (int round = 1; round < ROUNDS && has_work(server); round++) {
+        forget_sockets(server);
+        MHD_run(server->library);
+        watch_sockets(server);
+    }
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
     double seconds =
         MHD_get_timeout(server->library, &milliseconds) == MHD_YES ? (double)milliseconds / 1000 : INFINITY;

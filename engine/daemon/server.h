@@ -1,5 +1,5 @@
-/* A small HTTP server for probes and scrapes, on libmicrohttpd. It has no thread: it works only within
- * server_serve(), so a process that hangs stops answering. */
+/* A small HTTP server for probes, scrapes and the webhook, on libmicrohttpd. It has no thread: it works only
+ * within server_serve(), so a process that hangs stops answering. */
 #ifndef EBBTIDE_DAEMON_SERVER_H
 #define EBBTIDE_DAEMON_SERVER_H
 
@@ -16,15 +16,17 @@ struct server_options {
 struct server_route {
     const char *path; /* NULL ends a list of routes */
     const char *content_type;
-    /* Answers GET and HEAD: writes the body, and returns the status. */
+    /* A route has one of these, for GET and HEAD or for POST. It writes the body, and returns the status. */
     unsigned (*answer)(void *context, FILE *out);
+    unsigned (*take)(void *context, const char *body, size_t length, FILE *out);
+    void *context;
 };
 
 struct server;
 
 /* Logs where it listens. The routes and the options' texts must outlive the server. */
 struct server *server_open(const struct server_options *options, const struct server_route *routes,
-                           void *context, struct log *log, struct error *error);
+                           struct log *log, struct error *error);
 void server_close(struct server *server);
 
 /* Does what it can without waiting, and returns the seconds until it should be called again. */

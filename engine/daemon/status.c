@@ -38,12 +38,12 @@ static unsigned answer_metrics(void *context, FILE *out) {
     return HTTP_OK;
 }
 
-const struct server_route *status_routes(bool with_metrics) {
-    static const struct server_route routes[] = {
-        {"/metrics", "text/plain; version=0.0.4; charset=utf-8", answer_metrics},
-        {"/healthz", NULL, answer_health},
-        {"/readyz", NULL, answer_readiness},
-        {0},
-    };
-    return with_metrics ? routes : routes + 1;
+size_t status_routes(struct status *status, bool with_metrics, struct server_route *routes) {
+    size_t count = 0;
+    routes[count++] = (struct server_route){"/healthz", .answer = answer_health, .context = status};
+    routes[count++] = (struct server_route){"/readyz", .answer = answer_readiness, .context = status};
+    if (with_metrics)
+        routes[count++] = (struct server_route){"/metrics", "text/plain; version=0.0.4; charset=utf-8",
+                                                answer_metrics, .context = status};
+    return count;
 }

@@ -14,6 +14,11 @@ struct status {
     bool cached; /* all that the policy needs has been read, and nothing has failed since */
 };
 
-const struct server_route *status_routes(bool with_metrics);
+enum {
+    STATUS_ROUTES = 3
+};
+
+/* Fills in up to STATUS_ROUTES, and returns how many. */
+size_t status_routes(struct status *status, bool with_metrics, struct server_route *routes);
 
 #endif

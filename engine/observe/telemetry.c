@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "cluster/marks.h"
 #include "observe/metrics.h"
 #include "observe/usage.h"
 
@@ -22,6 +23,8 @@ enum family_id {
     BREAKER_OPEN,
     OVERDUE,
     PAUSED,
+    GATED_AGE,
+    HELD_AGE,
     RULE_ERRORS,
     RULE_SECONDS,
     CYCLES,
@@ -68,6 +71,10 @@ static const struct metric_family families[FAMILY_COUNT] = {
     [OVERDUE] = {"ebbtide_overdue_workloads",
                  "Workloads that lost a pod to an eviction, and did not get it back in time.", METRIC_GAUGE},
     [PAUSED] = {"ebbtide_paused_seconds", "For how long evictions have been paused, or 0.", METRIC_GAUGE},
+    [GATED_AGE] = {"ebbtide_gated_seconds",
+                   "The age of the oldest pod behind ebbtide's scheduling gate, or 0.", METRIC_GAUGE},
+    [HELD_AGE] = {"ebbtide_held_seconds", "The longest that a pod has been seen held for a surge, or 0.",
+                  METRIC_GAUGE},
     [RULE_ERRORS] = {"ebbtide_rule_errors_total", "Errors of rules, each message once in a cycle.",
                      METRIC_COUNTER, .labels = {"rule"}},
     [RULE_SECONDS] = {"ebbtide_rule_seconds_total", "Time spent on each entry.", METRIC_COUNTER,
@@ -104,6 +111,7 @@ static const char *const limit_results[] = {
 
 struct telemetry {
     struct metric metrics[FAMILY_COUNT];
+    struct map held_since; /* by UID: the second of the first scrape that found the pod held */
 };
 
 #define LABELS(...) ((struct metric_labels){{__VA_ARGS__}})
@@ -135,6 +143,7 @@ struct telemetry *telemetry_new(void) {
 void telemetry_free(struct telemetry *telemetry) {
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         metric_clear(&telemetry->metrics[i]);
+    map_clear(&telemetry->held_since, free);
     free(telemetry);
 }
 
@@ -236,6 +245,31 @@ void telemetry_count_cycle(struct telemetry *telemetry, enum cycle_result result
     count_limits(telemetry, &report->held);
 }
 
+static void measure_marks(struct telemetry *telemetry, const struct telemetry_state *state) {
+    struct value_list pods =
+        state->snapshot ? snapshot_peek(state->snapshot, "v1/Pod") : (struct value_list){0};
+    struct map held_since = {0};
+    double gated = 0, held = 0;
+    for (size_t i = 0; i < pods.count; i++) {
+        const struct value *metadata = value_get(pods.items[i], "metadata");
+        if (marks_is_gated(pods.items[i])) {
+            int64_t created = timestamp_of(value_get(metadata, "creationTimestamp"), (int64_t)state->now);
+            gated = fmax(gated, fmax(state->now - (double)created, 1));
+        }
+        if (marks_is_held(pods.items[i])) {
+            const char *uid = value_get_text(metadata, "uid");
+            const int64_t *known = map_get(&telemetry->held_since, uid);
+            int64_t since = known ? *known : (int64_t)state->now;
+            *map_counter(&held_since, uid) = since;
+            held = fmax(held, fmax(state->now - (double)since, 1));
+        }
+    }
+    map_clear(&telemetry->held_since, free);
+    telemetry->held_since = held_since;
+    set(telemetry, GATED_AGE, gated);
+    set(telemetry, HELD_AGE, held);
+}
+
 void telemetry_write(struct telemetry *telemetry, const struct telemetry_state *state, FILE *out) {
     struct usage usage = usage_now();
     set(telemetry, POLICY_BROKEN, state->policy_broken);
@@ -246,6 +280,7 @@ void telemetry_write(struct telemetry *telemetry, const struct telemetry_state *
     set(telemetry, BREAKER_OPEN, kept->breaker.opened_at > 0);
     set(telemetry, OVERDUE, (double)overdue);
     set(telemetry, PAUSED, state_is_paused(kept, state->now) ? fmax(state->now - kept->pause.since, 1) : 0);
+    measure_marks(telemetry, state);
     set(telemetry, INTERVAL, state->interval);
     set(telemetry, CACHE_AGE, state->cache_age);
     set(telemetry, LEADER, state->leads);

@@ -15,7 +15,8 @@ enum cycle_result {
 /* What holds at the moment of a scrape. */
 struct telemetry_state {
     const struct state *kept;
-    double now; /* by the cluster's clock */
+    const struct snapshot *snapshot; /* or NULL */
+    double now;                      /* by the cluster's clock */
     double interval;
     double cache_age;
     bool leads, dry_run, policy_broken;
