@@ -16,6 +16,7 @@ SUCCESS = "ebbtide_last_success_timestamp_seconds"
 MISSED, HELPED = (f'ebbtide_moves_total result="{result}",rule="r"' for result in ("missed", "helped"))
 FAILED, ERRORS = 'ebbtide_evictions_total outcome="failed",rule="r"', 'ebbtide_rule_errors_total rule="r"'
 BREAKER, OVERDUE, PAUSED = "ebbtide_breaker_open", "ebbtide_overdue_workloads", "ebbtide_paused_seconds"
+GATED, HELD = "ebbtide_gated_seconds", "ebbtide_held_seconds"
 
 # A sample a minute for two hours, in promtool's notation.
 HEALTHY = {
@@ -33,6 +34,8 @@ HEALTHY = {
     BREAKER: "0x120",
     OVERDUE: "0x120",
     PAUSED: "0x120",
+    GATED: "0x120",
+    HELD: "0x120",
 }
 STANDBY = {'ebbtide_leader instance="b"': "0x120", f'{SUCCESS} instance="b"': "0x120"} | {
     f'{name} instance="b"': HEALTHY[name]
@@ -74,6 +77,10 @@ CASES = {
     ),
     "a pause is forgotten": ({PAUSED: "80000+60x120"}, "EbbtidePausedLong"),
     "a pause for the night": ({PAUSED: "40000+60x120"}, None),
+    "a gate is forgotten": ({GATED: "0x110 60+60x9"}, "EbbtidePodGated"),
+    "every scrape finds a new gate": ({GATED: "2x120"}, None),
+    "a hold is forgotten": ({HELD: "0+60x120"}, "EbbtidePodHeld"),
+    "a surge waits for a slow start": ({HELD: "0x110 60+60x9"}, None),
     "a standby remembers worse days": (
         STANDBY | {f'{name} instance="b"': "90000x120" for name in (OVERDUE, PAUSED)},
         None,

@@ -94,6 +94,20 @@ groups:
         annotations:
           summary: ebbtide has been paused for {{ $value | humanizeDuration }}.
 
+      - alert: EbbtidePodGated
+        expr: max by (job, namespace) (ebbtide_gated_seconds{job="ebbtide"}) > 120
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A pod has waited behind ebbtide's scheduling gate for {{ $value | humanizeDuration }}.
+
+      # A held pod still serves, and a slow replacement may take all of pacing.timeout.
+      - alert: EbbtidePodHeld
+        expr: max by (job, namespace) (ebbtide_held_seconds{job="ebbtide"}) > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: A pod has been held for a surge for {{ $value | humanizeDuration }}, and misses every rollout.
+
       # Some workloads always start slowly, so each rule is measured against its own past.
       - alert: EbbtideReplacementsSlow
         expr: |
