@@ -107,7 +107,8 @@ static void arrive(struct model *model, struct happening *happening) {
 }
 
 static void tempt_death(struct model *model) {
-    model->dead = model->dead || ++model->steps == model->settings.faults.death_at || befalls(model, model->settings.faults.death);
+    model->dead = model->dead || ++model->steps == model->settings.faults.death_at ||
+                  befalls(model, model->settings.faults.death);
     model->world.stopped = model->dead;
 }
 

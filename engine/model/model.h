@@ -14,7 +14,7 @@ struct model_faults {
     double lost_request, lost_answer, throttled, conflict; /* of each request */
     double never_starts, crashes;                          /* of each replacement */
     double failed_refresh;
-    double death; /* of the process, at each request and each wait */
+    double death;      /* of the process, at each request and each wait */
     uint64_t death_at; /* it dies for certain at that one of them, counted from 1 */
 };
 

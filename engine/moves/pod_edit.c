@@ -169,7 +169,8 @@ static void on_answer(void *context, const struct world_answer *given) {
 }
 
 bool pod_edit_failed(const struct world_answer *answer) {
-    return answer->result != WORLD_ACCEPTED && answer->result != WORLD_GONE && answer->result != WORLD_REPLACED;
+    return answer->result != WORLD_ACCEPTED && answer->result != WORLD_GONE &&
+           answer->result != WORLD_REPLACED;
 }
 
 void pod_edit_send(struct world *world, struct pod_edit given) {

@@ -40,7 +40,9 @@ static struct script {
      .per_hour = 4},
     {GUARDS "rules: [" OLD "]\nmethod: surge\nlimits: {total: 6}", .max_unavailable = 1, .total = 6},
     {GUARDS "rules: [{use: even-spread}]\nsteer: exact", .max_unavailable = 1},
-    {GUARDS "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 40}}}]\nsteer: exact\nmethod: surge", .max_unavailable = 1},
+    {GUARDS
+     "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 40}}}]\nsteer: exact\nmethod: surge",
+     .max_unavailable = 1},
     {GUARDS "rules: [{use: even-spread}]\nsteer: true\nmethod: surge", .max_unavailable = 1},
 };
 
@@ -60,7 +62,9 @@ struct history {
 };
 
 /* So that no invariant holds only because nothing happened. */
-static struct { size_t evictions, steered, batched, deaths, overdue, in_doubt, opened, surged, nominated, undone; } seen;
+static struct {
+    size_t evictions, steered, batched, deaths, overdue, in_doubt, opened, surged, nominated, undone;
+} seen;
 
 static int roll(struct history *history, int least, int most) {
     history->rolls++;
@@ -79,7 +83,8 @@ static void check_memory(struct history *history, const struct snapshot *cluster
     LIST_EACH (move, &state.moves)
         record = text_equal(move->uid, VALUE_TEXT(pod, "metadata", "uid")) ? move : record;
     bool surges = marks_is_held(pod);
-    expect(history, record && (surges ? record->claim != NULL : record->phase == MOVE_RECORDED), "a move was sent that is not recorded");
+    expect(history, record && (surges ? record->claim != NULL : record->phase == MOVE_RECORDED),
+           "a move was sent that is not recorded");
     expect(history, surges || !object_is_ready(pod) || !state_overdue(&state, record),
            "an overdue workload lost a pod");
     expect(history, surges || !object_is_ready(pod) || !state.breaker.opened_at || record->probe,
@@ -89,9 +94,9 @@ static void check_memory(struct history *history, const struct snapshot *cluster
     size_t short_of_pods = 0, within_hour = 1;
     for (const struct sketch *workload = history->workloads; workload < history->workloads + MOST_WORKLOADS;
          workload++)
-        short_of_pods +=
-            workload->name && !surges && (count_ready(cluster, workload->name, NULL) < (int)strlen(workload->nodes) ||
-                               value_is_text(VALUE_PATH(pod, "metadata", "labels", "app"), workload->name));
+        short_of_pods += workload->name && !surges &&
+                         (count_ready(cluster, workload->name, NULL) < (int)strlen(workload->nodes) ||
+                          value_is_text(VALUE_PATH(pod, "metadata", "labels", "app"), workload->name));
     expect(history,
            model_settings(history->model)->faults.never_starts < 1 ||
                short_of_pods <= 3 + (history->world->now(history->world) >= NOON + 30 * MINUTE),
@@ -119,7 +124,8 @@ static void check_eviction(void *context, const struct snapshot *cluster, const 
                    down <= workload->max_unavailable,
                "a budget was broken");
     }
-    expect(history, !marks_is_held(pod) || count_ready(cluster, workload->name, NULL) > 1, "a surge left a gap");
+    expect(history, !marks_is_held(pod) || count_ready(cluster, workload->name, NULL) > 1,
+           "a surge left a gap");
     seen.surged += marks_is_held(pod);
     check_memory(history, cluster, pod);
     int on_node = ++history->by_node[VALUE_TEXT(pod, "spec", "nodeName")[1] - '0'];
@@ -196,7 +202,10 @@ static void check_mending(struct history *history) {
 
 static void check_report(const struct history *history, const struct plan *report) {
     expect(history, report->errors.count == 0, "a rule failed");
-    expect(history, model_has_died(history->model) || (size_t)history->evicted <= count_spent(report) + count_failed(report), "the report leaves out an eviction");
+    expect(history,
+           model_has_died(history->model) ||
+               (size_t)history->evicted <= count_spent(report) + count_failed(report),
+           "the report leaves out an eviction");
     for (size_t i = 0; i < report->evictions.count; i++) {
         const struct move *move = &report->evictions.items[i];
         expect(history, move->outcome != OUTCOME_NONE, "a move has no outcome");

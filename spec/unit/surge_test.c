@@ -14,7 +14,8 @@ static void keeps_its_count(void *context, const struct snapshot *cluster, const
 static void add_web(struct scene *scene, const char *nodes) {
     scene->settings.evicting = keeps_its_count;
     add_nodes(scene->snapshot, 2, 16);
-    add_workload(scene->snapshot, (struct sketch){"web", nodes, .kind = "Deployment", .cores = 1, .max_unavailable = 1});
+    add_workload(scene->snapshot,
+                 (struct sketch){"web", nodes, .kind = "Deployment", .cores = 1, .max_unavailable = 1});
 }
 
 static void assert_as_it_was(struct scene *scene, int ready) {
@@ -78,9 +79,11 @@ static void a_refused_eviction_puts_the_old_pod_back_and_not_the_new(void **stat
 
 static void pause_and_refuse(struct scene *scene) {
     struct state state = state_in(scene->model);
-    const struct value *object = snapshot_get(model_truth(scene->model), "v1/ConfigMap", "ebbtide", STATE_CONFIG_MAP);
+    const struct value *object =
+        snapshot_get(model_truth(scene->model), "v1/ConfigMap", "ebbtide", STATE_CONFIG_MAP);
     state.pause.since = NOON;
-    model_put(scene->model, value_with(scene->pool, object, "data", state_write(&state, scene->pool, NULL, NOON)));
+    model_put(scene->model,
+              value_with(scene->pool, object, "data", state_write(&state, scene->pool, NULL, NOON)));
     state_clear(&state);
 }
 

@@ -95,10 +95,16 @@ static inline void add_workload(struct snapshot *snapshot, struct sketch sketch)
     const char *namespace = sketch.namespace ? sketch.namespace : "shop";
     const struct value *set = snapshot_get(snapshot, "apps/v1/ReplicaSet", namespace, sketch.name);
     char *uid = text_format("deployment-%s", sketch.name);
-    add_object(snapshot, json_build(pool, "{'apiVersion':'apps/v1','kind':'Deployment','metadata':{'namespace':%s,'name':%s,'uid':%s},'spec':%v}",
-                                    namespace, sketch.name, uid, value_get(set, "spec")));
-    const struct value *owners = json_build(pool, "[{'controller':true,'apiVersion':'apps/v1','kind':'Deployment','name':%s,'uid':%s}]", sketch.name, uid);
-    add_object(snapshot, value_with(pool, set, "metadata", value_with(pool, value_get(set, "metadata"), "ownerReferences", owners)));
+    add_object(snapshot,
+               json_build(pool,
+                          "{'apiVersion':'apps/"
+                          "v1','kind':'Deployment','metadata':{'namespace':%s,'name':%s,'uid':%s},'spec':%v}",
+                          namespace, sketch.name, uid, value_get(set, "spec")));
+    const struct value *owners = json_build(
+        pool, "[{'controller':true,'apiVersion':'apps/v1','kind':'Deployment','name':%s,'uid':%s}]",
+        sketch.name, uid);
+    add_object(snapshot, value_with(pool, set, "metadata",
+                                    value_with(pool, value_get(set, "metadata"), "ownerReferences", owners)));
     free(uid);
 }
 
