@@ -169,6 +169,16 @@ void pod_mark_terminating(struct pod *pod) {
     pod->terminating = true;
 }
 
+void pod_assume_node(struct pod *pod, struct node *node) {
+    pod->node = node;
+    amounts_add(&node->requested, &pod->requests, 1);
+    LIST_PUSH(&node->pods, pod);
+    struct pod **place = &node->pods.items[node->pods.count - 1];
+    for (; place > node->pods.items && place[-1]->index > pod->index; place--)
+        *place = place[-1];
+    *place = pod;
+}
+
 int64_t cluster_age(const struct cluster *cluster, const struct value *object) {
     int64_t created = timestamp_of(VALUE_PATH(object, "metadata", "creationTimestamp"), cluster->now);
     return created < cluster->now ? cluster->now - created : 0;

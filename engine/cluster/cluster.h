@@ -65,6 +65,7 @@ struct pod {
     uint32_t index;
     int32_t priority;
     bool ready, pending, finished, terminating;
+    bool held;    /* the planner has marked it as terminating, but it runs until its replacement does */
     bool slimmed; /* see cluster/slim.h */
 };
 
@@ -119,6 +120,8 @@ const char *pod_quality_of_service(const struct pod *pod);
 struct controller *pod_workload(const struct pod *pod);
 /* For a pod that is known to be on its way out, whatever the snapshot says. */
 void pod_mark_terminating(struct pod *pod);
+/* For a pod without a node that is known to be on its way to this one. */
+void pod_assume_node(struct pod *pod, struct node *node);
 
 /* Seconds since an object was created; 0 if that is unknown or still to come. */
 int64_t cluster_age(const struct cluster *cluster, const struct value *object);

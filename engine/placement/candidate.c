@@ -106,11 +106,14 @@ static void read_spec(struct placement *model, struct candidate *candidate, cons
     candidate->may_preempt = pod->node && !candidate->pinned_node && may_preempt(model, pod, template);
 }
 
-struct candidate *candidate_new(struct placement *model, const struct pod *pod, bool lenient) {
+static struct candidate *make(struct placement *model, const struct pod *pod, bool lenient, bool beside) {
     struct candidate *candidate = memory_zeroed(1, sizeof *candidate);
     const struct value *template = template_of(pod);
-    *candidate = (struct candidate){
-        .pod = pod, .successor = *pod, .lenient = lenient, .footprint = footprint_of(model, pod)};
+    *candidate = (struct candidate){.pod = pod,
+                                    .successor = *pod,
+                                    .lenient = lenient,
+                                    .beside = beside,
+                                    .footprint = footprint_of(model, pod)};
     candidate->everywhere = intricacy_refusal(candidate, value_get(template, "spec"));
     if (!candidate->everywhere.plugin)
         read_spec(model, candidate, template);
@@ -125,11 +128,20 @@ struct candidate *candidate_new(struct placement *model, const struct pod *pod, 
     return candidate;
 }
 
+struct candidate *candidate_new(struct placement *model, const struct pod *pod, bool lenient) {
+    return make(model, pod, lenient, false);
+}
+
+struct candidate *candidate_new_beside(struct placement *model, const struct pod *pod, bool lenient) {
+    return make(model, pod, lenient, true);
+}
+
 void candidate_free(struct candidate *candidate) {
     if (!candidate)
         return;
     amounts_clear(&candidate->requests);
     free(candidate->spreads.items);
+    free(candidate->lingerers.items);
     free(candidate->attracting.items);
     free(candidate->repelling.items);
     free(candidate->repelled_by.items);
@@ -148,5 +160,32 @@ bool candidate_meets_old_pod(const struct candidate *candidate) {
 }
 
 struct placement_spot candidate_vacated(const struct candidate *candidate) {
-    return (struct placement_spot){.node = candidate->migrates ? candidate->pod->node : NULL};
+    return (struct placement_spot){.node = candidate->migrates ? candidate->pod->node : NULL,
+                                   .ghost = candidate->beside ? candidate->pod->node : NULL};
+}
+
+bool candidate_is_pinned(const struct candidate *candidate) {
+    return candidate->pinned_node != NULL;
+}
+
+static bool is_repelled_beyond_node(const struct pull_list *pulls, const struct node *node) {
+    LIST_EACH (pull, pulls)
+        if (!text_equal(pull->tally->topology->key, "kubernetes.io/hostname") &&
+            tally_with_ghosts(pull->tally, node) > 0)
+            return true;
+    return false;
+}
+
+bool candidate_has_domain(const struct placement *model, const struct candidate *candidate) {
+    bool any = false;
+    LIST_EACH (node, &model->cluster->nodes) {
+        if (!nodes_match(candidate->terms, *node))
+            continue;
+        any = true;
+        struct placement_refusal spread = spread_filter(model, candidate, *node);
+        if (!is_repelled_beyond_node(&candidate->repelling, *node) &&
+            (!spread.plugin || text_equal(spread.subject, "kubernetes.io/hostname")))
+            return true;
+    }
+    return !any;
 }

@@ -64,7 +64,7 @@ static bool refuses(struct placement *model, const struct candidate *candidate, 
             is_refusal(footprint_filter_clashes(model, candidate, node), refusal)) ||
            (footprint->attachments.count > 0 &&
             is_refusal(footprint_filter_limits(model, candidate, node), refusal)) ||
-           (candidate->spreads.count > 0 && is_refusal(spread_filter(candidate, node), refusal)) ||
+           (candidate->spreads.count > 0 && is_refusal(spread_filter(model, candidate, node), refusal)) ||
            (pulls && is_refusal(affinity_filter(candidate, node), refusal));
 }
 

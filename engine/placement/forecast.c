@@ -88,7 +88,8 @@ static double spread_weight(const struct scoring *scoring, const struct topology
     return log((double)size + 2);
 }
 
-static void score_spreads(struct scoring *scoring, const struct spread_list *spreads, bool declared) {
+static void score_spreads(struct scoring *scoring, const struct spread_list *spreads,
+                          const struct lingerer_list *lingerers, bool declared) {
     bool *ignored = memory_zeroed(scoring->count, sizeof *ignored);
     double *sums = memory_zeroed(scoring->count, sizeof *sums);
     for (size_t i = 0; i < scoring->count && declared; i++)
@@ -99,8 +100,8 @@ static void score_spreads(struct scoring *scoring, const struct spread_list *spr
         for (size_t i = 0; i < scoring->count; i++) {
             const struct node *node = scoring->chances[i].node;
             if (spread->tally->topology->domains[node->index])
-                sums[i] +=
-                    (double)tally_standing(spread->tally, node) * weight + (double)(spread->max_skew - 1);
+                sums[i] += (double)spread_count(scoring->model, spread, lingerers, node) * weight +
+                           (double)(spread->max_skew - 1);
         }
     }
     for (size_t i = 0; i < scoring->count; i++)
@@ -120,13 +121,16 @@ static void score_spreads(struct scoring *scoring, const struct spread_list *spr
 static void score_spread(struct scoring *scoring) {
     const struct spread_list *own = &scoring->candidate->spreads;
     struct spread_list soft = {0};
+    struct lingerer_list of_defaults = {0};
     for (size_t i = 0; i < own->count; i++)
         if (!own->items[i]->hard)
             LIST_PUSH(&soft, own->items[i]);
     if (own->count == 0)
-        spread_add_defaults(scoring->model, scoring->candidate, &soft);
+        spread_add_defaults(scoring->model, scoring->candidate, &soft, &of_defaults);
     if (soft.count > 0)
-        score_spreads(scoring, &soft, own->count > 0);
+        score_spreads(scoring, &soft, own->count > 0 ? &scoring->candidate->lingerers : &of_defaults,
+                      own->count > 0);
+    free(of_defaults.items);
     free(soft.items);
 }
 

@@ -176,6 +176,8 @@ static void add_pod(struct placement *model, struct pod *pod) {
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
     if (awaited && !pod->terminating)
         LIST_PUSH(&model->nodes[awaited->index].nominated, pod);
+    if (pod->held && pod->node)
+        LIST_PUSH(&model->held, pod);
     set_spot(model, pod,
              pod->terminating ? (struct placement_spot){.ghost = pod->node}
                               : (struct placement_spot){.node = pod->node});
@@ -199,6 +201,7 @@ void model_close(struct placement *model) {
     }
     amounts_clear(&model->weight);
     free(model->journal.items);
+    free(model->held.items);
     free(model->nodes);
     free(model->pods);
 }

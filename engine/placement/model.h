@@ -48,6 +48,7 @@ struct placement {
     struct node_state *nodes;
     struct pod_state *pods;
     int expendable; /* on all nodes */
+    struct pod_list held;
     struct {
         LIST_OF(struct change);
     } journal;
@@ -88,6 +89,16 @@ struct holder {
     const char *claim;
 };
 
+/* A ghost that one of a candidate's spreads still counts, since it is only held. */
+struct lingerer {
+    const struct spread *spread;
+    const struct pod *pod;
+};
+
+struct lingerer_list {
+    LIST_OF(struct lingerer);
+};
+
 struct candidate {
     const struct pod *pod;
     struct pod successor; /* the pod, with the labels that its replacement will have */
@@ -97,11 +108,13 @@ struct candidate {
     struct amounts requests;
     const char *unknown, *pinned_node;
     bool lenient, meets_old_pod, migrates, may_preempt;
+    bool beside;      /* the old pod is held */
     bool foreign;     /* another scheduler places it, which may know nothing of spread and affinity */
     bool has_devices; /* DRA may provide one of its extended resources */
 
     struct spread_list spreads;
     uint64_t counts_itself; /* a bit for each spread */
+    struct lingerer_list lingerers;
     struct pull_list attracting, repelling, repelled_by;
     bool attracts_itself;
 
@@ -187,9 +200,13 @@ void term_free_index(void *index);
 /* spread.c */
 void spread_prepare(struct placement *model, struct candidate *candidate);
 /* The constraints that the scheduler gives a pod that has none. */
-void spread_add_defaults(struct placement *model, const struct candidate *candidate,
-                         struct spread_list *list);
-struct placement_refusal spread_filter(const struct candidate *candidate, const struct node *node);
+void spread_add_defaults(struct placement *model, const struct candidate *candidate, struct spread_list *list,
+                         struct lingerer_list *lingerers);
+/* The pods that the scheduler counts in the node's domain. */
+int64_t spread_count(const struct placement *model, const struct spread *spread,
+                     const struct lingerer_list *lingerers, const struct node *node);
+struct placement_refusal spread_filter(const struct placement *model, const struct candidate *candidate,
+                                       const struct node *node);
 void spread_free_ground(void *data);
 
 /* affinity.c */

@@ -36,17 +36,32 @@ struct pod_list placement_pods_on(const struct placement *model, const struct no
 /* The pod that would replace this one, or a pod without a node as it is. It stays valid through moves.
  * With `lenient`, a claim or volume that is missing or unbound refuses no node. */
 struct candidate *candidate_new(struct placement *model, const struct pod *pod, bool lenient);
+/* The same, if it is started while the old pod is held. Stand that as a ghost: spreads then count it as the
+ * scheduler will, as they do every held pod. */
+struct candidate *candidate_new_beside(struct placement *model, const struct pod *pod, bool lenient);
 void candidate_free(struct candidate *candidate);
 /* Why the model cannot tell where it would land, or NULL. */
 const char *candidate_unknown(const struct candidate *candidate);
 /* Whether the replacement is scheduled while the old pod still terminates. */
 bool candidate_meets_old_pod(const struct candidate *candidate);
-/* The old pod's spot once the replacement has waited for it: none, unless it is a machine that migrates. */
+/* The old pod's spot once the replacement has waited for it: none, unless it is held, or is a machine that
+ * migrates. */
 struct placement_spot candidate_vacated(const struct candidate *candidate);
 /* A claim that this node cannot attach, since another pod keeps it on the old pod's node; or NULL. The
  * scheduler ignores that, and the replacement would never start. A NULL node stands for any other. */
 const char *candidate_held_claim(const struct placement *model, const struct candidate *candidate,
                                  const struct node *node);
+
+/* Whether its template names a node, so that no scheduler sees it. */
+bool candidate_is_pinned(const struct candidate *candidate);
+/* Whether a hard spread counts the old pod, since that is held. */
+bool candidate_counts_old_pod(const struct candidate *candidate);
+/* The key of a hard spread that lets it onto the node only because the old pod still counts, or NULL. */
+const char *candidate_skews(struct placement *model, const struct candidate *candidate,
+                            const struct node *node);
+/* Whether its required anti-affinity and its hard spreads leave it a domain, were a node to be added there.
+ */
+bool candidate_has_domain(const struct placement *model, const struct candidate *candidate);
 
 /* The node passes if `plugin` is NULL. */
 struct placement_refusal {

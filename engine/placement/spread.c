@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "base/text.h"
+#include "cluster/deployments.h"
 #include "cluster/selector.h"
 #include "placement/model.h"
 
@@ -135,6 +136,22 @@ void spread_add_declared(struct placement *model, const struct pod *pod, const s
     }
 }
 
+/* The old pod's hold takes its pod-template-hash, if a hard spread goes by that. */
+static void add_lingerers(struct placement *model, const struct candidate *candidate, const struct term *term,
+                          const struct spread *spread, struct lingerer_list *lingerers) {
+    LIST_EACH (pod, &model->held)
+        if (spread->ground->eligible[(*pod)->node->index] && term_matches(term, *pod))
+            LIST_PUSH(lingerers, (struct lingerer){spread, *pod});
+    if (!candidate->beside || !spread->ground->eligible[candidate->pod->node->index])
+        return;
+    struct pod held = *candidate->pod;
+    if (deployment_pod_spreads(&held, true))
+        held.labels =
+            value_with(model->pool, value_copy(model->pool, held.labels), "pod-template-hash", NULL);
+    if (term_matches(term, &held))
+        LIST_PUSH(lingerers, (struct lingerer){spread, candidate->pod});
+}
+
 void spread_prepare(struct placement *model, struct candidate *candidate) {
     VALUE_EACH (constraint, candidate->constraints) {
         if (candidate->spreads.count == MOST_SPREADS) {
@@ -144,7 +161,9 @@ void spread_prepare(struct placement *model, struct candidate *candidate) {
         struct term term = term_read(constraint, candidate->pod);
         candidate->counts_itself |= (uint64_t)term_matches(&term, &candidate->successor)
                                     << candidate->spreads.count;
-        LIST_PUSH(&candidate->spreads, declared(model, candidate, constraint, NULL));
+        struct spread *spread = declared(model, candidate, constraint, NULL);
+        LIST_PUSH(&candidate->spreads, spread);
+        add_lingerers(model, candidate, &term, spread, &candidate->lingerers);
     }
 }
 
@@ -189,8 +208,8 @@ static const struct value *default_selector(struct placement *model, const struc
     return json_build(model->pool, "{'matchLabels':%v,'matchExpressions':%v}", labels, expressions);
 }
 
-void spread_add_defaults(struct placement *model, const struct candidate *candidate,
-                         struct spread_list *list) {
+void spread_add_defaults(struct placement *model, const struct candidate *candidate, struct spread_list *list,
+                         struct lingerer_list *lingerers) {
     static const struct {
         const char *key;
         int64_t max_skew;
@@ -202,6 +221,7 @@ void spread_add_defaults(struct placement *model, const struct candidate *candid
                                 .terms = {candidate->terms.selector, candidate->terms.required}};
         LIST_PUSH(list,
                   spread_of(model, &term, &survey, NULL, (struct spread){.max_skew = defaults[i].max_skew}));
+        add_lingerers(model, candidate, &term, list->items[list->count - 1], lingerers);
     }
 }
 
@@ -246,7 +266,56 @@ int64_t spread_moves(const struct spread *spread) {
     return fewest;
 }
 
-struct placement_refusal spread_filter(const struct candidate *candidate, const struct node *node) {
+/* The position of the first that counts in the node's domain, from `start` on; or their number. */
+static size_t next_lingerer(const struct placement *model, const struct spread *spread,
+                            const struct lingerer_list *lingerers, const struct node *node, size_t start) {
+    const uint32_t *domains = spread->tally->topology->domains;
+    for (; start < lingerers->count; start++) {
+        const struct node *ghost = placement_spot(model, lingerers->items[start].pod).ghost;
+        if (lingerers->items[start].spread == spread && ghost &&
+            domains[ghost->index] == domains[node->index])
+            break;
+    }
+    return start;
+}
+
+int64_t spread_count(const struct placement *model, const struct spread *spread,
+                     const struct lingerer_list *lingerers, const struct node *node) {
+    int64_t count = tally_standing(spread->tally, node);
+    for (size_t at = 0; (at = next_lingerer(model, spread, lingerers, node, at)) < lingerers->count; at++)
+        count++;
+    return count;
+}
+
+/* The tally's levels know nothing of lingerers, so the domains that have any are taken out and counted apart.
+ */
+static int64_t least_with(const struct placement *model, const struct spread *spread,
+                          const struct lingerer_list *lingerers) {
+    const struct tally *tally = spread->tally;
+    if (lingerers->count == 0 || lacks_domains(spread))
+        return least_count(spread);
+    int64_t least = INT64_MAX;
+    struct tally_level level = {0, spread->ground->domain_count - tally->occupied_domains};
+    for (size_t next = 0; level.count < least; level = tally->levels.items[next++]) {
+        for (size_t i = 0; i < lingerers->count; i++) {
+            const struct node *node = lingerers->items[i].pod->node;
+            if (tally_standing(tally, node) != level.count ||
+                next_lingerer(model, spread, lingerers, node, 0) != i)
+                continue;
+            int64_t count = spread_count(model, spread, lingerers, node);
+            least = count < least ? count : least;
+            level.domains--;
+        }
+        if (level.domains > 0)
+            return level.count;
+        if (next == tally->levels.count)
+            break;
+    }
+    return least < INT64_MAX ? least : 0;
+}
+
+struct placement_refusal spread_filter(const struct placement *model, const struct candidate *candidate,
+                                       const struct node *node) {
     for (size_t i = 0; i < candidate->spreads.count; i++) {
         const struct spread *spread = candidate->spreads.items[i];
         const struct topology *topology = spread->tally->topology;
@@ -255,11 +324,33 @@ struct placement_refusal spread_filter(const struct candidate *candidate, const 
         if (!topology->domains[node->index])
             return (struct placement_refusal){"PodTopologySpread", "lacks the topology spread label",
                                               topology->key, .lasting = true};
-        int64_t count = tally_standing(spread->tally, node) + (int64_t)(candidate->counts_itself >> i & 1);
-        if (count - least_count(spread) > spread->max_skew)
+        int64_t count = spread_count(model, spread, &candidate->lingerers, node) +
+                        (int64_t)(candidate->counts_itself >> i & 1);
+        if (count - least_with(model, spread, &candidate->lingerers) > spread->max_skew)
             return (struct placement_refusal){"PodTopologySpread",
                                               "doesn't match the pod's topology spread constraint on",
                                               .subject = topology->key};
     }
     return (struct placement_refusal){0};
+}
+
+bool candidate_counts_old_pod(const struct candidate *candidate) {
+    LIST_EACH (lingerer, &candidate->lingerers)
+        if (lingerer->pod == candidate->pod && lingerer->spread->hard)
+            return true;
+    return false;
+}
+
+const char *candidate_skews(struct placement *model, const struct candidate *candidate,
+                            const struct node *node) {
+    if (!candidate_counts_old_pod(candidate))
+        return NULL;
+    struct candidate at_last = *candidate;
+    at_last.lingerers.count = 0;
+    size_t mark = placement_mark(model);
+    placement_put(model, candidate->pod, candidate_vacated(candidate));
+    const char *key =
+        spread_filter(model, candidate, node).plugin ? NULL : spread_filter(model, &at_last, node).subject;
+    placement_undo(model, mark);
+    return key;
 }

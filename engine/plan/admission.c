@@ -9,6 +9,12 @@ static struct refusal check_guards(struct planner *planner, struct decision *dec
     for (size_t i = 0; i < decision->entry->guards.count; i++) {
         struct entry *guard = decision->entry->guards.items[i];
         struct verdict verdict = entry_judge(guard, decision->pod);
+        if (verdict.kind == VERDICT_KEEPS && guard->settings.lifted_by_surge && decision->surge.chosen)
+            continue;
+        if (verdict.kind == VERDICT_KEEPS && guard->settings.lifted_by_surge && decision->surge.why_not)
+            return (struct refusal){guard->settings.name,
+                                    planner_text(planner, "%s, and it cannot surge: %s", verdict.reason,
+                                                 decision->surge.why_not)};
         if (verdict.kind == VERDICT_KEEPS)
             return (struct refusal){guard->settings.name, verdict.reason};
         if (verdict.kind == VERDICT_FAILED)
@@ -58,6 +64,7 @@ static const struct check {
     {check_run, .depth = ADMISSION_LEAVE},
     {backing_off_check, ADMISSION_LEAVE, NULL, backing_off_open, backing_off_close},
     {loops_check, ADMISSION_LEAVE, NULL, loops_open, loops_close},
+    {surge_check, ADMISSION_LEAVE, NULL, surge_open, surge_close},
     {budgets_check, ADMISSION_LEAVE, budgets_spend, budgets_open, budgets_close},
     {pacing_check, ADMISSION_LEAVE, pacing_spend, pacing_open, pacing_close},
     {restraint_check, ADMISSION_LEAVE, restraint_spend, restraint_open, NULL},
@@ -66,6 +73,7 @@ static const struct check {
     {check_owner, .depth = ADMISSION_LEAVE},
     {fit_check, ADMISSION_PLACE, NULL, NULL, fit_close},
     {destination_check, .depth = ADMISSION_PLACE},
+    {fit_check_beside, .depth = ADMISSION_PLACE},
 };
 
 #define EACH_CHECK(check) for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++)
@@ -92,13 +100,51 @@ static void spend(struct planner *planner, const struct decision *decision, int 
     planner->fates[decision->pod->index] = sign > 0 ? POD_PLANNED : POD_UNTOUCHED;
 }
 
-struct refusal admission_check(struct planner *planner, struct decision *decision,
-                               enum admission_depth depth) {
+static struct refusal check_between(struct planner *planner, struct decision *decision,
+                                    enum admission_depth least, enum admission_depth most) {
     struct refusal refusal = {0};
     EACH_CHECK (check)
-        if (!refusal.by && check->depth <= depth)
+        if (!refusal.by && check->depth >= least && check->depth <= most)
             refusal = check->judge(planner, decision);
     return refusal;
+}
+
+static bool has_place_after_other_moves(struct planner *planner, struct decision trial) {
+    size_t mark = placement_mark(planner->model);
+    bool has = surge_suppose_old_pods_gone(planner) &&
+               !check_between(planner, &trial, ADMISSION_PLACE, ADMISSION_PLACE).by;
+    placement_undo(planner->model, mark);
+    return has;
+}
+
+/* If it may not be evicted first either, what would make it land well says more than what a gap would cost.
+ */
+static struct refusal evict_first(struct planner *planner, struct decision *decision, struct refusal beside) {
+    decision->surge = (struct surge){.why_not = beside.reason};
+    decision->course = (struct course){.searched = decision->course.searched};
+    struct refusal refusal = check_between(planner, decision, ADMISSION_GUARDS, ADMISSION_PLACE);
+    return refusal.by && !decision->waits && !decision->obstacle && text_equal(beside.by, "landing")
+               ? beside
+               : refusal;
+}
+
+struct refusal admission_check(struct planner *planner, struct decision *decision,
+                               enum admission_depth depth) {
+    surge_choose(planner, decision);
+    if (!decision->surge.chosen || depth < ADMISSION_PLACE)
+        return check_between(planner, decision, ADMISSION_GUARDS, depth);
+    struct refusal refusal = check_between(planner, decision, ADMISSION_GUARDS, ADMISSION_LEAVE);
+    if (refusal.by)
+        return refusal;
+    struct decision unplaced = *decision;
+    refusal = check_between(planner, decision, ADMISSION_PLACE, ADMISSION_PLACE);
+    if (!refusal.reason || decision->course.needs_webhook)
+        return refusal;
+    decision->waits = has_place_after_other_moves(planner, unplaced);
+    if (decision->waits)
+        return (struct refusal){"pacing",
+                                "it waits its turn to surge: the old pods of earlier moves are in the way"};
+    return evict_first(planner, decision, refusal);
 }
 
 /* A balance rule may try a pod more than once. The last reason stands. */

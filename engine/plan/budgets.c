@@ -97,6 +97,16 @@ static bool is_migrated_past(const struct pod *pod, const struct budget *budget)
     return owner && owner == value_get(pod->owner, "uid") && departures_is_by_request(pod);
 }
 
+/* The replacement adds the one healthy pod that the eviction takes. */
+static bool lets_surge_go(const struct budget *budget) {
+    return value_get(budget->object, "status") && !is_stale(budget) && !is_overloaded(budget) &&
+           !value_is_text(value_get(value_find(VALUE_PATH(budget->object, "status", "conditions"), "type",
+                                               "DisruptionAllowed"),
+                                    "reason"),
+                          "SyncFailed") &&
+           status_of(budget, "currentHealthy") >= status_of(budget, "desiredHealthy");
+}
+
 struct refusal budgets_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
     if (pod->pending || pod->finished || pod->terminating)
@@ -110,7 +120,8 @@ struct refusal budgets_check(struct planner *planner, struct decision *decision)
                                              "the budgets %s and %s both select it, so the API server "
                                              "refuses; narrow one",
                                              budget->name, VALUE_TEXT(found.second, "metadata", "name"))};
-    if (!budget || is_migrated_past(pod, budget) || (!pod->ready && lets_unready_go(budget)))
+    if (!budget || is_migrated_past(pod, budget) || (!pod->ready && lets_unready_go(budget)) ||
+        (decision->surge.chosen && lets_surge_go(budget)))
         budget = NULL;
     if (budget && !lane_has_room(&budget->lane))
         return (struct refusal){"disruption-budget", planner_text(planner, "the budget %s %s", budget->name,

@@ -1,5 +1,6 @@
 #include "plan/course.h"
 
+#include "cluster/marks.h"
 #include "cluster/selector.h"
 
 enum {
@@ -21,6 +22,11 @@ struct search {
     bool declined; /* a rule turned a node down, with or without a reason */
 };
 
+struct candidate *course_candidate(struct planner *planner, const struct decision *decision) {
+    return (decision->surge.chosen ? candidate_new_beside : candidate_new)(
+        planner->model, decision->pod, !decision->entry->settings.predicts);
+}
+
 struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
                                              const struct node *node) {
     if (!node->alive)
@@ -30,6 +36,11 @@ struct placement_refusal course_filter_start(const struct planner *planner, cons
         return (struct placement_refusal){
             "kubelet", "cannot attach, while another pod holds it, the ReadWriteOnce claim",
             .subject = claim};
+    const char *key = candidate_skews(planner->model, candidate, node);
+    if (key)
+        return (struct placement_refusal){
+            "PodTopologySpread", "would break, once the old pod has gone, the topology spread constraint on",
+            .subject = key};
     return (struct placement_refusal){0};
 }
 
@@ -183,7 +194,7 @@ struct forecast course_forecast(struct planner *planner, const struct pod *pod,
     placement_put(planner->model, pod, first);
     struct forecast forecast = forecast_now(planner->model, candidate);
     /* It then waits until the old pod has gone. */
-    if (forecast.count == 0 && first.ghost) {
+    if (forecast.count == 0 && first.ghost && !candidate_vacated(candidate).ghost) {
         placement_put(planner->model, pod, (struct placement_spot){0});
         free(forecast.items);
         forecast = forecast_now(planner->model, candidate);
@@ -246,14 +257,16 @@ static struct refusal explain_lack_of_places(struct search *search) {
     return refuse_for_lack_of_places(search);
 }
 
-static const char *what_would_help(struct search *search, struct landing steered,
+static bool can_be_gated(const struct search *search) {
+    const struct pod *pod = search->decision->pod;
+    return marks_may_gate(pod->object, pod->namespace->name) && !candidate_is_pinned(search->candidate) &&
+           candidate_vacated(search->candidate).node == NULL;
+}
+
+static const char *why_taints_fail(struct search *search, struct landing steered,
                                    const struct forecast *forecast) {
-    if (forecast->preempts)
-        return "it would preempt a placeholder, which steering does not sway";
     if (!landing_can_steer(search->candidate))
         return "it tolerates every taint, so it cannot be steered";
-    if (steered.odds >= LANDING_LIKELY)
-        return "set steer: true";
     if (steered.taints > LANDING_MOST_TAINTS)
         return planner_text(
             search->planner,
@@ -266,6 +279,23 @@ static const char *what_would_help(struct search *search, struct landing steered
                             "percentageOfNodesToScore, and say so under scheduler",
                             steered.sample, forecast->count);
     return "its own preferences outweigh steering";
+}
+
+static const char *what_would_help(struct search *search, struct landing steered,
+                                   const struct forecast *forecast) {
+    struct planner *planner = search->planner;
+    if (forecast->preempts)
+        return "it would preempt a placeholder, which steering does not sway";
+    if (search->decision->course.needs_webhook)
+        return "it needs the webhook of steer: exact, which the API server is not calling";
+    bool taints_work = steered.odds >= LANDING_LIKELY;
+    const char *by_taints = taints_work ? "set steer: true" : why_taints_fail(search, steered, forecast);
+    if (can_be_gated(search))
+        return planner_text(planner, "%s%s", by_taints,
+                            taints_work ? ", or steer: exact" : "; steer: exact would put it there");
+    return planner->policy.steers_exactly
+               ? planner_text(planner, "steer: exact leaves this pod alone; %s", by_taints)
+               : by_taints;
 }
 
 static struct refusal refuse_landing(struct search *search, struct landing alone, const char *mend) {
@@ -297,18 +327,22 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     struct planner *planner = search->planner;
     struct decision *decision = search->decision;
     struct landing alone = landing_judge(planner->model, forecast), steered = {0};
-    if (alone.odds < (planner->policy.steers ? 1 : LANDING_LIKELY) && !forecast->preempts &&
+    struct course *course = &decision->course;
+    bool gates = planner->policy.steers_exactly && !forecast->preempts && can_be_gated(search);
+    course->exact = gates && !(planner->input->run && planner->input->run->webhook_is_dead);
+    course->needs_webhook = gates && !course->exact && alone.odds < LANDING_LIKELY;
+    if (!gates && alone.odds < (planner->policy.steers ? 1 : LANDING_LIKELY) && !forecast->preempts &&
         landing_can_steer(search->candidate))
         steered = landing_steer(planner->model, forecast);
     bool steers = planner->policy.steers && steered.odds >= LANDING_LIKELY && steered.odds > alone.odds;
-    if (!steers && alone.odds < LANDING_LIKELY && decision->entry->settings.balances)
+    if (!steers && !course->exact && alone.odds < LANDING_LIKELY &&
+        (decision->entry->settings.balances || course->needs_webhook))
         return refuse_landing(search, alone, what_would_help(search, steered, forecast));
-    struct course *course = &decision->course;
     course->expected = course->spot.node = steers ? steered.best : alone.best;
-    if (!steers && alone.odds < 0.5)
+    if (!steers && !course->exact && alone.odds < 0.5)
         decision->course.destination = alone.rival;
     course->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;
-    course->serial = steers || planner->policy.pacing;
+    course->serial = steers || planner->policy.pacing || decision->surge.chosen;
     /* Only a run's next wave needs it, and a move that may have to be predicted again. */
     bool comes_first = !course->serial || planner->serial_moves == 0 || decision->promised ||
                        (decision->batch && decision->batch == planner->first_batch);
@@ -350,11 +384,10 @@ static struct refusal predict(struct search *search) {
 
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {
     const struct entry *entry = decision->entry;
-    struct search search = {planner, decision, target,
-                            .candidate =
-                                candidate_new(planner->model, decision->pod, !entry->settings.predicts)};
+    struct search search = {planner, decision, target, .candidate = course_candidate(planner, decision)};
     decision->course.searched = true;
-    bool aims = entry->settings.predicts && (entry->settings.balances || planner->policy.steers);
+    bool aims = entry->settings.predicts &&
+                (entry->settings.balances || planner->policy.steers || planner->policy.steers_exactly);
     const char *unknown = entry->settings.predicts ? candidate_unknown(search.candidate) : NULL;
     struct refusal refusal = {0};
     if (unknown)

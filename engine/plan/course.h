@@ -19,6 +19,9 @@ struct named_target {
 /* The nodes of an array of names, or with NULL all. */
 struct named_target course_named_target(const struct planner *planner, const struct value *names);
 
+/* The replacement of the decision's pod, by its method. The caller frees it. */
+struct candidate *course_candidate(struct planner *planner, const struct decision *decision);
+
 /* Sets the decision's `course`, and leaves the model as it was. The target may have NULL for a node. A
  * refusal without a reason means that the rule's `accept` turned every node down without one. */
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target);
@@ -27,7 +30,7 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
 struct forecast course_forecast(struct planner *planner, const struct pod *pod,
                                 const struct candidate *candidate);
 
-/* Whether a pod that the scheduler put there would start. */
+/* Whether a pod that the scheduler put there would start, and leave its spreads as they should be. */
 struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
                                              const struct node *node);
 /* The scheduler's filters, and then that. */

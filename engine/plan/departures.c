@@ -95,5 +95,7 @@ struct refusal departures_check(struct planner *planner, struct decision *decisi
                                 "another controller is carrying out its eviction already"};
     if (map_get_address(&planner->departures.inherited, decision->pod))
         return (struct refusal){"run", "another run has begun to evict it"};
+    if (decision->pod->held)
+        return (struct refusal){"run", "it is held while its replacement starts"};
     return (struct refusal){0};
 }

@@ -1,6 +1,7 @@
 #include "plan/fit.h"
 
 #include "base/text.h"
+#include "cluster/deployments.h"
 #include "placement/forecast.h"
 #include "plan/course.h"
 
@@ -138,7 +139,8 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
             "its own node would not take its replacement, and no other node is known to have its devices"};
     struct node *node = stays ? pod->node : first_feasible(planner, candidate, &refusals);
     node = node ? node : first_by_preemption(planner, candidate);
-    decision->course.spot = (struct placement_spot){node, node == pod->node ? NULL : pod->node};
+    decision->course.spot =
+        (struct placement_spot){node, node == pod->node && !decision->surge.chosen ? NULL : pod->node};
     if (node) {
         const char *claim = candidate_held_claim(planner->model, candidate, NULL);
         free(refusals.items);
@@ -150,7 +152,8 @@ static struct refusal find_any_place(struct planner *planner, struct decision *d
                     planner,
                     "the pending pod %s/%s could take its place, and no node would then take its replacement",
                     rival->namespace->name, rival->name)
-              : "no node would take its replacement";
+        : decision->surge.chosen ? "no node would take its replacement while it runs"
+                                 : "no node would take its replacement";
     return course_refuse_fit(planner, lead, &refusals);
 }
 
@@ -159,7 +162,7 @@ static struct refusal check_any(struct planner *planner, struct decision *decisi
     const struct pod *pod = decision->pod;
     if (!planner->rivals_found)
         find_rivals(planner);
-    struct candidate *candidate = candidate_new(planner->model, pod, !decision->entry->settings.predicts);
+    struct candidate *candidate = course_candidate(planner, decision);
     struct refusal refusal = {0};
     size_t mark = placement_mark(planner->model);
     decision->course.spot = placement_spot(planner->model, pod);
@@ -201,6 +204,71 @@ struct refusal fit_check(struct planner *planner, struct decision *decision) {
     if (entry->settings.fit >= FIT_OTHER && !entry->settings.predicts)
         refusal = check_elsewhere(planner, decision);
     decision->course.spot = (struct placement_spot){.ghost = pod->finished ? NULL : pod->node};
+    return refusal;
+}
+
+/* A Pending replacement may call up a node, which mends a lack of room. Where the old pod itself is all that
+ * is in the way, none should be needed. */
+static struct refusal check_unplaced(struct planner *planner, const struct pod *pod,
+                                     const struct candidate *candidate) {
+    struct placement_refusals refusals = {0};
+    if (first_feasible(planner, candidate, &refusals)) {
+        free(refusals.items);
+        return (struct refusal){0};
+    }
+    bool barred = candidate_is_pinned(candidate) || !candidate_has_domain(planner->model, candidate);
+    if (!barred && pod->node->object &&
+        !text_equal(course_filter(planner, candidate, pod->node).plugin, "NodeResourcesFit")) {
+        size_t mark = placement_mark(planner->model);
+        placement_put(planner->model, pod, (struct placement_spot){0});
+        barred = !placement_filter_as_is(planner->model, candidate, pod->node).plugin;
+        placement_undo(planner->model, mark);
+    }
+    if (barred)
+        return course_refuse_fit(planner, "no node would take its replacement while it runs", &refusals);
+    free(refusals.items);
+    return (struct refusal){0};
+}
+
+/* If no node takes the replacement now, one may be added to any domain. */
+static struct refusal check_skew(struct planner *planner, const struct pod *pod,
+                                 const struct candidate *candidate) {
+    struct forecast forecast = course_forecast(planner, pod, candidate);
+    const struct node *wrong = NULL;
+    LIST_EACH (chance, &forecast)
+        chance->helpful = !candidate_skews(planner->model, candidate, chance->node);
+    struct landing landing = landing_judge(planner->model, &forecast);
+    if (landing.odds < LANDING_LIKELY)
+        wrong = landing.rival;
+    for (size_t i = 0; forecast.count == 0 && !wrong && i < planner->cluster->nodes.count; i++)
+        if (candidate_skews(planner->model, candidate, planner->cluster->nodes.items[i]))
+            wrong = planner->cluster->nodes.items[i];
+    free(forecast.items);
+    if (!wrong)
+        return (struct refusal){0};
+    return (struct refusal){
+        "fit", planner_text(planner,
+                            "its spread on %s would still count it, so the replacement might land on %s and "
+                            "break that; add pod-template-hash to the constraint's matchLabelKeys",
+                            candidate_skews(planner->model, candidate, wrong), wrong->name)};
+}
+
+struct refusal fit_check_beside(struct planner *planner, struct decision *decision) {
+    const struct policy_entry *entry = &decision->entry->settings;
+    bool aimed = decision->course.exact || decision->course.taints || (entry->balances && entry->predicts);
+    if (!decision->surge.chosen || aimed ||
+        (entry->fit != FIT_NONE && !deployment_pod_spreads(decision->pod, false)))
+        return (struct refusal){0};
+    struct candidate *candidate = course_candidate(planner, decision);
+    struct refusal refusal = {0};
+    size_t mark = placement_mark(planner->model);
+    placement_put(planner->model, decision->pod, candidate_vacated(candidate));
+    if (entry->fit == FIT_NONE)
+        refusal = check_unplaced(planner, decision->pod, candidate);
+    if (!refusal.by && candidate_counts_old_pod(candidate))
+        refusal = check_skew(planner, decision->pod, candidate);
+    placement_undo(planner->model, mark);
+    candidate_free(candidate);
     return refusal;
 }
 

@@ -6,6 +6,8 @@
 
 /* Sets the decision's `move`. */
 struct refusal fit_check(struct planner *planner, struct decision *decision);
+/* What a surge needs besides: that the old pod neither bars the new one, nor misleads its spreads. */
+struct refusal fit_check_beside(struct planner *planner, struct decision *decision);
 
 /* Puts the replacements of all that is accepted where the scheduler would, and lets the old pods go. A
  * predicted move waits for that. */

@@ -5,7 +5,7 @@
 
 static void predict_again(struct planner *planner, struct decision *decision) {
     struct named_target helpful = course_named_target(planner, decision->course.helpful);
-    struct decision again = {.pod = decision->pod, .entry = decision->entry};
+    struct decision again = {.pod = decision->pod, .entry = decision->entry, .surge = decision->surge};
     struct refusal refusal = course_find(planner, &again, &helpful.public);
     if (refusal.by)
         decision->refusal = (struct refusal){

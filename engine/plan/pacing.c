@@ -34,6 +34,8 @@ static struct group *group_for(struct planner *planner, const char *namespace, c
 
 /* A controller does not count a pod that has not yet been Ready for its minReadySeconds. */
 static bool is_up(const struct planner *planner, const struct pod *pod) {
+    if (surge_stands_in(planner, pod))
+        return true;
     double min_ready = pod_is_available(pod) ? pod_min_ready(pod) : 0;
     return min_ready > 0 ? pod_available_at(pod->object, min_ready) <= (double)planner->input->now
                          : pod_is_available(pod);
@@ -222,7 +224,8 @@ static bool may_recover(const struct planner *planner, const struct pod *pod) {
 
 struct refusal pacing_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
-    struct group *group = planner->policy.pacing ? planner->pacing.of_pod[pod->index] : NULL;
+    struct group *group =
+        planner->policy.pacing && !decision->surge.chosen ? planner->pacing.of_pod[pod->index] : NULL;
     if (group && pod_is_available(pod) && !lane_has_room(&group->lane))
         return (struct refusal){"pacing", why_full(planner, group)};
     /* It is among those that are down already, so it needs no further place. */

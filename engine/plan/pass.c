@@ -1,5 +1,7 @@
 #include "plan/pass.h"
 
+#include "base/text.h"
+#include "cluster/marks.h"
 #include "plan/admission.h"
 #include "plan/balance.h"
 #include "plan/fit.h"
@@ -36,8 +38,47 @@ static void inherit(struct planner *planner) {
     map_clear(&own, NULL);
 }
 
+static void assume_node(struct planner *planner, struct pod *pod, const char *name) {
+    struct node *node = name ? map_get(&planner->cluster->node_map, name) : NULL;
+    if (pod && node && !pod->node && !pod->finished && !pod->terminating)
+        pod_assume_node(pod, node);
+}
+
+static const char *nomination_of(const struct pod *pod) {
+    return VALUE_TEXT(pod->object, "status", "nominatedNodeName");
+}
+
+/* Once its gate is lifted, only the move tells our nomination from the scheduler's. */
+static void assume_steered(struct planner *planner, const struct move_list *moves) {
+    LIST_EACH (move, moves) {
+        const struct namespace *home = map_get(&planner->cluster->namespace_map, move->namespace);
+        if (!move->exact || !move_is_under_way(move) || move->phase == MOVE_PLACED || !home)
+            continue;
+        struct move waiting = *move;
+        waiting.nominated = false;
+        struct pod *found = NULL;
+        LIST_EACH (each, &home->pods) {
+            const char *nominated = (*each)->node ? NULL : nomination_of(*each);
+            bool ours = nominated ? text_equal(nominated, move->destination)
+                                  : !found && !(*each)->node && marks_is_gated((*each)->object);
+            if (ours && move_expects(&waiting, (*each)->object, home->name))
+                found = *each;
+        }
+        assume_node(planner, found, move->destination);
+    }
+}
+
+/* A replacement that is being steered counts where it is going. */
+static void assume_nodes(struct planner *planner) {
+    assume_steered(planner, &planner->moves);
+    assume_steered(planner, &planner->inherited);
+    LIST_EACH (pod, &planner->cluster->pods)
+        if (!(*pod)->node && marks_is_gated((*pod)->object))
+            assume_node(planner, *pod, nomination_of(*pod));
+}
+
 static void open_model(struct planner *planner) {
-    bool needed = planner->focus;
+    bool needed = planner->focus || planner->policy.surges;
     for (size_t i = 0; i < planner->entry_count; i++)
         needed =
             needed || planner->entries[i].settings.balances || planner->entries[i].settings.fit != FIT_NONE;
@@ -57,6 +98,7 @@ static void open_planner(struct planner *planner, const struct value *const *dro
         mark_tried(planner, &planner->moves.items[i]);
     planner->state = input->state ? input->state : &no_state;
     inherit(planner);
+    assume_nodes(planner);
     entries_open(planner, drops);
     admission_open(planner);
     open_model(planner);

@@ -11,6 +11,7 @@
 #include "plan/pacing.h"
 #include "plan/plan.h"
 #include "plan/restraint.h"
+#include "plan/surge.h"
 #include "plan/windows.h"
 
 /* Why a proposal is not carried out. It is accepted if `by` is NULL. */
@@ -24,8 +25,10 @@ struct course {
     struct node *expected, *destination;  /* the second only where landings are predicted */
     const struct value *helpful, *taints; /* names of nodes, or NULL */
     bool searched;
-    bool serial; /* it has a wave to itself, after all that is before it */
-    bool alone;  /* the same, since another replacement could take its only room */
+    bool needs_webhook; /* it is refused only because that is not being called */
+    bool exact;         /* its replacement is nominated for the destination */
+    bool serial;        /* it has a wave to itself, after all that is before it */
+    bool alone;         /* the same, since another replacement could take its only room */
 };
 
 struct decision {
@@ -45,6 +48,7 @@ struct decision {
     /* What it takes a place in, if anything. */
     struct group *group;
     struct budget *budget;
+    struct surge surge;
     struct course course;
     int wave;
 };
@@ -79,6 +83,7 @@ struct planner {
     struct loops loops;
     struct restraint restraint;
     struct departures departures;
+    struct surges surges;
     struct pacing pacing;
     struct budgets budgets;
     struct decision_list accepted, held, observed;

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cluster/deployments.h"
 #include "cluster/digest.h"
 #include "plan/baseline.h"
 #include "plan/outlook.h"
@@ -45,6 +46,14 @@ static void brief_for_run(struct planner *planner, const struct decision *decisi
     move->blameless = decision->blameless;
     move->finished = pod->finished;
     move->replaced = pod->controller && !pod->finished;
+    move->exact = decision->course.exact;
+    if (decision->surge.chosen) {
+        const struct controller *deployment = deployment_of(pod);
+        move->holder = json_build(
+            planner->pool, "{'apiVersion':'apps/v1','kind':'Deployment','name':%s,'uid':%s,'controller':%b}",
+            deployment->name, VALUE_TEXT(deployment->object, "metadata", "uid"), true);
+        move->drops_hash = deployment_pod_spreads(pod, true);
+    }
     if (group)
         move->group = (struct move_lane){group->name, .down = (int)group->down, .sound = (int)group->sound};
     if (decision->budget && pod->controller)
@@ -64,9 +73,10 @@ static void write_move(FILE *out, const char *list, struct planner *planner, con
     struct move move = planner_name_move(decision->entry, decision->pod);
     move.reason = decision->reason;
     move.wave = decision->wave;
-    move.method = METHOD_EVICT;
+    move.method = decision->surge.chosen ? METHOD_SURGE : METHOD_EVICT;
+    move.cannot_surge = decision->surge.why_not;
     move.destination = destination ? destination->name : NULL;
-    move.steered = decision->course.taints != NULL;
+    move.steered = decision->course.taints || decision->course.exact;
     if (planner->input->run)
         brief_for_run(planner, decision, &move);
     if (planner->input->run && decision->wave == 1)
@@ -129,7 +139,7 @@ static void write_hold(FILE *out, const struct planner *planner, const struct de
         hold.obstacle = entry->observes ? NULL : held->obstacle;
         hold.limit = held->limit;
         hold.loop = held->loop;
-        hold.waits = held->waits ||
+        hold.waits = held->waits || (!entry->observes && surge_is_under_way(planner, held->pod)) ||
                      (group && group->recovering && !entry->observes && (entry->balances || group->stateful));
     }
     write_record(out, "held", hold_fields, &hold);
@@ -175,6 +185,30 @@ static void write_idle_entries(FILE *out, const struct planner *planner) {
     free(proposed);
 }
 
+static bool focus_surges(const struct planner *planner) {
+    LIST_EACH (decision, &planner->accepted)
+        if (decision->pod == planner->focus)
+            return decision->surge.chosen;
+    LIST_EACH (decision, &planner->held)
+        if (decision->pod == planner->focus)
+            return decision->surge.chosen;
+    return false;
+}
+
+static void write_verdicts(FILE *out, struct planner *planner) {
+    bool surges = focus_surges(planner);
+    for (const struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count;
+         entry++) {
+        struct verdict verdict = entry->focus_verdict;
+        if (surges && entry->settings.lifted_by_surge && verdict.kind == VERDICT_KEEPS)
+            verdict =
+                (struct verdict){.kind = VERDICT_WAIVED,
+                                 .reason = planner_text(planner, "%s, but it can surge", verdict.reason)};
+        json_print(out, "['verdicts',{'rule':%s,'kind':%v,'verdict':%s,'reason':%s}]\n", entry->settings.name,
+                   value_get(entry->settings.value, "kind"), verdict_names[verdict.kind], verdict.reason);
+    }
+}
+
 void records_write_plan(struct planner *planner, FILE *out) {
     copy_waves_to_observed(planner);
     write_moves(out, "evictions", planner, &planner->accepted);
@@ -184,12 +218,8 @@ void records_write_plan(struct planner *planner, FILE *out) {
         if (planner->fates[held->pod->index] != POD_PLANNED)
             write_hold(out, planner, held);
     }
-    for (size_t i = 0; i < planner->entry_count && planner->focus; i++) {
-        const struct entry *entry = &planner->entries[i];
-        json_print(out, "['verdicts',{'rule':%s,'kind':%v,'verdict':%s,'reason':%s}]\n", entry->settings.name,
-                   value_get(entry->settings.value, "kind"), verdict_names[entry->focus_verdict.kind],
-                   entry->focus_verdict.reason);
-    }
+    if (planner->focus)
+        write_verdicts(out, planner);
     for (size_t i = 0; i < planner->entry_count && planner->input->timed; i++)
         json_print(out, "['timings',{'rule':%s,'seconds':%f}]\n", planner->entries[i].settings.name,
                    planner->entries[i].seconds);

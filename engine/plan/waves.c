@@ -10,6 +10,8 @@ static void assign(struct decision *decision, int earliest) {
     do {
         decision->wave = lane_open_wave(group, decision->pod, earliest);
         earliest = lane_open_wave(budget, decision->pod, decision->wave);
+        for (size_t i = 0; i < SURGE_LANES; i++)
+            earliest = lane_open_wave(decision->surge.lanes[i], decision->pod, earliest);
     } while (earliest != decision->wave);
     /* Nothing joins its wave, and a lane's memory grows with the last wave that it knows. */
     if (is_serial(decision))
@@ -18,6 +20,9 @@ static void assign(struct decision *decision, int earliest) {
         lane_take(group, decision->pod, decision->wave);
     if (budget)
         lane_take(budget, decision->pod, decision->wave);
+    for (size_t i = 0; i < SURGE_LANES; i++)
+        if (decision->surge.lanes[i])
+            lane_take(decision->surge.lanes[i], decision->pod, decision->wave);
 }
 
 static bool goes_last(const struct planner *planner, const struct decision *decision) {
@@ -56,6 +61,7 @@ void waves_assign(struct planner *planner) {
     struct decision *first = planner->accepted.items;
     size_t count = planner->accepted.count;
     int earliest = 1 + has_unsettled_move(planner, true);
+    surge_reset_waves(planner);
     for (size_t i = 0; i < count; i++) {
         if (first[i].group) {
             lane_reset_waves(&first[i].group->lane);

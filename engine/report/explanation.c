@@ -77,6 +77,10 @@ static void print_fate(struct printer *printer, const struct plan *plan) {
         const struct move *move = plan->evictions.items;
         printer_line(printer, STYLE_NOTICE, "It would be evicted in wave %d by %s: %s", move->wave,
                      move->rule, move->reason);
+        if (move->method == METHOD_SURGE)
+            printer_line(printer, STYLE_NOTICE, "It would surge: its replacement is started first.");
+        if (move->cannot_surge)
+            printer_line(printer, STYLE_NOTICE, "It cannot surge: %s", move->cannot_surge);
         if (move->destination)
             printer_line(printer, STYLE_NOTICE, "Its replacement %s %s.",
                          move->steered ? "would be steered to" : "is expected on", move->destination);

@@ -16,6 +16,7 @@ static const struct {
     [OUTCOME_MIGRATING] = {"migrating", STYLE_GOOD}, [OUTCOME_REFUSED] = {"refused", STYLE_NOTICE},
     [OUTCOME_GONE] = {"already gone", STYLE_FAINT},  [OUTCOME_REPLACED] = {"already replaced", STYLE_FAINT},
     [OUTCOME_FAILED] = {"failed", STYLE_BAD},        [OUTCOME_NOT_TRIED] = {"not tried", STYLE_NOTICE},
+    [OUTCOME_UNDONE] = {"undone", STYLE_BAD},
 };
 
 static size_t count_in(const struct map *tally, const char *text) {
@@ -44,7 +45,8 @@ static void sample_end(struct sample *sample, const struct table *table) {
     map_clear(&sample->seen, free);
 }
 
-static void add_eviction(struct table *table, const struct move *move) {
+static void add_eviction(struct table *table, const struct move *move, bool with_method) {
+    const char *method = move->method == METHOD_SURGE ? "surge" : "evict";
     const char *pod = TABLE_TEXT(table, "%s/%s", move->namespace, move->name);
     const char *reason =
         TABLE_TEXT(table, "%s%s%s", move->reason, move->detail ? "; " : "", move->detail ? move->detail : "");
@@ -52,8 +54,9 @@ static void add_eviction(struct table *table, const struct move *move) {
         table_take(table, move->steered ? text_format("%s (steered)", move->destination) : NULL);
     TABLE_ROW(table, {TABLE_TEXT(table, "%d", move->wave), STYLE_PLAIN}, {pod, STYLE_NAME},
               {move->node, STYLE_PLAIN}, {steered ? steered : move->destination, STYLE_PLAIN},
-              {move->landed, STYLE_PLAIN}, {move_outcome_names[move->outcome], outcomes[move->outcome].style},
-              {move->rule, STYLE_PLAIN}, {reason, STYLE_PLAIN});
+              {with_method ? method : NULL, STYLE_PLAIN}, {move->landed, STYLE_PLAIN},
+              {move_outcome_names[move->outcome], outcomes[move->outcome].style}, {move->rule, STYLE_PLAIN},
+              {reason, STYLE_PLAIN});
 }
 
 static void print_evictions(struct printer *printer, const char *title, const struct move_list *moves,
@@ -61,19 +64,20 @@ static void print_evictions(struct printer *printer, const char *title, const st
     if (moves->count == 0)
         return;
     const struct move *end = moves->items + moves->count;
-    bool tried = moves->items[0].outcome, aimed = false, landed = false;
+    bool tried = moves->items[0].outcome, aimed = false, landed = false, with_method = false;
     for (const struct move *move = moves->items; move < end; move++) {
         aimed = aimed || move->destination;
+        with_method = with_method || move->method == METHOD_SURGE || move->cannot_surge;
         landed = landed || move->landed;
     }
     printer_heading(printer, "%s (%zu)", title, moves->count);
     for (struct table table = {.printer = printer}; table_pass(&table);) {
         struct sample sample = {.most = allowance(moves->count, all, EVICTIONS_SHOWN)};
-        TABLE_HEADINGS(&table, "WAVE", "POD", "NODE", aimed ? "TO" : NULL, landed ? "LANDED" : NULL,
-                       tried ? "OUTCOME" : NULL, "RULE", "REASON");
+        TABLE_HEADINGS(&table, "WAVE", "POD", "NODE", aimed ? "TO" : NULL, with_method ? "METHOD" : NULL,
+                       landed ? "LANDED" : NULL, tried ? "OUTCOME" : NULL, "RULE", "REASON");
         for (const struct move *move = moves->items; move < end; move++)
             if (sample_takes(&sample, tried ? move_outcome_names[move->outcome] : move->rule))
-                add_eviction(&table, move);
+                add_eviction(&table, move, with_method);
         sample_end(&sample, &table);
     }
 }

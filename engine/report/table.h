@@ -12,7 +12,7 @@
 #include "report/printer.h"
 
 enum {
-    TABLE_COLUMN_LIMIT = 8
+    TABLE_COLUMN_LIMIT = 9
 };
 
 /* A column whose text is NULL in every row takes no room. */

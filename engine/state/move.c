@@ -61,6 +61,7 @@ const struct record_field move_fields[] = {
     {FIELD(rule, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
     {FIELD(reason, RECORD_TEXT), SHOWN_TO_USERS},
     {FIELD(method, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = method_names},
+    {FIELD(cannot_surge, RECORD_TEXT), SHOWN_TO_USERS},
     {FIELD(destination, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
     {FIELD(steered, RECORD_FLAG), SHOWN_TO_USERS},
     {FIELD(outcome, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = move_outcome_names},

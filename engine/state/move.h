@@ -84,7 +84,8 @@ struct move {
     struct move_workload workload;
     int wave;
     enum move_method method;
-    int batch; /* moves that a rule made in one attempt share a number above 0 */
+    const char *cannot_surge; /* why, if its entry asks for a surge */
+    int batch;                /* moves that a rule made in one attempt share a number above 0 */
 
     /* Where the replacement is meant to land. Without a destination, anywhere will do. */
     const char *destination;

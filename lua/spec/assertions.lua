@@ -23,6 +23,7 @@ local most_explained = 5
 
 local name = { type = "string", optional = true }
 local fragment = { type = "string", pattern = ".", expected = "some text", optional = true }
+local method = { type = "enum", values = { "evict", "surge" }, optional = true }
 local wave = { type = "integer", min = 1, optional = true }
 local pod_list = { type = "list", of = "string", expected = "a list of pods" }
 
@@ -93,7 +94,8 @@ local function listed_in(list, fate, fields)
   }
 end
 
-assertions.evicted = listed_in("evictions", "evicted", { rule = name, reason = fragment, wave = wave })
+assertions.evicted =
+  listed_in("evictions", "evicted", { rule = name, reason = fragment, wave = wave, method = method })
 assertions.observed = listed_in("observed", "observed", { rule = name, reason = fragment })
 assertions.held = listed_in("held", "held", { rule = name, by = name, reason = fragment })
 
