@@ -35,7 +35,7 @@ struct pod_edit {
     enum world_result finding;
 };
 
-void pod_edit_send(struct world *world, struct pod_edit edit);
+void pod_edit_send(struct world *world, struct pod_edit given);
 /* A pod that is gone needs no edit. */
 bool pod_edit_failed(const struct world_answer *answer);
 

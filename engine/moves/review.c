@@ -344,7 +344,7 @@ struct review review_moves(struct state *state, const struct snapshot *snapshot,
                                 .now = fmin(now, proven_at + FRESH_SECONDS)};
     if (!snapshot_has(snapshot, "v1/Pod"))
         return reviewer.review;
-    bool was_open = state->breaker.opened_at;
+    bool was_open = state->breaker.opened_at > 0;
     LIST_EACH (move, &state->moves)
         if (move->phase == MOVE_RECORDED && !move_is_claimed(move, proven_at))
             end_claim(&reviewer, move);

@@ -19,7 +19,7 @@ static size_t evictions_of(struct scene *scene, const char *keys) {
 
 static bool is_open(const struct scene *scene) {
     struct state state = state_in(scene->model);
-    bool open = state.breaker.opened_at;
+    bool open = state.breaker.opened_at > 0;
     state_clear(&state);
     return open;
 }

@@ -18,7 +18,7 @@ static bool resume(struct session *session, struct error *error) {
         return false;
     bool back_offs = arguments_have(session->arguments, FLAG_BACK_OFFS);
     bool paused = state_is_paused(&keeper->state, (double)session->now),
-         open = keeper->state.breaker.opened_at;
+         open = keeper->state.breaker.opened_at > 0;
     size_t in_force = 0;
     LIST_EACH (record, &keeper->state.back_offs)
         in_force += record->until > (double)session->now;
