@@ -33,7 +33,7 @@ static int compare_largest_first(const void *left_pointer, const void *right_poi
 static bool fits(struct contest *contest, struct mover *mover, struct node *node) {
     if (!mover->candidate)
         mover->candidate = candidate_new(contest->model, mover->pod, true);
-    return node->object && node->alive && !placement_filter(contest->model, mover->candidate, node).plugin;
+    return node && node->object && node->alive && !placement_filter(contest->model, mover->candidate, node).plugin;
 }
 
 static struct node_list find_places(struct contest *contest, struct mover *mover) {
@@ -126,9 +126,10 @@ static void judge_first_moves(struct contest *contest, struct planner *planner, 
         if (!may_start_now(decision) || together.count > most)
             continue;
         struct mover mover = {decision, .pod = decision->pod};
-        if (count_workload(&judged, decision) > 4 * most)
+        /* A pod that surges gives up no room until its replacement has some. */
+        if (!decision->surge.chosen && count_workload(&judged, decision) > 4 * most)
             decision->course.alone = true;
-        else
+        else if (!decision->surge.chosen)
             judge(contest, &mover);
         if (!decision->course.alone)
             count_workload(&together, decision);

@@ -127,7 +127,8 @@ describe("plan:move", function()
     local cluster = { on("a", "n1", { cpu = "100m" }), on("b", "n2", { cpu = 3, memory = "12Gi" }) }
 
     it("is held, and says what would help", function()
-      local body = [[is("nil, would return to n1; set steer: true, or steer: exact, landing", plan:move(P.a))]]
+      local body =
+        [[is("nil, would return to n1; set steer: true, or steer: exact, landing", plan:move(P.a))]]
       assert.held(run(body, cluster), "a", { by = "landing" })
     end)
 
