@@ -33,7 +33,8 @@ static int compare_largest_first(const void *left_pointer, const void *right_poi
 static bool fits(struct contest *contest, struct mover *mover, struct node *node) {
     if (!mover->candidate)
         mover->candidate = candidate_new(contest->model, mover->pod, true);
-    return node && node->object && node->alive && !placement_filter(contest->model, mover->candidate, node).plugin;
+    return node && node->object && node->alive &&
+           !placement_filter(contest->model, mover->candidate, node).plugin;
 }
 
 static struct node_list find_places(struct contest *contest, struct mover *mover) {
