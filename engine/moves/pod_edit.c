@@ -112,6 +112,10 @@ static const struct value *cheapen(struct value_pool *pool, const struct value *
                                value_new_string(pool, "-2147483647")));
 }
 
+static const struct value *nominate(struct value_pool *pool, const struct value *pod, const char *node) {
+    return value_with(pool, pod, "status", value_with(pool, value_get(pod, "status"), "nominatedNodeName", value_new_string(pool, node)));
+}
+
 static const struct value *lift(struct value_pool *pool, const struct value *pod) {
     struct value_list gates = {0};
     VALUE_EACH (gate, VALUE_PATH(pod, "spec", "schedulingGates"))
@@ -122,9 +126,24 @@ static const struct value *lift(struct value_pool *pool, const struct value *pod
                                  gates.count ? value_list_finish(pool, &gates) : NULL));
 }
 
+static const struct value *change(struct value_pool *pool, const struct pod_edit *edit, const struct value *pod, bool ours) {
+    switch (edit->change) {
+    case POD_HOLD:
+        return ours ? NULL : hold(pool, edit, pod);
+    case POD_RELEASE:
+        return ours ? release(pool, pod) : NULL;
+    case POD_CHEAPEN:
+        return cheapen(pool, pod);
+    case POD_NOMINATE:
+        return marks_is_gated(pod) ? nominate(pool, pod, edit->node) : NULL;
+    default:
+        return marks_is_gated(pod) ? lift(pool, pod) : NULL;
+    }
+}
+
+/* It is asked once more about the pod as the server has stored it, to which admission may have added. */
 static const struct value *revise(void *context, const struct value *pod) {
     struct pod_edit *edit = context;
-    struct value_pool *pool = edit->world->snapshot->pool;
     const char *holder = VALUE_TEXT(pod, "metadata", "annotations", MARK_HOLDER);
     bool ours = marks_is_held(pod) && text_equal(holder, edit->holder);
     edit->finding = WORLD_ACCEPTED;
@@ -132,25 +151,12 @@ static const struct value *revise(void *context, const struct value *pod) {
         edit->finding = WORLD_REPLACED;
     else if (!pod || VALUE_PATH(pod, "metadata", "deletionTimestamp"))
         edit->finding = WORLD_GONE;
-    else if (edit->change == POD_HOLD && ours)
-        return value_retain(pod);
-    else if (edit->change == POD_HOLD && !text_equal(digest_of_pod(pod).text, edit->digest))
+    else if (edit->change == POD_HOLD && !ours && !text_equal(digest_of_pod(pod).text, edit->digest))
         edit->finding = WORLD_CHANGED;
-    else if (edit->change == POD_HOLD) {
-        const struct value *held = hold(pool, edit, pod);
-        edit->held = digest_of_pod(held);
-        return held;
-    } else if (edit->change == POD_RELEASE && ours)
-        return release(pool, pod);
-    else if (edit->change == POD_CHEAPEN)
-        return cheapen(pool, pod);
-    else if (edit->change == POD_NOMINATE && marks_is_gated(pod))
-        return value_with(pool, pod, "status",
-                          value_with(pool, value_get(pod, "status"), "nominatedNodeName",
-                                     value_new_string(pool, edit->node)));
-    else if (edit->change == POD_LIFT && marks_is_gated(pod))
-        return lift(pool, pod);
-    return value_retain(pod);
+    const struct value *changed = edit->finding == WORLD_ACCEPTED ? change(edit->world->snapshot->pool, edit, pod, ours) : NULL;
+    if (edit->change == POD_HOLD)
+        edit->held = digest_of_pod(changed ? changed : pod);
+    return changed ? changed : value_retain(pod);
 }
 
 static void on_answer(void *context, const struct world_answer *given) {
