@@ -94,8 +94,6 @@ static void spend(struct planner *planner, const struct decision *decision, int 
     EACH_CHECK (check)
         if (check->spend)
             check->spend(planner, decision, sign);
-    if (planner->serial_moves == 0)
-        planner->first_batch = decision->batch;
     planner->serial_moves += decision->course.serial ? (size_t)sign : 0;
     planner->fates[decision->pod->index] = sign > 0 ? POD_PLANNED : POD_UNTOUCHED;
 }

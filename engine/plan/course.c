@@ -2,6 +2,7 @@
 
 #include "cluster/marks.h"
 #include "cluster/selector.h"
+#include "plan/node_set.h"
 
 enum {
     /* Where no landing is predicted, the best of this many feasible nodes is reserved. */
@@ -343,12 +344,11 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
         decision->course.destination = alone.rival;
     course->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;
     course->serial = steers || planner->policy.pacing || decision->surge.chosen;
-    /* Only a run's next wave needs it, and a move that may have to be predicted again. */
-    bool comes_first = !course->serial || planner->serial_moves == 0 || decision->promised ||
-                       (decision->batch && decision->batch == planner->first_batch);
+    course->helps = node_set_of_helpful(planner, forecast);
+    course->independent = search->target->independent;
+    /* For a move that may have to be predicted again, or that the run sends without further ado. */
     if (value_get(planner->policy.pacing, "last") ||
-        (planner->input->run && decision->entry->settings.balances &&
-         (comes_first || !planner->policy.pacing)))
+        (planner->input->run && decision->entry->settings.balances && !course->serial))
         course->helpful = names_of(planner, forecast, NULL);
     return (struct refusal){0};
 }

@@ -185,8 +185,9 @@ static struct node *node_elsewhere(struct script_target *target, size_t index) {
 }
 
 static struct refusal check_elsewhere(struct planner *planner, struct decision *decision) {
-    struct elsewhere elsewhere = {{.count = planner->cluster->nodes.count, .node_at = node_elsewhere},
-                                  decision->entry};
+    struct elsewhere elsewhere = {
+        {.count = planner->cluster->nodes.count, .node_at = node_elsewhere, .independent = true},
+        decision->entry};
     return course_find(planner, decision, &elsewhere.public);
 }
 

@@ -15,10 +15,12 @@ void lane_reset_waves(struct lane *lane) {
     lane->taken.count = 0;
     lane->numbered_lost = 0;
     lane->first_open = 1;
+    lane->newest_wave = 0;
 }
 
 static bool is_full(const struct lane *lane, int wave) {
     int64_t taken = (size_t)wave <= lane->taken.count ? lane->taken.items[wave - 1] : 0;
+    taken += wave == lane->newest_wave ? lane->newest_taken : 0;
     int64_t room = (wave == 1 ? lane->room_now : lane->room_later) - lane->numbered_lost;
     /* An empty later wave always takes a pod, so that the search ends. */
     return taken >= room && (wave == 1 || taken > 0);
@@ -45,4 +47,15 @@ void lane_take(struct lane *lane, const struct pod *pod, int wave) {
         lane->taken.items[wave - 1]++;
     else
         lane->numbered_lost++;
+}
+
+int lane_next_wave(struct lane *lane, const struct pod *pod, int earliest) {
+    return lane_open_wave(lane, pod, lane && lane->newest_wave > earliest ? lane->newest_wave : earliest);
+}
+
+void lane_follow(struct lane *lane, int wave) {
+    if (!lane)
+        return;
+    lane->newest_taken = wave == lane->newest_wave ? lane->newest_taken + 1 : 1;
+    lane->newest_wave = wave;
 }

@@ -17,7 +17,9 @@ struct lane {
         LIST_OF(int64_t);
     } taken; /* by wave, from the first */
     int64_t numbered_lost;
-    int first_open; /* no earlier wave has room */
+    int first_open;  /* no earlier wave has room */
+    int newest_wave; /* of lane_follow(), like the next */
+    int64_t newest_taken;
 };
 
 bool lane_has_room(const struct lane *lane);
@@ -28,5 +30,8 @@ void lane_reset_waves(struct lane *lane);
 /* The first wave from `earliest` on that has room for the pod. A NULL lane always has. */
 int lane_open_wave(struct lane *lane, const struct pod *pod, int earliest);
 void lane_take(struct lane *lane, const struct pod *pod, int wave);
+/* The same for later waves that are filled in order, of which there may be too many to remember. */
+int lane_next_wave(struct lane *lane, const struct pod *pod, int earliest);
+void lane_follow(struct lane *lane, int wave);
 
 #endif

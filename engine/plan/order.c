@@ -5,6 +5,7 @@
 
 static void predict_again(struct planner *planner, struct decision *decision) {
     struct named_target helpful = course_named_target(planner, decision->course.helpful);
+    helpful.public.independent = decision->course.independent;
     struct decision again = {.pod = decision->pod, .entry = decision->entry, .surge = decision->surge};
     struct refusal refusal = course_find(planner, &again, &helpful.public);
     if (refusal.by)
@@ -52,7 +53,7 @@ static void withdraw_batch(struct planner *planner, const struct decision *held)
     planner->accepted.count = kept;
 }
 
-/* By group: its final move that has a wave to itself, of a pod that is not `last`. */
+/* By group: its final serial move, of a pod that is not `last`. */
 static struct map find_finals(const struct planner *planner) {
     struct map finals = {0};
     for (size_t i = 0; i < planner->accepted.count; i++) {
@@ -63,7 +64,7 @@ static struct map find_finals(const struct planner *planner) {
     return finals;
 }
 
-/* Evictions that share a wave come before all moves that have one to themselves, wherever they are listed. */
+/* Other evictions come before all serial moves, wherever they are listed. */
 static bool is_early(const struct planner *planner, const struct map *finals,
                      const struct decision *decision) {
     const struct decision *final = decision->group ? map_get_address(finals, decision->group) : NULL;

@@ -35,6 +35,10 @@ bool planner_awaits(const struct planner *planner, const struct move *inherited)
     return move_awaited_until(inherited, planner->policy.timeout) > (double)planner->input->now;
 }
 
+bool planner_awaits_settling(const struct planner *planner, const struct move *inherited) {
+    return planner_awaits(planner, inherited) && (inherited->phase != MOVE_PLACED || !inherited->left);
+}
+
 struct move planner_name_move(const struct entry *entry, const struct pod *pod) {
     const struct controller *workload = pod_workload(pod);
     return (struct move){.namespace = pod->namespace->name,

@@ -22,13 +22,15 @@ struct refusal {
 /* Where a replacement goes. */
 struct course {
     struct placement_spot spot;           /* of the pod, once it is accepted */
+    const char *helps;                    /* a plan/node_set.h, where landings are predicted */
+    bool independent;                     /* as in struct script_target */
     struct node *expected, *destination;  /* the second only where landings are predicted */
     const struct value *helpful, *taints; /* names of nodes, or NULL */
     bool searched;
     bool needs_webhook; /* it is refused only because that is not being called */
     bool exact;         /* its replacement is nominated for the destination */
-    bool serial;        /* it has a wave to itself, after all that is before it */
-    bool alone;         /* the same, since another replacement could take its only room */
+    bool serial;        /* it was predicted with all earlier moves done, and may have to wait for them */
+    bool alone;         /* it has a wave to itself, since another replacement could take its only room */
 };
 
 struct decision {
@@ -90,7 +92,6 @@ struct planner {
 
     struct placement *model; /* NULL if nothing asks where pods would land */
     int batch, batches;      /* that of the attempt in hand, or 0; and how many there have been */
-    int first_batch;         /* that of the first move with a wave to itself */
     int supposing;
     size_t next_node;    /* where the search for a place goes on */
     size_t settled;      /* how many of `accepted` have landed in the model */
@@ -117,6 +118,8 @@ struct planner {
 bool planner_is_new(const struct planner *planner, const struct pod *pod);
 /* Whether a run would wait for this move of another. */
 bool planner_awaits(const struct planner *planner, const struct move *inherited);
+/* The same, and its old pod has yet to go or the new one to get a node. */
+bool planner_awaits_settling(const struct planner *planner, const struct move *inherited);
 /* A move with only the names of the pod, its workload and the entry. */
 struct move planner_name_move(const struct entry *entry, const struct pod *pod);
 /* Whether the pod is available, and would be replaced. */

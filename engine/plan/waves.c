@@ -1,5 +1,7 @@
 #include "plan/waves.h"
 
+#include "plan/company.h"
+
 static bool is_serial(const struct decision *decision) {
     return decision->course.serial || decision->course.alone;
 }
@@ -13,9 +15,6 @@ static void assign(struct decision *decision, int earliest) {
         for (size_t i = 0; i < SURGE_LANES; i++)
             earliest = lane_open_wave(decision->surge.lanes[i], decision->pod, earliest);
     } while (earliest != decision->wave);
-    /* Nothing joins its wave, and a lane's memory grows with the last wave that it knows. */
-    if (is_serial(decision))
-        return;
     if (group)
         lane_take(group, decision->pod, decision->wave);
     if (budget)
@@ -29,38 +28,20 @@ static bool goes_last(const struct planner *planner, const struct decision *deci
     return decision->group && pacing_is_last(planner, decision->pod) && !is_serial(decision);
 }
 
-static bool has_unsettled_move(const struct planner *planner, bool alone) {
+static bool awaits_lone_move(const struct planner *planner) {
     LIST_EACH (move, &planner->moves)
-        if (move_is_unsettled(move) && (move->alone || !alone))
+        if (move->alone && move_is_unsettled(move))
             return true;
     LIST_EACH (move, &planner->inherited)
-        if (planner_awaits(planner, move) && (move->phase != MOVE_PLACED || !move->left) &&
-            (move->alone || !alone))
+        if (move->alone && planner_awaits_settling(planner, move))
             return true;
     return false;
-}
-
-/* A prediction holds only once every earlier replacement has its node, and its old pod has gone. */
-static void assign_serial_moves(struct planner *planner) {
-    struct decision *first = planner->accepted.items;
-    int last = has_unsettled_move(planner, false);
-    for (size_t i = 0; i < planner->accepted.count; i++)
-        if (!is_serial(&first[i]) && first[i].wave > last)
-            last = first[i].wave;
-    for (size_t i = 0; i < planner->accepted.count; i++) {
-        if (is_serial(&first[i])) {
-            bool waits = last == 0 && first[i].group && first[i].group->recovering &&
-                         pacing_is_last(planner, first[i].pod);
-            assign(&first[i], last + 1 + waits);
-            last = first[i].wave;
-        }
-    }
 }
 
 void waves_assign(struct planner *planner) {
     struct decision *first = planner->accepted.items;
     size_t count = planner->accepted.count;
-    int earliest = 1 + has_unsettled_move(planner, true);
+    int earliest = 1 + awaits_lone_move(planner), last = 0;
     surge_reset_waves(planner);
     for (size_t i = 0; i < count; i++) {
         if (first[i].group) {
@@ -80,5 +61,8 @@ void waves_assign(struct planner *planner) {
     for (size_t i = 0; i < count; i++)
         if (goes_last(planner, &first[i]))
             assign(&first[i], first[i].group->others_end + 1);
-    assign_serial_moves(planner);
+    for (size_t i = 0; i < count; i++)
+        if (!is_serial(&first[i]) && first[i].wave > last)
+            last = first[i].wave;
+    company_assign(planner, last);
 }

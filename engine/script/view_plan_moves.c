@@ -18,10 +18,11 @@ enum {
     REASON,
     TO,
     ACCEPT,
+    INDEPENDENT,
     LAST_WORD, /* what `accept` last said, or its error */
 };
 
-static const char *const move_keys[] = {"reason", "to", "accept"};
+static const char *const move_keys[] = {"reason", "to", "accept", "independent"};
 
 struct target {
     struct script_target public; /* first, so that the callbacks find the rest */
@@ -79,7 +80,7 @@ static void check_move_key(lua_State *state) {
             return;
     for (size_t i = 0; i < COUNT_OF(move_keys); i++)
         text_suggest(&suggestion, move_keys[i]);
-    view_refuse(state, "a move takes reason, to and accept, not", &suggestion);
+    view_refuse(state, "a move takes reason, to, accept and independent, not", &suggestion);
 }
 
 static void unpack_move(lua_State *state) {
@@ -99,11 +100,16 @@ static void unpack_move(lua_State *state) {
         luaL_error(state, "a move's reason must be a string, not %s", view_type_name(state, REASON));
     if (!lua_isnil(state, ACCEPT) && !lua_isfunction(state, ACCEPT))
         luaL_error(state, "a move's accept must be a function, not %s", view_type_name(state, ACCEPT));
+    if (!lua_isnil(state, INDEPENDENT) && !lua_isboolean(state, INDEPENDENT))
+        luaL_error(state, "a move's independent must be true or false, not %s",
+                   view_type_name(state, INDEPENDENT));
 }
 
 static struct target read_target(lua_State *state, const struct script_plan *plan) {
-    struct target target = {
-        .public = {.node_at = node_at, .accepts = lua_isnil(state, ACCEPT) ? NULL : accepts}, .state = state};
+    struct target target = {.public = {.node_at = node_at,
+                                       .accepts = lua_isnil(state, ACCEPT) ? NULL : accepts,
+                                       .independent = lua_toboolean(state, INDEPENDENT)},
+                            .state = state};
     if (lua_isnil(state, TO))
         target.nodes = &plan->nodes;
     else if (view_at(state, TO).kind == VIEW_NODE_LIST)

@@ -86,7 +86,7 @@ return {
         end
         local reason = excess(pod, plan:node_of(pod))
         if reason then
-          plan:move(pod, { to = targets_of(pod), accept = accept, reason = reason })
+          plan:move(pod, { to = targets_of(pod), accept = accept, reason = reason, independent = true })
         end
       end
     end

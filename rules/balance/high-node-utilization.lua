@@ -90,7 +90,7 @@ return {
     -- Best a node that stays anyway, then the fullest idle one, then any that is fuller than its own.
     local function move(pod, position, reason)
       local to, accept = table.move(staying, 1, #staying, 1, {}), keep_apart and keep_apart(pod)
-      local node, why = plan:move(pod, { to = to, accept = accept, reason = reason })
+      local node, why = plan:move(pod, { to = to, accept = accept, reason = reason, independent = true })
       local fuller = #idle
       while params.onto_idle and not node and fuller > position do
         if #(tenants[idle[fuller]] or {}) > 0 then

@@ -37,13 +37,14 @@ return {
       local preferred = params.preferred and affinity.preferredDuringSchedulingIgnoredDuringExecution
       has_wishes[pod] = preferred
       if required and not plan:selects(pod, pod.node) then
-        plan:move(pod, { reason = ("%s does not meet its required node affinity"):format(pod.node.name) })
+        local reason = ("%s does not meet its required node affinity"):format(pod.node.name)
+        plan:move(pod, { reason = reason, independent = true })
       elseif preferred then
         local weight = plan:preference(pod, pod.node)
         local to = better_nodes(pod, preferred, weight)
         if #to > 0 then
           local reason = ("it prefers another node to %s, whose weight is %d"):format(pod.node.name, weight)
-          plan:move(pod, { to = to, reason = reason })
+          plan:move(pod, { to = to, reason = reason, independent = true })
         end
       end
     end

@@ -18,7 +18,7 @@ return {
     ---@return ebbtide.Node?
     local function part(pod, other)
       local reason = ("required anti-affinity forbids it beside %s/%s"):format(other.namespace, other.name)
-      return plan:move(pod, { reason = reason })
+      return plan:move(pod, { reason = reason, independent = true })
     end
     if not params.only_declaring then
       return conflicts.resolve(plan, part)

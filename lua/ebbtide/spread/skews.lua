@@ -138,7 +138,12 @@ function Skews:mend(constraint, strict)
       end
       local node, _, by = plan:move(
         pod,
-        { to = constraint.nodes, accept = self:test(pod, constraint, strict), reason = reason }
+        {
+          to = constraint.nodes,
+          accept = self:test(pod, constraint, strict),
+          reason = reason,
+          independent = true,
+        }
       )
       refusals = refusals + ((by == "fit" or by == "landing") and 1 or 0)
       emptiest = node and self:emptiest(constraint) or emptiest
