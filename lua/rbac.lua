@@ -105,6 +105,30 @@ local function keeping_rules(group, resource, name)
   return { rule(group, resource, { "get", "update" }, name), rule(group, resource, { "create" }) }
 end
 
+---Where OwnerReferencesPermissionEnforcement is on, changing a pod's owners takes the right to delete it, and
+---putting back a reference that blocks its owner's deletion takes the right to that owner's finalizers.
+---@param policy ebbtide.CompiledPolicy
+---@param warnings string[]
+---@return table[]
+local function moving_rules(policy, warnings)
+  local rules, exact = {}, policy.steer == "exact"
+  if policy.steer == true then
+    table.insert(rules, rule("", "nodes", { "patch" }))
+  end
+  if policy.surges or exact then
+    table.insert(rules, rule("", "pods", policy.surges and { "patch", "delete" } or { "patch" }))
+    warnings[#warnings + 1] = "these roles can change the image of any pod; "
+      .. "confine them with the admission policy in the chart's confinement.yaml"
+  end
+  if policy.surges then
+    table.insert(rules, rule("apps", "replicasets/finalizers", { "update" }))
+  end
+  if exact then
+    table.insert(rules, rule("", "pods/status", { "patch" }))
+  end
+  return rules
+end
+
 ---@param request ebbtide.RbacRequest
 ---@return ebbtide.Grant[]
 local function prometheus_grants(request)
@@ -134,12 +158,13 @@ local function grants_of(request, home, warnings)
   if writes then
     everywhere[#everywhere + 1] = rule("", "pods/eviction", { "create" })
     everywhere[#everywhere + 1] = rule("events.k8s.io", "events", { "create" })
-  end
-  if writes and policy.steer then
-    everywhere[#everywhere + 1] = rule("", "nodes", { "patch" })
+    tables.append(everywhere, moving_rules(policy, warnings))
   end
   local on_state = writes and keeping_rules("", "configmaps", request.state_name)
     or { rule("", "configmaps", { "get" }, request.state_name) }
+  if writes and policy.steer == "exact" then
+    on_state[#on_state + 1] = rule("", "configmaps", { "watch" }, request.state_name)
+  end
   grants[#grants + 1] = { purpose = "state", namespace = request.state_namespace or home, rules = on_state }
   if writes and lease then
     local rules = keeping_rules("coordination.k8s.io", "leases", lease.name)

@@ -11,6 +11,10 @@ from support.program import ROOT, ProgramTest, ebbtide
 OLD = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
 EVICTING = {("*", "", "pods/eviction", "*", "create"), ("*", "events.k8s.io", "events", "*", "create")}
 PATCHING = {("*", "", "nodes", "*", "patch")}
+GATING = {("*", "", resource, "*", "patch") for resource in ("pods", "pods/status")}
+SURGING = {("*", "", "pods", "*", verb) for verb in ("patch", "delete")} | {
+    ("*", "apps", "replicasets/finalizers", "*", "update")
+}
 
 
 def keeping(namespace, group, resource, name):
@@ -52,6 +56,10 @@ class PrintingTest(ProgramTest):
             (steering, [], EVICTING | PATCHING | state(None)),
             (steering, ["--service-account=ops/a"], EVICTING | PATCHING | state("ops")),
             (steering, ["--service-account=ops/a", "--state-namespace=b"], EVICTING | PATCHING | state("b")),
+            ({**old, "method": "surge"}, [], usual | SURGING),
+            (objects.policy(OLD | {"method": "surge"}), [], usual | SURGING),
+            ({**steering, "steer": "exact"}, [], usual | GATING),
+            ({**steering, "steer": "exact", "method": "surge"}, ["--dry-run"], reading_state),
             (steering, ["--dry-run"], reading_state),
             ({**steering, "dry_run": True}, ["--leader-elect"], reading_state),
             (SECRET_POLICY, ["--dry-run"], reading_state | secret | route),
