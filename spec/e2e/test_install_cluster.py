@@ -16,8 +16,19 @@ from support.program import ROOT, ProgramTest
 KINDS = ("Deployment", "CronJob")
 DEFAULT = "apiVersion: ebbtide/v1\nkind: Policy\nprofiles: [default]\n"
 EVICTING = {"dryRun": False, "policy": DEFAULT}
-STAGES = {"dry": {}, "evict": EVICTING, "steering": EVICTING | {"steering": True}}
-COMPONENTS = {"dry": [], "evict": ["evict"], "steering": ["evict", "steering"]}
+STAGES = {
+    "dry": {},
+    "evict": EVICTING,
+    "steering": EVICTING | {"steering": True},
+    "surge": EVICTING | {"surge": True},
+    "webhook": EVICTING | {"webhook": {"enabled": True}},
+}
+COMPONENTS = {"dry": [], "evict": ["evict"]} | {
+    name: ["evict", name] for name in ("steering", "surge", "webhook")
+}
+SETTINGS = {"steering": {"steer": True}, "surge": {"method": "surge"}, "webhook": {"steer": "exact"}}
+INSTALLS = [pair for pair in itertools.product(KINDS, STAGES) if pair != ("CronJob", "webhook")]
+HOOK, CONFINEMENT = "MutatingWebhookConfiguration", "ValidatingAdmissionPolicy"
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 RULE = """-- Neither {{ .Release.Name }} nor "quotes" are expanded: é
 local words = require("words")
@@ -78,7 +89,7 @@ class RenderingTest(ProgramTest):
         version = re.search(r"^appVersion: (\S+)", tool("helm", "show", "chart", CHART), re.MULTILINE)[1]
         self.assertIn(version, self.ebbtide("version").stdout.split())
 
-    def needed(self, arguments, steer):
+    def needed(self, arguments, settings):
         """What `ebbtide rbac` grants for these arguments of run, over all that ships."""
         profiles = [profile["name"] for profile in self.report("profiles")]
         kinds = sorted({kind for rule in self.report("rules") for kind in rule["needs"]})
@@ -86,20 +97,20 @@ class RenderingTest(ProgramTest):
         self.write(
             "all.lua", f'return {{ summary = "Reads.", needs = {{ {listed} }}, evict = function() end }}'
         )
-        policy = self.write("policy.json", objects.policy(EVEN, METRICS, {"use": "./all.lua"}, steer=steer))
+        policy = self.write("policy.json", objects.policy(EVEN, METRICS, {"use": "./all.lua"}, **settings))
         flags = [word for word in arguments if word.startswith(("--dry-run", "--leader-elect"))]
         flags += ["--service-account=ops/ebbtide", "--prometheus-url=http://127.0.0.1"]
         sources = [f"--policy={policy}", *(f"--profile={name}" for name in profiles)]
         return set().union(*(grants(self.report("rbac", source, *flags)["items"]) for source in sources))
 
     def test_chart_and_kustomize_agree_and_grant_exactly_what_rbac_prints(self):
-        for kind, (stage, values) in itertools.product(KINDS, STAGES.items()):
+        for kind, stage in INSTALLS:
             with self.subTest(kind=kind, stage=stage):
-                chart, built = render(kind=kind, **values), kustomize(self, kind, stage)
+                chart, built = render(kind=kind, **STAGES[stage]), kustomize(self, kind, stage)
                 arguments = arguments_of(chart)
                 self.assertEqual("--dry-run" in arguments, stage == "dry")
                 self.assertEqual("--leader-elect" in arguments, kind == "Deployment")
-                self.assertEqual(grants(chart), self.needed(arguments, steer=stage == "steering"))
+                self.assertEqual(grants(chart), self.needed(arguments, SETTINGS.get(stage, {})))
                 self.assertEqual(grants(built), grants(chart))
                 self.assertEqual(only(built, "ConfigMap")["data"], only(chart, "ConfigMap")["data"])
                 container = template_of(built)["spec"]["containers"][0]
@@ -117,11 +128,59 @@ class RenderingTest(ProgramTest):
         self.assertTrue(spec["containers"][0]["securityContext"]["readOnlyRootFilesystem"])
 
     def test_a_dry_run_may_write_nothing_even_with_steering(self):
-        self.assertEqual({grant[-1] for grant in grants(render(steering=True))}, {"get", "list", "watch"})
+        items = render(steering=True, surge=True, webhook={"enabled": True})
+        self.assertEqual({grant[-1] for grant in grants(items)}, {"get", "list", "watch"})
+        self.assertFalse({item["kind"] for item in items} & {HOOK, CONFINEMENT})
+
+    def test_whoever_may_patch_pods_is_confined_alike_by_chart_and_kustomize(self):
+        for stage in ("surge", "webhook"):
+            chart = render(rbac={"create": False}, **STAGES[stage])
+            built = kustomize(self, "Deployment", stage)
+            spec = only(chart, CONFINEMENT)["spec"]
+            self.assertIn("'system:serviceaccount:ops:ebbtide'", spec["matchConditions"][0]["expression"])
+            self.assertEqual(only(built, CONFINEMENT)["spec"], spec)
+            for items in (chart, built):
+                binding = only(items, CONFINEMENT + "Binding")["spec"]
+                self.assertEqual(binding["policyName"], only(items, CONFINEMENT)["metadata"]["name"])
+
+    def test_cert_manager_issues_for_the_service_that_the_webhook_calls(self):
+        components = [f"ebbtide/{name}" for name in ("evict", "surge", "webhook", "cert-manager")]
+        built = kustomize(self, "Deployment", "webhook", components=components, namePrefix="a-")
+        chart = render(release="a", **EVICTING, webhook={"enabled": True, "certManager": True})
+        self.assertEqual(only(built, HOOK)["webhooks"], only(chart, HOOK)["webhooks"])
+        for items in (chart, built):
+            hook, certificate = only(items, HOOK), only(items, "Certificate")
+            service = hook["webhooks"][0]["clientConfig"]["service"]
+            self.assertEqual((service["name"], service["namespace"]), ("a-ebbtide", "ops"))
+            self.assertEqual(
+                hook["metadata"]["annotations"]["cert-manager.io/inject-ca-from"], "ops/a-ebbtide"
+            )
+            names = {only(items, kind)["metadata"]["name"] for kind in ("Service", "Certificate", "Issuer")}
+            self.assertEqual(names | {certificate["spec"]["issuerRef"]["name"]}, {"a-ebbtide"})
+            self.assertEqual(certificate["spec"]["dnsNames"], ["a-ebbtide.ops.svc"])
+            mounted = template_of(items)["spec"]["volumes"][1]["secret"]["secretName"]
+            self.assertEqual(certificate["spec"]["secretName"], mounted)
+
+    def test_the_manuals_own_certificate_reaches_the_pod_and_the_webhook(self):
+        manual = (ROOT / "docs/operations.md").read_text()
+        text = re.search(r"```yaml\n(secretGenerator.*?)```", manual, re.DOTALL)[1]
+        (added,) = parse_yaml(text + "apiVersion: v1\nkind: A\nmetadata: {name: a}\n")
+        self.write("tls.crt", "certificate")
+        self.write("tls.key", "key")
+        items = kustomize(
+            self, "Deployment", "webhook", **{k: added[k] for k in ("secretGenerator", "replacements")}
+        )
+        secret = only(items, "Secret")
+        self.assertEqual(
+            only(items, HOOK)["webhooks"][0]["clientConfig"]["caBundle"], secret["data"]["tls.crt"]
+        )
+        self.assertEqual(
+            template_of(items)["spec"]["volumes"][1]["secret"]["secretName"], secret["metadata"]["name"]
+        )
 
     def test_no_installation_owns_the_state(self):
-        for kind, (stage, values) in itertools.product(KINDS, STAGES.items()):
-            for items in (render(kind=kind, **values), kustomize(self, kind, stage)):
+        for kind, stage in INSTALLS:
+            for items in (render(kind=kind, **STAGES[stage]), kustomize(self, kind, stage)):
                 self.assertEqual(only(items, "ConfigMap")["metadata"]["name"], "ebbtide")
         self.assertIn("another name", render(release="ebbtide-state", status=1))
         self.assertIn("another name", render(existingConfigMap="ebbtide-state", status=1))
@@ -195,6 +254,11 @@ class RenderingTest(ProgramTest):
             ({"serviceAccount": {"create": False}}, "serviceAccount.name"),
             ({"kind": "CronJob", "serviceMonitor": {"enabled": True}}, "serves no metrics"),
             ({"dryRun": False, "policy": json.dumps(objects.policy(EVEN, steer=True))}, "steering=true"),
+            (EVICTING | {"policy": json.dumps(objects.policy(EVEN, steer="exact"))}, "webhook.enabled=true"),
+            (EVICTING | {"policy": json.dumps(objects.policy(EVEN, method="surge"))}, "surge=true"),
+            (EVICTING | {"policy": using("duplicates", method="surge")}, "surge=true"),
+            (STAGES["webhook"] | {"kind": "CronJob"}, "needs kind=Deployment"),
+            (STAGES["webhook"] | {"extraArgs": ["--tls-cert-file=a"]}, "webhook.enabled sets itself"),
             ({"policy": "my files/policy.yaml"}, "--set-file policy=my files/policy.yaml"),
             ({"rules": {"a": "a.lua"}}, "--set-file rules.a=a.lua"),
             ({"policy": "k\0i\0n\0d\0"}, "policy is UTF-16"),
@@ -367,6 +431,11 @@ class InstalledTest(MovingTest):
         self.lab.kubectl("apply", "-f", "-", stdin=json.dumps(objects.listing(items)))
         self.first_cycle(items)
         self.assertEqual((self.lab.evictions() - before, self.holders()), (2, [True]))
+
+    def test_an_upgrade_keeps_the_generated_certificate(self):
+        self.enter("certified")
+        first, second = (only(self.helm(webhook={"enabled": True}), "Secret")["data"] for _ in range(2))
+        self.assertEqual(first, second)
 
     def test_applying_an_overlay_again_changes_nothing(self):
         self.enter("reapplied")

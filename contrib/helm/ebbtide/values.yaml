@@ -7,6 +7,14 @@ imagePullSecrets: []
 dryRun: true
 # Lets the account patch nodes once dryRun is false. A policy with `steer: true` needs it.
 steering: false
+# Lets the account hold pods once dryRun is false. A policy with `method: surge` needs it.
+# This and the webhook come with an admission policy that confines the account, and need Kubernetes 1.30.
+surge: false
+# Serves and registers the webhook, and grants its rights. A policy with `steer: exact` needs it.
+webhook:
+  enabled: false
+  # Has cert-manager issue the certificate. Otherwise the chart generates one, which lasts ten years.
+  certManager: false
 
 # The text of policy.yaml, in any format that ebbtide reads: --set-file policy=policy.yaml
 # Required to evict. Without one, a dry run shows what the `default` profile would do.

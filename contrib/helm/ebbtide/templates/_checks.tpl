@@ -18,8 +18,28 @@
 {{- include "ebbtide.checkText" (list (print "rules." $name) $text) }}
 {{- end }}
 {{- include "ebbtide.checkEntries" (list $policy.rules .Values.rules) }}
-{{- if and $policy.steer (not .Values.steering) (not .Values.dryRun) }}
+{{- if not .Values.dryRun }}
+{{- include "ebbtide.checkRights" (list $policy .Values) }}
+{{- end }}
+{{- end }}
+{{- if and (.Values.webhook).enabled (ne .Values.kind "Deployment") }}
+{{- fail "a CronJob is not there when the API server calls; webhook.enabled needs kind=Deployment" }}
+{{- end }}
+{{- end }}
+
+{{- define "ebbtide.checkRights" -}}
+{{- $policy := first . }}
+{{- $values := last . }}
+{{- if eq (toString $policy.steer) "exact" }}
+{{- if not ($values.webhook).enabled }}
+{{- fail "the policy has steer: exact, which needs the webhook; set webhook.enabled=true" }}
+{{- end }}
+{{- else if and $policy.steer (not $values.steering) }}
 {{- fail "the policy has steer: true, which patches nodes; set steering=true to allow that" }}
+{{- end }}
+{{- range append (ternary $policy.rules list (kindIs "slice" $policy.rules)) $policy }}
+{{- if and (kindIs "map" .) (eq (toString .method) "surge") (not $values.surge) }}
+{{- fail "the policy has method: surge, which patches pods; set surge=true to allow that" }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -63,6 +83,8 @@
 {{- fail (printf "extraArgs has %s; set the value %s instead" $flag (get $values $flag)) }}
 {{- else if and (eq $.Values.kind "Deployment") (regexMatch "^--(listen|leader-elect(-resource-name(space)?)?)$" $flag) }}
 {{- fail (printf "extraArgs has %s, which the chart sets itself" $flag) }}
+{{- else if and ($.Values.webhook).enabled (regexMatch "^--tls-(cert|private-key)-file$" $flag) }}
+{{- fail (printf "extraArgs has %s, which webhook.enabled sets itself" $flag) }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -8,6 +8,20 @@
 {{- end -}}
 {{- end }}
 
+{{/* Releases of one name in two namespaces must not share an admission policy or a webhook. */}}
+{{- define "ebbtide.clusterName" -}}
+{{- include "ebbtide.name" . }}.{{ .Release.Namespace }}
+{{- end }}
+
+{{- define "ebbtide.host" -}}
+{{- include "ebbtide.clusterName" . }}.svc
+{{- end }}
+
+{{/* Each source of the certificate has its own Secret, so that neither finds the other's in its way. */}}
+{{- define "ebbtide.secret" -}}
+{{- include "ebbtide.name" . }}-{{ if (.Values.webhook).certManager }}issued{{ else }}tls{{ end }}
+{{- end }}
+
 {{- define "ebbtide.lease" -}}
 {{- include "ebbtide.name" . }}-leader
 {{- end }}

@@ -1,5 +1,6 @@
 {{- define "ebbtide.pod" -}}
 {{- $daemon := eq .Values.kind "Deployment" -}}
+{{- $tls := (.Values.webhook).enabled -}}
 {{- /* Each new pod starts with fresh limits, so no other run should evict it either. */ -}}
 {{- $stay := dict "descheduler.alpha.kubernetes.io/prefer-no-eviction" "true" -}}
 metadata:
@@ -40,6 +41,10 @@ spec:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
         - --leader-elect-resource-name={{ include "ebbtide.lease" . }}
         {{- end }}
+        {{- if $tls }}
+        - --tls-cert-file=/etc/ebbtide-tls/tls.crt
+        - --tls-private-key-file=/etc/ebbtide-tls/tls.key
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ toJson . }}
         {{- end }}
@@ -47,12 +52,12 @@ spec:
       ports:
         - {name: http, containerPort: 8080}
       livenessProbe:
-        httpGet: {path: /healthz, port: http}
+        httpGet: {path: /healthz, port: http{{ if $tls }}, scheme: HTTPS{{ end }}}
         periodSeconds: 20
         timeoutSeconds: 10
         failureThreshold: 6
       readinessProbe:
-        httpGet: {path: /readyz, port: http}
+        httpGet: {path: /readyz, port: http{{ if $tls }}, scheme: HTTPS{{ end }}}
         timeoutSeconds: 10
       {{- end }}
       resources:
@@ -64,8 +69,15 @@ spec:
       {{- /* Mounted whole, since the kubelet never updates a subPath. */}}
       volumeMounts:
         - {name: policy, mountPath: /etc/ebbtide, readOnly: true}
+        {{- if $tls }}
+        - {name: tls, mountPath: /etc/ebbtide-tls, readOnly: true}
+        {{- end }}
   volumes:
     - name: policy
       configMap:
         name: {{ .Values.existingConfigMap | default (include "ebbtide.name" .) | quote }}
+    {{- if $tls }}
+    - name: tls
+      secret: {secretName: {{ include "ebbtide.secret" . | quote }}}
+    {{- end }}
 {{- end }}

@@ -29,6 +29,14 @@
 {{- if .Values.steering }}
 - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 {{- end }}
+{{- if .Values.surge }}
+{{- /* All but patch is for OwnerReferencesPermissionEnforcement. The admission policy refuses a real delete. */}}
+- {apiGroups: [""], resources: [pods], verbs: [patch, delete]}
+- {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
+{{- end }}
+{{- if (.Values.webhook).enabled }}
+- {apiGroups: [""], resources: [pods, pods/status], verbs: [patch]}
+{{- end }}
 {{- end }}
 {{- with .Values.rbac.extraRules }}
 {{ toYaml . }}
@@ -41,6 +49,9 @@
 {{- if not .Values.dryRun }}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [update]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}
+{{- if (.Values.webhook).enabled }}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [watch]}
+{{- end }}
 {{- end }}
 {{- end }}
 

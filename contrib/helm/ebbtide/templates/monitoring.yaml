@@ -16,7 +16,16 @@ spec:
       {{- include "ebbtide.selector" . | nindent 6 }}
   endpoints:
     {{- /* The descheduler's metrics have a namespace of their own: the evicted pod's. */}}
-    - {port: http, path: /metrics, honorLabels: true}
+    - port: http
+      path: /metrics
+      honorLabels: true
+      {{- if (.Values.webhook).enabled }}
+      scheme: https
+      tlsConfig:
+        serverName: {{ include "ebbtide.host" . | quote }}
+        ca:
+          secret: {name: {{ include "ebbtide.secret" . | quote }}, key: tls.crt}
+      {{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 {{- $job := printf "job=%q, namespace=%q" (include "ebbtide.name" .) .Release.Namespace }}
