@@ -113,7 +113,9 @@ static const struct value *cheapen(struct value_pool *pool, const struct value *
 }
 
 static const struct value *nominate(struct value_pool *pool, const struct value *pod, const char *node) {
-    return value_with(pool, pod, "status", value_with(pool, value_get(pod, "status"), "nominatedNodeName", value_new_string(pool, node)));
+    return value_with(
+        pool, pod, "status",
+        value_with(pool, value_get(pod, "status"), "nominatedNodeName", value_new_string(pool, node)));
 }
 
 static const struct value *lift(struct value_pool *pool, const struct value *pod) {
@@ -126,7 +128,8 @@ static const struct value *lift(struct value_pool *pool, const struct value *pod
                                  gates.count ? value_list_finish(pool, &gates) : NULL));
 }
 
-static const struct value *change(struct value_pool *pool, const struct pod_edit *edit, const struct value *pod, bool ours) {
+static const struct value *change(struct value_pool *pool, const struct pod_edit *edit,
+                                  const struct value *pod, bool ours) {
     switch (edit->change) {
     case POD_HOLD:
         return ours ? NULL : hold(pool, edit, pod);
@@ -153,7 +156,8 @@ static const struct value *revise(void *context, const struct value *pod) {
         edit->finding = WORLD_GONE;
     else if (edit->change == POD_HOLD && !ours && !text_equal(digest_of_pod(pod).text, edit->digest))
         edit->finding = WORLD_CHANGED;
-    const struct value *changed = edit->finding == WORLD_ACCEPTED ? change(edit->world->snapshot->pool, edit, pod, ours) : NULL;
+    const struct value *changed =
+        edit->finding == WORLD_ACCEPTED ? change(edit->world->snapshot->pool, edit, pod, ours) : NULL;
     if (edit->change == POD_HOLD)
         edit->held = digest_of_pod(changed ? changed : pod);
     return changed ? changed : value_retain(pod);

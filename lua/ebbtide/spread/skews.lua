@@ -136,15 +136,12 @@ function Skews:mend(constraint, strict)
       if not strict then
         plan:hold(pod, ("no node that it may go to would mend its spread over %s"):format(key))
       end
-      local node, _, by = plan:move(
-        pod,
-        {
-          to = constraint.nodes,
-          accept = self:test(pod, constraint, strict),
-          reason = reason,
-          independent = true,
-        }
-      )
+      local node, _, by = plan:move(pod, {
+        to = constraint.nodes,
+        accept = self:test(pod, constraint, strict),
+        reason = reason,
+        independent = true,
+      })
       refusals = refusals + ((by == "fit" or by == "landing") and 1 or 0)
       emptiest = node and self:emptiest(constraint) or emptiest
     end
