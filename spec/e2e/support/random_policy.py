@@ -13,6 +13,7 @@ RULES = {
     "failed-pods": [{}, {"min_age": "1m"}],
     "too-many-restarts": [{"threshold": 5}, {"threshold": 100}],
     "node-taints": [{}],
+    "drain": [{}, {"finished": False}],
     "even-spread": [{}, {"topology_key": objects.ZONE}, {"apart": "shard"}],
     "unblock-pending": [{}, {"max_moves": 5}],
     "topology-spread": [{}, {"soft": True}],
