@@ -18,6 +18,8 @@ enum flag_id {
     FLAG_NOW,
     FLAG_NEEDS,
     FLAG_EXIT_CODE,
+    FLAG_SELECTOR,
+    FLAG_TIMEOUT,
     FLAG_DRY_RUN,
     FLAG_RATE,
     FLAG_INTERVAL,

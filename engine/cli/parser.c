@@ -39,6 +39,22 @@ static const struct flag *find_flag(const char *word, const char *name, const ch
     return NULL;
 }
 
+static const char *advice_for_drain(const char *typed) {
+    static const struct {
+        const char *name, *advice;
+    } habits[] = {
+        {"--force", "to evict pods that have no controller, give --disable ownerless"},
+        {"--delete-emptydir-data", "to evict pods with local data, give --disable local-storage"},
+        {"--ignore-daemonsets", "DaemonSets' pods stay without it"},
+        {"--grace-period", "set grace_period in a policy"},
+        {"--disable-eviction", "pods go only through the Eviction API, so that budgets hold"},
+    };
+    for (size_t i = 0; i < COUNT_OF(habits); i++)
+        if (text_equal(typed, habits[i].name))
+            return habits[i].advice;
+    return NULL;
+}
+
 /* kubectl's flags for narrowing, whose work the policy does here. */
 static const char *advice_for(const struct command *command, const char *typed, bool resembles_ours) {
     static const struct {
@@ -63,7 +79,8 @@ static bool refuse_unknown_flag(const struct command *command, const char *word,
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
         if (!command || flag_is_for(flag, command))
             text_suggest(&suggestion, flag->name);
-    const char *advice = advice_for(command, typed, suggestion.nearest != NULL);
+    const char *advice = command == &command_drain ? advice_for_drain(typed)
+                                                   : advice_for(command, typed, suggestion.nearest != NULL);
     if (advice)
         error_set(error, ERROR_INPUT, "there is no flag %s; %s", typed, advice);
     else if (suggestion.nearest)
@@ -118,7 +135,9 @@ static bool add_flag(struct arguments *arguments, char *const **words, struct er
     const struct flag *flag = find_flag(word, name, &value);
     const struct inherited_flag *inherited = inherited_find(name);
     free(name);
-    if (!flag && !inherited)
+    bool narrows_pods =
+        flag == &flags[FLAG_SELECTOR] && arguments->command && !flag_is_for(flag, arguments->command);
+    if ((!flag && !inherited) || narrows_pods)
         return refuse_unknown_flag(arguments->command, word, error);
     bool is_switch = flag ? !flag->argument : inherited->is_switch;
     if (is_switch && !value && is_truth(next))

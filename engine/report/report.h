@@ -44,6 +44,11 @@ void report_query(struct printer *printer, const struct query_result *result);
 void report_changes(struct printer *printer, const struct change_list *changes,
                     const struct report_side *sides, bool all);
 
+/* `policy` is from lua/drain.lua, which knows what lifts each block. */
+void report_drain_moves(struct printer *printer, const struct move_list *moves, bool all);
+void report_drain_blocks(struct printer *printer, const struct hold_list *holds, const struct value *policy,
+                         bool all);
+
 struct report_site {
     const char *namespace;
     bool installed;
