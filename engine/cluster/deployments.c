@@ -54,22 +54,24 @@ static const struct value *revision_of(const struct value *object) {
     return VALUE_PATH(object, "metadata", "annotations", "deployment.kubernetes.io/revision");
 }
 
-/* The counts in its status cannot tell, since they leave out a pod that is held. */
-static bool rolls_out(struct cluster *cluster, const struct controller *deployment) {
-    const struct value *newest = revision_of(deployment->object);
-    const char *uid = VALUE_TEXT(deployment->object, "metadata", "uid");
-    size_t active = 0;
-    LIST_EACH (set, cluster_list(cluster, "apps/v1/ReplicaSet", deployment->namespace)) {
-        if (value_integer(VALUE_PATH(*set, "spec", "replicas"), 1) == 0 ||
-            !text_equal(VALUE_TEXT(controllers_reference(*set), "uid"), uid))
+/* The counts in a Deployment's status cannot tell, since they leave out a pod that is held. */
+struct map deployments_rolling_out(const struct cluster *cluster) {
+    struct map active = {0}, rolling = {0};
+    LIST_EACH (item, &cluster->controller_map) {
+        const struct controller *set = item->data;
+        if (!set->parent || !set->parent->object || set->replicas == 0 ||
+            !text_equal(set->kind, "ReplicaSet"))
             continue;
-        if (++active > 1 || (newest && revision_of(*set) && revision_of(*set) != newest))
-            return true;
+        const struct value *own = revision_of(set->object), *newest = revision_of(set->parent->object);
+        if (map_get_address(&active, set->parent) || (own && newest && own != newest))
+            *map_place_address(&rolling, set->parent) = set->parent;
+        *map_place_address(&active, set->parent) = set->parent;
     }
-    return false;
+    map_clear(&active, NULL);
+    return rolling;
 }
 
-char *deployment_why_no_surge(struct cluster *cluster, const struct controller *deployment) {
+char *deployment_why_no_surge(const struct controller *deployment, const struct map *rolling) {
     const char *why = NULL;
     if (VALUE_PATH(deployment->object, "metadata", "deletionTimestamp"))
         why = "is being deleted";
@@ -79,7 +81,7 @@ char *deployment_why_no_surge(struct cluster *cluster, const struct controller *
         why = "has a maxSurge of 0";
     else if (value_is_true(VALUE_PATH(deployment->object, "spec", "paused")))
         why = "is paused";
-    else if (rolls_out(cluster, deployment))
+    else if (map_get_address(rolling, deployment))
         why = "is rolling out";
     return why ? text_format("Deployment %s %s", deployment->name, why) : NULL;
 }

@@ -12,8 +12,11 @@ int64_t deployment_max_surge(const struct controller *deployment);
 /* Whether its controller has yet to see its newest spec. */
 bool deployment_is_unobserved(const struct controller *deployment);
 
+/* By address, those that want pods of more than their newest revision. The caller clears the map. */
+struct map deployments_rolling_out(const struct cluster *cluster);
+
 /* Why the Deployment, or else the pod's spec, allows no second pod; or NULL. The caller frees both. */
-char *deployment_why_no_surge(struct cluster *cluster, const struct controller *deployment);
+char *deployment_why_no_surge(const struct controller *deployment, const struct map *rolling);
 char *deployment_why_pod_stands_alone(const struct cluster *cluster, const struct pod *pod);
 
 /* Whether the pod has a hard spread constraint that counts only the pods with its pod-template-hash, or with

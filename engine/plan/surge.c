@@ -47,6 +47,8 @@ static void recall(struct planner *planner, const struct move *move) {
 }
 
 void surge_open(struct planner *planner) {
+    if (planner->policy.surges)
+        planner->surges.rolling = deployments_rolling_out(planner->cluster);
     LIST_EACH (move, &planner->moves)
         if (move_is_spent(move))
             recall(planner, move);
@@ -72,6 +74,7 @@ void surge_close(struct planner *planner) {
     map_clear(&planner->surges.by_deployment, free_lane);
     map_clear(&planner->surges.by_namespace, free_lane);
     map_clear(&planner->surges.of_moves, NULL);
+    map_clear(&planner->surges.rolling, NULL);
     free(planner->surges.leaving.items);
 }
 
@@ -94,7 +97,7 @@ static struct headroom *headroom_of(struct planner *planner, const struct pod *p
         headroom->ours += (*each)->held && map_get_address(&planner->surges.of_moves, *each);
     }
     headroom->used += excess > 0 ? excess : 0;
-    headroom->why_not = keep_text(planner, deployment_why_no_surge(planner->cluster, deployment));
+    headroom->why_not = keep_text(planner, deployment_why_no_surge(deployment, &planner->surges.rolling));
     /* Each landing is judged with one old pod in the spread's counts. */
     headroom->most = deployment_pod_spreads(pod, false) ? 1 : deployment_max_surge(deployment);
     headroom->lane.room_now = headroom->most - headroom->used;

@@ -19,7 +19,7 @@ struct surge {
 };
 
 struct surges {
-    struct map by_deployment, by_namespace;
+    struct map by_deployment, by_namespace, rolling;
     struct map of_moves;     /* from the address of a pod that a known move holds, to that move */
     struct pod_list leaving; /* the pods that are held, or that known moves have evicted */
 };

@@ -73,6 +73,17 @@ local function held(fields)
   return pod(fields)
 end
 
+local function other_set(replicas)
+  return object({
+    apiVersion = "apps/v1",
+    kind = "ReplicaSet",
+    name = "web-other",
+    namespace = "default",
+    owner = "Deployment/web",
+    spec = { replicas = replicas },
+  })
+end
+
 local with_port = { containers = { { ports = { { containerPort = 80, hostPort = 80 } } } } }
 
 describe("method: surge", function()
@@ -139,6 +150,7 @@ describe("method: surge", function()
   end)
 
   for name, cluster in pairs({
+    ["an old ReplicaSet that wants no pods"] = { web(1), other_set(0) },
     ["a shared claim"] = { web(1, { template = { claims = { "data" } } }), claim("ReadWriteMany") },
     ["a full quota of another scope"] = { web(1), quota({ pods = "1" }, { pods = "1" }, { "Terminating" }) },
     ["a host port and a second node"] = { web(1, { template = { spec = with_port } }), node({ name = "n2" }) },
@@ -150,20 +162,12 @@ describe("method: surge", function()
 end)
 
 describe("a pod that cannot surge", function()
-  local second_set = object({
-    apiVersion = "apps/v1",
-    kind = "ReplicaSet",
-    name = "web-next",
-    namespace = "default",
-    owner = "Deployment/web",
-    spec = { replicas = 1 },
-  })
   for _, case in ipairs({
     { "it belongs to no Deployment", { kind = "StatefulSet" } },
     { "Deployment web has the strategy Recreate", { spec = { strategy = { type = "Recreate" } } } },
     { "Deployment web has a maxSurge of 0", { spec = surging_by("0%") } },
     { "Deployment web is paused", { spec = { paused = true } } },
-    { "Deployment web is rolling out", {}, second_set },
+    { "Deployment web is rolling out", {}, other_set(1) },
     { "its claim data is ReadWriteOnce", { template = { claims = { "data" } } }, claim("ReadWriteOnce") },
     { "the quota team has too little pods left", {}, quota({ pods = "2" }, { pods = "2" }) },
     { "no node would take its replacement while it runs", { template = { cpu = "3" } } },
