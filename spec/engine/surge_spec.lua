@@ -274,16 +274,36 @@ describe("a held pod", function()
     assert.equal({ 0, 0 }, { #result.evictions, #result.held })
   end)
 
-  it("still counts in the scheduler's spread", function()
-    local cluster = {
-      node({ name = "a", zone = "a" }),
-      node({ name = "b", zone = "b", cordoned = true }),
-      workload({ name = "web", replicas = 1, pods = {} }),
-      pod({ name = "kin", node = "b", labels = { app = "web" }, spec = spread() }),
-    }
-    local entry = { method = "evict", match = { node_selector = hostname .. "=b" } }
-    assert.evicted(renew(cluster, entry), "kin")
-    assert.held(renew({ cluster, held({ node = "a" }) }, entry), "kin", { by = "fit", reason = "spread" })
+  it("counts in the scheduler's spread just as a live pod does", function()
+    local function fits_in_a(counts, with_holds)
+      local cluster = {
+        node({ name = "a", zone = "a" }),
+        node({ name = "b", zone = "b", cordoned = true }),
+        node({ name = "c", zone = "c", cordoned = true }),
+        pod({ name = "kin", node = "c", labels = { app = "web" }, spec = spread() }),
+      }
+      for index, name in ipairs({ "a", "a", "b", "b", "c", "c" }) do
+        for copy = 1, counts[index] do
+          local labels = { app = "web", ["ebbtide/held"] = with_holds and index % 2 == 0 and "true" or nil }
+          table.insert(
+            cluster,
+            pod({ name = name .. index .. copy, node = name, labels = labels, age = "1m" })
+          )
+        end
+      end
+      return #renew(cluster, { method = "evict" }).evictions == 1
+    end
+    local outcomes = {}
+    for number = 0, 728, 5 do
+      local counts = {}
+      for index = 1, 6 do
+        counts[index] = math.floor(number / 3 ^ (index - 1)) % 3
+      end
+      local expected = fits_in_a(counts, false)
+      assert.equal({ counts, expected }, { counts, fits_in_a(counts, true) })
+      outcomes[expected] = true
+    end
+    assert(outcomes[true] and outcomes[false])
   end)
 end)
 
