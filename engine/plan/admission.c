@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/back_off.h"
+#include "plan/course.h"
 #include "plan/destination.h"
 #include "plan/fit.h"
 
@@ -107,7 +108,10 @@ static struct refusal check_between(struct planner *planner, struct decision *de
     return refusal;
 }
 
-static bool has_place_after_other_moves(struct planner *planner, struct decision trial) {
+/* Each answer costs a step for every move so far, so a long plan leaves the question to a later one. */
+static bool may_have_place_after_other_moves(struct planner *planner, struct decision trial) {
+    if (planner->accepted.count >= COURSE_MOST_FORECASTS)
+        return true;
     size_t mark = placement_mark(planner->model);
     bool has = surge_suppose_old_pods_gone(planner) &&
                !check_between(planner, &trial, ADMISSION_PLACE, ADMISSION_PLACE).by;
@@ -138,10 +142,11 @@ struct refusal admission_check(struct planner *planner, struct decision *decisio
     refusal = check_between(planner, decision, ADMISSION_PLACE, ADMISSION_PLACE);
     if (!refusal.reason || decision->course.needs_webhook)
         return refusal;
-    decision->waits = has_place_after_other_moves(planner, unplaced);
+    decision->waits = may_have_place_after_other_moves(planner, unplaced);
     if (decision->waits)
-        return (struct refusal){"pacing",
-                                "it waits its turn to surge: the old pods of earlier moves are in the way"};
+        return (struct refusal){
+            "pacing",
+            "it waits its turn to surge: earlier moves come first, since their old pods may be in the way"};
     return evict_first(planner, decision, refusal);
 }
 

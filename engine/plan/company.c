@@ -156,9 +156,8 @@ static int earliest_wave(struct company *company, const struct member *member) {
 
 static void assign(struct company *company, const struct member *member) {
     struct decision *decision = member->decision;
-    struct lane *lanes[] = {decision->group ? &decision->group->lane : NULL,
-                            decision->budget ? &decision->budget->lane : NULL, decision->surge.lanes[0],
-                            decision->surge.lanes[1]};
+    struct lane *lanes[] = {pacing_lane(decision), decision->budget ? &decision->budget->lane : NULL,
+                            decision->surge.lanes[0], decision->surge.lanes[1]};
     enum wave_kind kind = decision->course.taints ? WAVE_TAINTED : WAVE_PLAIN;
     int wave = earliest_wave(company, member);
     do {

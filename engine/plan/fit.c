@@ -234,6 +234,8 @@ static struct refusal check_unplaced(struct planner *planner, const struct pod *
 /* If no node takes the replacement now, one may be added to any domain. */
 static struct refusal check_skew(struct planner *planner, const struct pod *pod,
                                  const struct candidate *candidate) {
+    if (planner->accepted.count >= COURSE_MOST_FORECASTS)
+        return (struct refusal){"fit", "the plan is too long to predict its landing"};
     struct forecast forecast = course_forecast(planner, pod, candidate);
     const struct node *wrong = NULL;
     LIST_EACH (chance, &forecast)

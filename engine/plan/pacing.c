@@ -54,6 +54,7 @@ static void count_pod(struct planner *planner, const struct pod *pod, const stru
     group->stateful =
         group->stateful || (pod->controller && text_equal(pod->controller->kind, "StatefulSet"));
     group->sound += is_up(planner, pod) || (pod->finished && text_equal(pod_phase(pod), "Succeeded"));
+    group->recovering = group->recovering || surge_awaits_replacement(planner, pod);
     group->immature += pod_is_available(pod) && !is_up(planner, pod);
     if (pod->finished || (pod->controller && pod->controller->scaler))
         return;
@@ -141,7 +142,7 @@ static void set_room(const struct value *settings, struct group *group) {
     int64_t ours = group->down > group->down_before ? group->down - group->down_before : 0;
     int64_t coming = ours < group->awaited ? ours : group->awaited;
     group->limit = limit_of(settings, group);
-    group->recovering = coming > 0;
+    group->recovering = group->recovering || coming > 0;
     group->lane.room_now = group->limit - group->down;
     group->lane.room_later = is_overdue(group) ? 0 : group->lane.room_now + coming;
 }
@@ -185,9 +186,13 @@ void pacing_close(struct planner *planner) {
     free(planner->pacing.of_pod);
 }
 
+struct lane *pacing_lane(const struct decision *decision) {
+    return decision->group && !decision->surge.chosen ? &decision->group->lane : NULL;
+}
+
 void pacing_spend(struct planner *planner, const struct decision *decision, int sign) {
-    if (decision->group)
-        lane_spend(&decision->group->lane, planner, decision->pod, sign);
+    if (pacing_lane(decision))
+        lane_spend(pacing_lane(decision), planner, decision->pod, sign);
 }
 
 bool pacing_is_last(const struct planner *planner, const struct pod *pod) {
@@ -224,9 +229,8 @@ static bool may_recover(const struct planner *planner, const struct pod *pod) {
 
 struct refusal pacing_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
-    struct group *group =
-        planner->policy.pacing && !decision->surge.chosen ? planner->pacing.of_pod[pod->index] : NULL;
-    if (group && pod_is_available(pod) && !lane_has_room(&group->lane))
+    struct group *group = planner->policy.pacing ? planner->pacing.of_pod[pod->index] : NULL;
+    if (group && !decision->surge.chosen && pod_is_available(pod) && !lane_has_room(&group->lane))
         return (struct refusal){"pacing", why_full(planner, group)};
     /* It is among those that are down already, so it needs no further place. */
     if (group && group->down > group->limit && may_recover(planner, pod))

@@ -37,9 +37,11 @@ void pacing_open(struct planner *planner);
 void pacing_close(struct planner *planner);
 void pacing_spend(struct planner *planner, const struct decision *decision, int sign);
 
+/* NULL if the decision takes no pod of a group down. A surge has a group only for the sake of `last`. */
+struct lane *pacing_lane(const struct decision *decision);
 bool pacing_is_last(const struct planner *planner, const struct pod *pod);
 
-/* Sets the decision's `group` if the eviction would take one of its pods down. */
+/* Sets the decision's `group` if the pod is one of its available ones. */
 struct refusal pacing_check(struct planner *planner, struct decision *decision);
 
 #endif

@@ -54,7 +54,7 @@ static void brief_for_run(struct planner *planner, const struct decision *decisi
             deployment->name, VALUE_TEXT(deployment->object, "metadata", "uid"), true);
         move->drops_hash = deployment_pod_spreads(pod, true);
     }
-    if (group)
+    if (pacing_lane(decision))
         move->group = (struct move_lane){group->name, .down = (int)group->down, .sound = (int)group->sound};
     if (decision->budget && pod->controller)
         move->budget =

@@ -183,6 +183,10 @@ bool surge_stands_in(const struct planner *planner, const struct pod *pod) {
     return !move || (move->phase != MOVE_READY && move->phase != MOVE_DONE);
 }
 
+bool surge_awaits_replacement(const struct planner *planner, const struct pod *pod) {
+    return surge_stands_in(planner, pod) && map_get_address(&planner->surges.of_moves, pod);
+}
+
 bool surge_is_under_way(const struct planner *planner, const struct pod *pod) {
     const struct headroom *headroom =
         deployment_of(pod) ? map_get_address(&planner->surges.by_deployment, deployment_of(pod)) : NULL;

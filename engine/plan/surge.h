@@ -37,6 +37,8 @@ void surge_reset_waves(struct planner *planner);
 
 /* Whether the pod is held, and serves in place of a replacement that is not yet available. */
 bool surge_stands_in(const struct planner *planner, const struct pod *pod);
+/* The same, if a known move holds it, and so a run may wait for that. */
+bool surge_awaits_replacement(const struct planner *planner, const struct pod *pod);
 /* Whether a known move holds a pod of this one's Deployment. */
 bool surge_is_under_way(const struct planner *planner, const struct pod *pod);
 /* Takes out of the model the old pods of all moves, planned or begun. False if there are none. */

@@ -7,7 +7,7 @@ static bool is_serial(const struct decision *decision) {
 }
 
 static void assign(struct decision *decision, int earliest) {
-    struct lane *group = decision->group ? &decision->group->lane : NULL;
+    struct lane *group = pacing_lane(decision);
     struct lane *budget = decision->budget ? &decision->budget->lane : NULL;
     do {
         decision->wave = lane_open_wave(group, decision->pod, earliest);

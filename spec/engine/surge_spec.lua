@@ -123,6 +123,12 @@ describe("method: surge", function()
     end)
   end
 
+  it("leaves the pods of pacing.last until the end", function()
+    local cluster = { web(3, { spec = surging_by(3), pods = { { labels = { role = "leader" } }, {}, {} } }) }
+    local result = renew(cluster, nil, { pacing = { last = "role=leader" } })
+    assert.waves(result, { { "web-2", "web-3" }, { "web-1" } })
+  end)
+
   it("waits while the Deployment has a pod too many", function()
     local result = renew({ web(1, { pods = { {}, {} } }) })
     assert.held(

@@ -62,9 +62,29 @@ static void room_for_one_more_pod_serves_each_in_turn(void **state) {
         assert_int_equal(move->method, METHOD_SURGE);
 }
 
+static void a_last_pod_waits_for_the_surges_of_its_group(void **state) {
+    struct scene *scene = *state;
+    add_nodes(scene->snapshot, 2, 16);
+    add_app(scene, "leader", 1);
+    add_app(scene, "member", 1);
+    for (size_t i = 0; i < 2; i++) {
+        const struct value *pod =
+            snapshot_get(scene->snapshot, "v1/Pod", "shop", i ? "member-0" : "leader-0");
+        const struct value *labels =
+            json_build(scene->pool, "{'app':%s,'shard':'one'}", i ? "member" : "leader");
+        add_object(scene->snapshot,
+                   value_with(scene->pool, pod, "metadata",
+                              value_with(scene->pool, value_get(pod, "metadata"), "labels", labels)));
+    }
+    run(scene, SURGE "pacing: {group_by: shard, last: app=leader}");
+    assert_outcomes(scene, "member-0 evicted, leader-0 evicted");
+    const struct move *moves = scene->report.evictions.items;
+    assert_true(moves[1].sent_at >= moves[0].sent_at + scene->settings.start_seconds);
+}
+
 static void a_dead_webhook_holds_the_moves_that_need_it(void **state) {
     static const char pack[] = "rules: [{use: high-node-utilization, with: {thresholds: {cpu: 30}}}]\n"
-                               "steer: exact\nmethod: surge\n";
+                               "steer: exact\ndisable: [lone-replica]\n";
     struct scene *scene = *state;
     add_nodes(scene->snapshot, 2, 16);
     add_app(scene, "a", 2);
@@ -82,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_surge_names_its_holder_and_drops_the_hash_only_for_a_spread),
         SCENE_TEST(room_for_one_more_pod_serves_each_in_turn),
+        SCENE_TEST(a_last_pod_waits_for_the_surges_of_its_group),
         SCENE_TEST(a_dead_webhook_holds_the_moves_that_need_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

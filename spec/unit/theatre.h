@@ -216,7 +216,8 @@ static inline int open_scene(void **state) {
 static inline int close_scene(void **state) {
     struct scene *scene = *state;
     plan_free(&scene->report);
-    model_free(scene->model);
+    if (scene->model)
+        model_free(scene->model);
     snapshot_free(scene->snapshot);
     value_pool_free(scene->pool);
     free(scene);
