@@ -8,6 +8,7 @@ void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const c
     ledger->run = (struct plan_run){.moves = &ledger->report.evictions,
                                     .promised = &ledger->promised,
                                     .known_pods = &ledger->known_pods,
+                                    .shown = &ledger->shown,
                                     .own_pod = own_pod ? ledger_text(ledger, own_pod) : NULL};
     struct value_list pods = snapshot_list(snapshot, "v1/Pod");
     for (size_t i = 0; i < pods.count; i++)
@@ -38,7 +39,19 @@ static void report_once(struct ledger *ledger, struct value_list *reported, cons
     }
 }
 
+static void note_shown(struct ledger *ledger, const struct plan *plan) {
+    struct map rules = {0};
+    LIST_EACH (move, &ledger->shown)
+        *map_place(&rules, move->rule) = ledger;
+    LIST_EACH (move, &plan->evictions)
+        if (move->destination && !map_get(&rules, move->rule))
+            LIST_PUSH(&ledger->shown, (struct move){.rule = ledger_text(ledger, move->rule),
+                                                    .node = ledger_text(ledger, move->node)});
+    map_clear(&rules, NULL);
+}
+
 void ledger_set_plan(struct ledger *ledger, struct plan plan) {
+    note_shown(ledger, &plan);
     plan_free(&ledger->plan);
     ledger->plan = plan;
     ledger->waves_before = ledger->waves;
@@ -156,6 +169,7 @@ struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover) {
         LIST_PUSH(&report.prints, value_copy(report.pool, old->prints.items[i]));
     plan_free(old);
     free(ledger->promised.items);
+    free(ledger->shown.items);
     map_clear(&ledger->known_pods, NULL);
     map_clear(&ledger->tried_pods, NULL);
     map_clear(&ledger->kept_waves, free);

@@ -10,7 +10,7 @@ struct ledger {
     struct plan report; /* its evictions are the moves that have had their turn */
     struct plan plan;   /* the newest */
     struct plan_run run;
-    struct move_list promised;
+    struct move_list promised, shown;
     struct map known_pods, tried_pods, reported_rows;
     struct map kept_waves;            /* by UID, to an int64_t */
     int waves_before, batches_before; /* the newest plan's numbers start after these */

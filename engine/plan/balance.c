@@ -207,6 +207,22 @@ static void list_pod(struct balance *balance, struct pod *pod) {
     LIST_PUSH(stands ? &balance->public.pods : &balance->public.pending, pod);
 }
 
+static void list_origins(struct balance *balance) {
+    const struct planner *planner = balance->entry->planner;
+    const struct plan_run *run = planner->input->run;
+    struct map listed = {0};
+    for (size_t i = 0; run && run->shown && i < run->shown->count; i++) {
+        const struct move *move = &run->shown->items[i];
+        struct node *node = map_get(&planner->cluster->node_map, move->node);
+        if (!node || !node->object || !text_equal(move->rule, balance->entry->settings.name) ||
+            map_get_address(&listed, node))
+            continue;
+        *map_place_address(&listed, node) = node;
+        LIST_PUSH(&balance->public.origins, node);
+    }
+    map_clear(&listed, NULL);
+}
+
 void balance_run(struct entry *entry) {
     struct planner *planner = entry->planner;
     const struct cluster *cluster = planner->cluster;
@@ -233,6 +249,7 @@ void balance_run(struct entry *entry) {
     }
     for (size_t i = 0; i < cluster->pods.count; i++)
         list_pod(balance, cluster->pods.items[i]);
+    list_origins(balance);
     sort_pods(planner, &balance->public.pods, false);
     sort_pods(planner, &balance->public.pending, true);
     entry->matched = balance->public.pods.count + balance->public.pending.count;
@@ -252,6 +269,7 @@ void balance_close(struct entry *entry) {
     free(balance->public.pending.items);
     free(balance->public.arrived.items);
     free(balance->public.nodes.items);
+    free(balance->public.origins.items);
     free(balance->has_pod);
     free(balance->has_node);
     free(balance->searched);

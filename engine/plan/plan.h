@@ -17,6 +17,8 @@ struct plan_run {
     /* The UIDs of the pods that existed when the run began, each with any pointer but NULL. No other pod
      * is evicted, so a run ends. */
     const struct map *known_pods;
+    const struct move_list
+        *shown; /* each entry's moves, with only `rule` and `node`, in its first plan with any; or NULL */
     bool webhook_is_dead; /* a replacement that should have been gated was not */
     const char *own_pod;  /* the UID of the pod that ebbtide runs in, or NULL */
 };

@@ -33,7 +33,7 @@ struct script_attempt {
 struct script_plan {
     struct placement *model;
     struct pod_list pods, pending, arrived;
-    struct node_list nodes;
+    struct node_list nodes, origins;
     struct spread_scope scope; /* `pods` and `nodes`, by index */
     bool lenient;              /* for candidate_new() */
     int *supposing;            /* above 0 while the model is in a state that will be taken back */

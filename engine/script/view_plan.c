@@ -205,6 +205,7 @@ static int constraints(lua_State *state) {
 
 VIEW_GETTER(plan, struct script_plan, pods, view_push(state, VIEW_POD_LIST, &plan->pods))
 VIEW_GETTER(plan, struct script_plan, nodes, view_push(state, VIEW_NODE_LIST, &plan->nodes))
+VIEW_GETTER(plan, struct script_plan, origins, view_push(state, VIEW_NODE_LIST, &plan->origins))
 VIEW_GETTER(plan, struct script_plan, pending, view_push(state, VIEW_POD_LIST, &plan->pending))
 VIEW_GETTER(plan, struct script_plan, arrived, view_push(state, VIEW_POD_LIST, &plan->arrived))
 
@@ -219,6 +220,9 @@ static const struct view_field plan_fields[] = {
      .push = plan_get_pending},
     {"arrived", "ebbtide.Pod[]", "All pods that were created since this run began; none outside a run.",
      .push = plan_get_arrived},
+    {"origins", "ebbtide.Node[]",
+     "The nodes from which this run first planned the entry's moves; none before that, or outside a run.",
+     .push = plan_get_origins},
     {"move", "fun(self, pod: ebbtide.Pod, how: ebbtide.Move?): ebbtide.Node?, string?, string?",
      "Plans a move and returns where the pod is expected; or nil, why not, and what held it.",
      .method = view_plan_move},

@@ -76,7 +76,8 @@ return {
         table.insert(staying, node)
       end
     end
-    if #idle < params.min_nodes then
+    local resumes = #plan.origins > 0 and not params.like_descheduler
+    if #idle < params.min_nodes and not resumes then
       return ("%d nodes are idle and may be emptied, and it needs %d"):format(#idle, params.min_nodes)
     end
     idle = lists.sorted(idle, function(node)
@@ -130,6 +131,31 @@ return {
       end
     end
 
+    -- Each wave changes the order of the nodes, so a run keeps to those that it set out to empty.
+    local function keep(node, position)
+      for _, pod in ipairs(tenants[node]) do
+        if not plan:can_move(pod) then
+          return empty(node, position)
+        end
+      end
+      for _, pod in ipairs(tenants[node]) do
+        plan:hold(pod, ("%s is idle, but this run did not set out to empty it"):format(node.name))
+      end
+      tenants[node] = nil
+      if params.onto_idle then
+        table.insert(staying, node)
+      end
+    end
+
+    local chosen = {}
+    for _, node in ipairs(plan.origins) do
+      chosen[node] = true
+    end
+    for position, node in ipairs(resumes and idle or {}) do
+      if not chosen[node] and #(tenants[node] or {}) > 0 then
+        keep(node, position)
+      end
+    end
     for position, source in ipairs(idle) do
       if tenants[source] then
         empty(source, position)
