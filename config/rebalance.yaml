@@ -17,6 +17,9 @@ rules:
   - use: pod-affinity
   - use: topology-spread
 
+  # The members of a database, and the shards of one instance, are level over the nodes.
+  - use: stateful-spread
+
   # A node with over 80% of a resource requested sheds pods to those with under 30% of each. The wide gap
   # keeps pods from going to and fro.
   - use: low-node-utilization
@@ -31,4 +34,3 @@ rules:
 limits:
   total: 10
   per_node: 3
-  per_namespace: 5

@@ -61,6 +61,34 @@ function replicas.groups(pods, excluded_kinds)
   return groups
 end
 
+---Groups the pods of StatefulSets. The sets of a namespace make one fleet if their pods share
+---`app.kubernetes.io/instance` and run the same images; any other set is a fleet by itself.
+---@param pods ebbtide.Pod[]
+---@return { pods: ebbtide.Pod[], sets: ebbtide.Pod[][] }[]
+function replicas.fleets(pods)
+  local fleets, by_key, fleet_of, members_of = {}, {}, {}, {}
+  for _, pod in ipairs(pods) do
+    local set = pod.owner and pod.owner.kind == "StatefulSet" and pod.namespace .. "/" .. pod.owner.name
+    if set and not fleet_of[set] then
+      local instance = pod.labels["app.kubernetes.io/instance"]
+      local key = instance
+          and ("%s %s %s"):format(pod.namespace, instance, joined(pod.spec.containers or {}, image_of))
+        or set
+      if not by_key[key] then
+        by_key[key] = { pods = {}, sets = {} }
+        table.insert(fleets, by_key[key])
+      end
+      fleet_of[set], members_of[set] = by_key[key], {}
+      table.insert(fleet_of[set].sets, members_of[set])
+    end
+    if set then
+      table.insert(fleet_of[set].pods, pod)
+      table.insert(members_of[set], pod)
+    end
+  end
+  return fleets
+end
+
 ---@param pod ebbtide.Pod
 ---@return table[] # the terms by which it would rather not stand beside other pods
 local function soft_terms(pod)

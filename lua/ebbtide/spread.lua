@@ -10,15 +10,35 @@ local spread = {}
 
 ---@alias ebbtide.Objection fun(pod: ebbtide.Pod, from: ebbtide.Node, to: ebbtide.Node): string?
 
+---@class ebbtide.Levelling
+---@field topology_key string?
+---@field apart (string|true)? a label of pods, or true for their owners
+---@field pods ebbtide.Pod[]? some of `plan.pods`, in that order
+---@field work { left: integer }? from `spread.work`
+
+---A budget for the search, which several calls of `spread.level` can share.
+---@return { left: integer }
+function spread.work()
+  return solver.work()
+end
+
+---Moves nothing, and only defends the layout as `spread.level` would.
+---@param plan ebbtide.Plan
+---@param how ebbtide.Levelling
+---@return ebbtide.Objection
+function spread.defend(plan, how)
+  return Layout.new(plan, how):objection()
+end
+
 ---Levels `plan.pods` over the nodes that they can use, or over the values of the nodes' label `topology_key`.
 ---Pods with the same value of the label `apart` are parted first.
 ---@param plan ebbtide.Plan
----@param how { topology_key: string?, apart: string? }?
+---@param how ebbtide.Levelling?
 ---@return ebbtide.Objection
 function spread.level(plan, how)
-  local layout = Layout.new(plan, how and how.topology_key, how and how.apart)
+  local layout = Layout.new(plan, how or {})
   layout:print_unknown_labels()
-  solver.solve(layout)
+  solver.solve(layout, how and how.work or solver.work())
   sweep.run(layout)
   return layout:objection()
 end

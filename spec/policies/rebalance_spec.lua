@@ -109,4 +109,72 @@ describe("the rebalance profile", function()
     assert.evicts_exactly(result, {})
     assert.equal({}, result.held)
   end)
+
+  describe("with no set-up", function()
+    local function stateful(count, places, labels_of, more)
+      local cluster = { more or {} }
+      for index = 1, count do
+        table.insert(cluster, node({ name = "n" .. index, cpu = 16, memory = "64Gi" }))
+      end
+      for index, digits in ipairs(places) do
+        local nodes = {}
+        for digit in digits:gmatch(".") do
+          table.insert(nodes, "n" .. digit)
+        end
+        local template =
+          { cpu = 1, memory = "4Gi", labels = { ["app.kubernetes.io/instance"] = labels_of(index) } }
+        table.insert(
+          cluster,
+          workload({ name = "db" .. index, kind = "StatefulSet", nodes = nodes, template = template })
+        )
+      end
+      return cluster
+    end
+
+    local function rebalance(cluster, steer)
+      local result, gains =
+        plan({ policy = { profiles = { "rebalance" }, steer = steer }, cluster = cluster }), {}
+      for _, move in ipairs(result.evictions) do
+        gains[move.node], gains[move.destination] =
+          (gains[move.node] or 0) - 1, (gains[move.destination] or 0) + 1
+      end
+      return result, gains
+    end
+
+    local function one_instance()
+      return "shop"
+    end
+    local shards = { "123", "124", "134", "234", "134", "234" }
+
+    it("repairs two databases on two of three nodes", function()
+      local result, gains = rebalance(stateful(3, { "112", "122" }, tostring))
+      assert.equal(2, #result.evictions)
+      assert.equal({ n1 = -1, n2 = -1, n3 = 2 }, gains)
+    end)
+
+    it("levels the shards of one instance together", function()
+      local result, gains = rebalance(stateful(6, shards, one_instance))
+      assert.equal(6, #result.evictions)
+      assert.equal({ n1 = -1, n2 = -1, n3 = -2, n4 = -2, n5 = 3, n6 = 3 }, gains)
+    end)
+
+    it("leaves the StatefulSets of different instances to themselves", function()
+      assert.evicts_exactly(rebalance(stateful(6, shards, tostring)), {})
+    end)
+
+    it("says so where only steering can do it", function()
+      local busy = {
+        pod({ name = "x", node = "n5", cpu = 9, memory = "36Gi" }),
+        pod({ name = "y", node = "n6", cpu = 9, memory = "36Gi" }),
+      }
+      local cluster = stateful(6, shards, one_instance, busy)
+      local result = rebalance(cluster)
+      assert.evicts_exactly(result, {})
+      assert(#result.held > 0, "nothing is held")
+      for _, hold in ipairs(result.held) do
+        assert(hold.reason:find("set steer: true", 1, true), hold.reason)
+      end
+      assert.equal(6, #rebalance(cluster, true).evictions)
+    end)
+  end)
 end)

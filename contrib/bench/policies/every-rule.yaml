@@ -4,6 +4,7 @@ steer: true
 rules:
   - {use: pod-lifetime, with: {max_age: 1d}, mode: observe}
   - {name: other, use: pod-lifetime, with: {max_age: 30d}, fit: other, mode: observe}
+  - {use: stateful-spread, mode: observe}
   - {use: unblock-pending, mode: observe}
   - {use: node-affinity, with: {preferred: true}, mode: observe}
   - {use: pod-anti-affinity, mode: observe}

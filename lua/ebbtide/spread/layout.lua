@@ -9,7 +9,7 @@
 ---@field nodes ebbtide.Node[]
 ---@field pods ebbtide.Pod[] those that stood here at first, the best to move first
 
----The pods that share a value of the `apart` label.
+---The pods that share a value of the `apart` label, or an owner.
 ---@class ebbtide.Group
 ---@field value string
 ---@field pods ebbtide.Pod[]
@@ -18,7 +18,7 @@
 ---@class ebbtide.Layout
 ---@field plan ebbtide.Plan
 ---@field key string?
----@field apart string?
+---@field apart (string|true)?
 ---@field domains ebbtide.Domain[]
 ---@field pods ebbtide.Pod[]
 ---@field domain_of table<ebbtide.Pod|ebbtide.Node, ebbtide.Domain>
@@ -69,8 +69,9 @@ function Layout:group_by(value_of, fewest)
   return group_of, count
 end
 
-function Layout:add_pods()
-  for _, pod in ipairs(self.plan.pods) do
+---@param pods ebbtide.Pod[]
+function Layout:add_pods(pods)
+  for _, pod in ipairs(pods) do
     local domain = self.domain_of[self.plan:node_of(pod)]
     if domain then
       table.insert(self.pods, pod)
@@ -79,6 +80,9 @@ function Layout:add_pods()
     end
   end
   self.group_of = self:group_by(function(pod)
+    if self.apart == true then
+      return pod.owner and ("%s %s/%s"):format(pod.owner.kind, pod.namespace, pod.owner.name)
+    end
     return self.apart and pod.labels[self.apart]
   end, 1)
   self.replicas_of, self.workloads = self:group_by(function(pod)
@@ -87,15 +91,15 @@ function Layout:add_pods()
 end
 
 ---@param plan ebbtide.Plan
----@param key string? the label of nodes that makes the domains; by default each node is one
----@param apart string? the label of pods that makes the groups
+---@param how ebbtide.Levelling
 ---@return ebbtide.Layout
-function Layout.new(plan, key, apart)
-  local layout = { plan = plan, key = key, apart = apart, crowding = 0, unevenness = 0, changes = 0 }
+function Layout.new(plan, how)
+  local layout =
+    { plan = plan, key = how.topology_key, apart = how.apart, crowding = 0, unevenness = 0, changes = 0 }
   layout.domains, layout.pods, layout.domain_of, layout.offer = {}, {}, {}, {}
   setmetatable(layout, Layout)
   layout:add_domains()
-  layout:add_pods()
+  layout:add_pods(how.pods or plan.pods)
   return layout
 end
 
@@ -105,13 +109,19 @@ function Layout:print_unknown_labels()
     print(("no node has the label %s, so nothing is levelled"):format(self.key))
   end
   for _, pod in ipairs(self.pods) do
-    if not self.apart or self.group_of[pod] then
+    if type(self.apart) ~= "string" or self.group_of[pod] then
       return
     end
   end
   if #self.pods > 0 then
     print(("no pod has the label %s, so none is kept apart"):format(self.apart))
   end
+end
+
+---@param group ebbtide.Group
+---@return string # what follows the word "pods"
+function Layout:describe(group)
+  return self.apart == true and "of " .. group.value or ("with %s=%s"):format(self.apart, group.value)
 end
 
 ---Below 0 if the move would part the pod from its group, and above 0 if it would bring them closer.
@@ -142,7 +152,7 @@ end
 function Layout:reason(pod, least)
   local from, group = self.domain_of[pod], self.group_of[pod]
   if group and self:closeness(pod, least) < 0 then
-    return ("%s has %d pods with %s=%s"):format(from.name, group.counts[from], self.apart, group.value)
+    return ("%s has %d pods %s"):format(from.name, group.counts[from], self:describe(group))
   end
   local counts = ("%s has %d of the pods and another has %d"):format(from.name, from.count, least.count)
   return from.count > least.count + 1 and counts or counts .. "; the move makes way for another"
@@ -196,7 +206,7 @@ function Layout:objection()
     end
     local among_mates, among_all = group and gap(group.pods, from, to) or 1, gap(self.pods, from, to)
     if among_mates > 1 then
-      return ("%s has a pod with %s=%s already"):format(reached.name, self.apart, group.value)
+      return ("%s has a pod %s already"):format(reached.name, self:describe(group))
     elseif among_mates == 1 and among_all > 1 then
       return ("%s would have %d more of the pods than %s"):format(reached.name, among_all, left.name)
     end

@@ -175,9 +175,18 @@ function Network:improve()
   return improved, #refused > 0
 end
 
+---@return { left: integer }
+function solver.work()
+  return { left = most_work }
+end
+
 ---@param layout ebbtide.Layout
-function solver.solve(layout)
-  local work, bans = { left = #layout.pods <= most_pods and most_work or 0 }, {}
+---@param work { left: integer }
+function solver.solve(layout, work)
+  if #layout.pods > most_pods or work.left <= 0 then
+    return
+  end
+  local bans = {}
   repeat
     local network =
       setmetatable({ layout = layout, bans = bans, flow = Flow.new(work), detours = {} }, Network)
