@@ -2,8 +2,8 @@
 
 #include "base/identity.h"
 #include "base/units.h"
-#include "daemon/follower.h"
 #include "daemon/site.h"
+#include "kube/follower.h"
 #include "observe/journal.h"
 #include "observe/observer.h"
 
@@ -38,7 +38,7 @@ static bool execute(struct cycle *cycle, struct plan *report, struct error *erro
         .own_pod = own_pod_uid(cycle),
         .keeper = cycle->keeper,
         .evictions_per_second = options->evictions_per_second,
-        .notice_seconds = options->elects ? FOLLOWER_NOTICE_SECONDS : 0,
+        .notice_seconds = options->elects ? KUBE_FOLLOWER_NOTICE_SECONDS : 0,
         .dry_run = cycle->dry_run};
     bool done = (cycle->dry_run || find_state(cycle, world, error)) && executor_run(&input, report, error);
     if (done && !cycle->dry_run && !stop_requested(cycle->stop))

@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "daemon/cycle.h"
-#include "daemon/follower.h"
 #include "daemon/reload.h"
 #include "daemon/status.h"
 #include "daemon/webhook.h"
+#include "kube/follower.h"
 #include "observe/observer.h"
 
 #include <malloc.h>
@@ -35,8 +35,8 @@ struct daemon {
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
     struct keeper keeper;
-    struct kube_lease *lease;  /* NULL without an election */
-    struct follower *follower; /* of a daemon, while it steers exactly */
+    struct kube_lease *lease;       /* NULL without an election */
+    struct kube_follower *follower; /* of a daemon, while it steers exactly */
 
     enum phase phase;
     bool led;          /* when the phase began */
@@ -67,7 +67,7 @@ static bool gates(const struct daemon *daemon) {
 
 /* A run knows of its own moves sooner than any watch could tell it. */
 static void update_webhook(struct daemon *daemon) {
-    const struct state *followed = daemon->follower ? follower_state(daemon->follower) : NULL;
+    const struct state *followed = daemon->follower ? kube_follower_state(daemon->follower) : NULL;
     daemon->webhook.state =
         daemon->phase == PHASE_RUNNING && gates(daemon) ? &daemon->keeper.state : followed;
     daemon->webhook.now = kube_client_now(daemon->client);
@@ -105,7 +105,7 @@ static double attend(void *context) {
         patience = fmin(patience, kube_lease_tend(daemon->lease));
     halt_on_news(daemon);
     if (daemon->follower)
-        patience = fmin(patience, follower_tend(daemon->follower));
+        patience = fmin(patience, kube_follower_tend(daemon->follower));
     if (daemon->server) {
         update_status(daemon);
         update_webhook(daemon);
@@ -126,11 +126,11 @@ static void enter(struct daemon *daemon, enum phase phase, bool led) {
 static void follow_state(struct daemon *daemon) {
     const char *chosen = daemon->options->readings.state_namespace;
     if (!gates(daemon) || daemon->options->interval == 0) {
-        follower_free(daemon->follower);
+        kube_follower_free(daemon->follower);
         daemon->follower = NULL;
     } else if (!daemon->follower) {
         daemon->follower =
-            follower_new(daemon->client, chosen ? chosen : kube_client_namespace(daemon->client));
+            kube_follower_new(daemon->client, chosen ? chosen : kube_client_namespace(daemon->client));
     }
 }
 
@@ -296,7 +296,7 @@ static void finish(struct daemon *daemon) {
     daemon->lease = NULL;
     kube_lease_release(lease);
     server_close(daemon->server);
-    follower_free(daemon->follower);
+    kube_follower_free(daemon->follower);
     webhook_clear(&daemon->webhook);
     keeper_clear(&daemon->keeper);
     kube_mirror_free(daemon->mirror);

@@ -1,4 +1,4 @@
-#include "daemon/follower.h"
+#include "kube/follower.h"
 
 #include "base/text.h"
 #include "base/units.h"
@@ -16,7 +16,7 @@ enum {
 /* An event wakes nobody but libcurl's own wait. */
 static const double listening_seconds = 0.1;
 
-struct follower {
+struct kube_follower {
     struct kube_client *client;
     char *namespace, *path;
     struct transfer transfer;
@@ -27,7 +27,7 @@ struct follower {
 /* A state that cannot be read has no moves. The run that needs it says what is wrong. */
 static bool on_event(void *context, const struct value *event, size_t line, struct error *error) {
     (void)line, (void)error;
-    struct follower *follower = context;
+    struct kube_follower *follower = context;
     const struct value *object = value_get(event, "object");
     if (!value_is_text(value_get(object, "kind"), "ConfigMap"))
         return true;
@@ -39,7 +39,7 @@ static bool on_event(void *context, const struct value *event, size_t line, stru
 }
 
 /* A watch that names no version begins with the object as it is, so none needs a list. */
-static void watch(struct follower *follower, double delay) {
+static void watch(struct kube_follower *follower, double delay) {
     kube_reply_clear(follower->client, &follower->transfer.reply);
     follower->transfer =
         (struct transfer){.request = {.path = follower->path,
@@ -50,21 +50,21 @@ static void watch(struct follower *follower, double delay) {
     transfer_queue(&follower->transfer, delay);
 }
 
-struct follower *follower_new(struct kube_client *client, const char *namespace) {
-    struct follower *follower = memory_zeroed(1, sizeof *follower);
+struct kube_follower *kube_follower_new(struct kube_client *client, const char *namespace) {
+    struct kube_follower *follower = memory_zeroed(1, sizeof *follower);
     char *escaped = kube_escape(namespace);
-    *follower =
-        (struct follower){.client = client,
-                          .namespace = text_copy(namespace),
-                          .path = text_format("/api/v1/namespaces/%s/configmaps?watch=true&timeoutSeconds=%d"
-                                              "&fieldSelector=metadata.name%%3D" STATE_CONFIG_MAP,
-                                              escaped, WATCH_SECONDS)};
+    *follower = (struct kube_follower){
+        .client = client,
+        .namespace = text_copy(namespace),
+        .path = text_format("/api/v1/namespaces/%s/configmaps?watch=true&timeoutSeconds=%d"
+                            "&fieldSelector=metadata.name%%3D" STATE_CONFIG_MAP,
+                            escaped, WATCH_SECONDS)};
     free(escaped);
     watch(follower, 0);
     return follower;
 }
 
-void follower_free(struct follower *follower) {
+void kube_follower_free(struct kube_follower *follower) {
     if (!follower)
         return;
     exchange_close(&follower->transfer.exchange);
@@ -75,7 +75,7 @@ void follower_free(struct follower *follower) {
     free(follower);
 }
 
-static void warn(const struct follower *follower) {
+static void warn(const struct kube_follower *follower) {
     struct error error = follower->transfer.exchange.error;
     if (follower->transfer.reply.delivery == KUBE_ANSWERED)
         kube_reply_error(&follower->transfer.reply, "watch", "configmaps", &error);
@@ -85,7 +85,7 @@ static void warn(const struct follower *follower) {
                 follower->namespace, error.message);
 }
 
-static void watch_again(struct follower *follower) {
+static void watch_again(struct kube_follower *follower) {
     const struct transfer *ended = &follower->transfer;
     bool lasted = ended->exchange.answered_at > 0 && clock_monotonic() > ended->exchange.answered_at + 1;
     follower->failures = lasted ? 0 : follower->failures + 1;
@@ -94,7 +94,7 @@ static void watch_again(struct follower *follower) {
     watch(follower, lasted ? 0 : clock_jitter(fmin(ldexp(0.1, follower->failures), LONGEST_RETRY_SECONDS)));
 }
 
-double follower_tend(struct follower *follower) {
+double kube_follower_tend(struct kube_follower *follower) {
     if (follower->client->credentials.renewing)
         return listening_seconds;
     if (!transfer_advance(follower->client, &follower->transfer))
@@ -102,6 +102,6 @@ double follower_tend(struct follower *follower) {
     return follower->transfer.queued ? follower->transfer.start_at - clock_monotonic() : listening_seconds;
 }
 
-const struct state *follower_state(const struct follower *follower) {
+const struct state *kube_follower_state(const struct kube_follower *follower) {
     return &follower->state;
 }
