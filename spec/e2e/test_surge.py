@@ -159,8 +159,11 @@ class SurgeTest(ReleaseTest):
     def test_the_next_process_shows_and_undoes_what_a_killed_one_left(self):
         old = self.crash_while_holding()
         self.configure("return { evict = function() end }", method="surge")
-        LAB.create(lease_of_another())
+        LAB.create(lease_of_another(), objects.pod("gated", node=None, schedulingGates=[GATE]))
         daemon = self.start()
+        daemon.wait_for(
+            "a gate too old to be another run's", lambda: daemon.metric("ebbtide_gated_seconds") > 6
+        )
         daemon.wait_for("the gauge", lambda: daemon.metric("ebbtide_held_seconds"))
         # The claim would last half a minute more.
         path = "/api/v1/namespaces/ops/configmaps/ebbtide-state"
@@ -169,9 +172,8 @@ class SurgeTest(ReleaseTest):
             move["claimed_at"] = objects.ago(60)
         LAB.api("PATCH", path, {"data": {"state.json": json.dumps(state)}})
         daemon.kill()
-        LAB.seed([objects.pod("gated", node=None, phase="Pending", schedulingGates=[GATE])])
         self.run_once()
-        self.assertNotIn("schedulingGates", LAB.api("GET", f"{PODS}/gated")[1]["spec"])
+        self.assertNotIn("schedulingGates", LAB.api("GET", f"{PODS}/gated")[1]["spec"], self.log)
         self.assertIn(f"put back default/{old['metadata']['name']}", self.log)
         self.await_only(old)
 
