@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support.faults import FIRST, LIMIT, FaultTest, evictions_by_cycle, lease_flags
 from support.gateway import Answer
-from support.moving import EVICT, KEEP_STATE, READ
+from support.moving import EVICT, KEEP_STATE, READ, STATE
 
 RETRYING = "trying again in"
 
@@ -166,6 +166,7 @@ class EchoedSecretTest(FaultTest):
                 return Answer(left[-1][0], left[-1][1] % request.headers["Authorization"])
 
             with self.subTest(next(iter(user))):
+                self.lab.api("DELETE", STATE.format("default"))
                 self.gateway.meddle = echo
                 daemon = self.start_as(user)
                 daemon.await_line("may have been evicted.*(Bearer|Basic) ", count=len(replies))

@@ -4,7 +4,7 @@ import json
 import time
 from itertools import pairwise
 
-from support.faults import FIRST, LIMIT, FaultTest
+from support.faults import FIRST, IMPATIENT, LIMIT, FaultTest
 from support.gateway import Answer, Gateway
 
 CHUNKED = {"Transfer-Encoding": "chunked"}
@@ -104,5 +104,5 @@ class BadProxyTest(FaultTest):
         ]
         self.gateway.meddle = lambda request: faults.pop(0)(request) if request.evicts and faults else None
         self.change_unseen()
-        self.assert_survived(self.start())
+        self.assert_survived(self.start(**IMPATIENT))
         self.assertEqual(faults, [])

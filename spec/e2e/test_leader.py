@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 from datetime import datetime
+from itertools import dropwhile
 
 from support import objects, program
 from support.faults import FIRST, LIMIT, OLD, REST, FaultTest, lease_flags, lease_path
@@ -56,21 +57,22 @@ class LeaderTest(FaultTest):
         frozen = threading.Event()
 
         def freeze_before_the_second_eviction():
-            if self.gateway.requests and "/events" in self.gateway.requests[-1].path and not frozen.is_set():
+            """After a gap it looks for a pause, and the eviction's own handshake is among the next."""
+            since_first = dropwhile(lambda request: not request.evicts, self.gateway.requests[:])
+            if any("/configmaps" in request.path for request in since_first) and not frozen.is_set():
                 leader.signal(signal.SIGSTOP)
                 frozen.set()
 
         self.gateway.on_handshake = freeze_before_the_second_eviction
         self.change_unseen()
-        leader = self.elect()
+        leader = self.elect(None, "--rate=0.5")
         leader.wait_for("first eviction", frozen.is_set)
-        before = self.sent()
         heir = self.elect(self.open_gateway(), **PATIENT)
         heir.await_line(LEADING)
         leader.signal(signal.SIGCONT)
         leader.await_line(STANDING_BY)
         self.assertTrue(leader.lines("stopped by the loss of the Lease"), leader.log)
-        self.assertEqual((self.sent(), leader.metric("ebbtide_leader")), (before, 0))
+        self.assertEqual((self.sent(), leader.metric("ebbtide_leader")), (FIRST[:1], 0))
         self.assertEqual(leader.stop(), 0)
         self.assertEqual(self.record()["holderIdentity"], heir.await_line(LEADING)[1])
         self.assert_survived(heir)

@@ -9,6 +9,7 @@ import unittest
 from support import objects
 from support.gateway import Answer, Gateway
 from support.lab import Lab
+from support.moving import STATE
 from support.program import ProgramTest
 
 PODS = "/api/v1/pods?"
@@ -234,6 +235,7 @@ class WatchTest(ListingTest):
         namespace = f"team-{next(self.serial)}"
         owner, *pods = objects.with_pods(objects.replica_set("web", namespace, 4))
         lab.seed([objects.namespace(namespace), owner, *pods])
+        lab.api("DELETE", STATE.format("default"))
         labels = {"app": "web", "keep": "yes"}
 
         def meddle(request):

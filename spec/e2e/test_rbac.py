@@ -132,10 +132,13 @@ class ServerTest(MovingTest):
         return roles, token
 
     def run_as(self, token, *flags):
-        """Returns the report, and how many requests the server forbade."""
+        """Returns the report, and how many requests the server forbade.
+
+        Like a pod, it knows where its state is, and so does not look for it in every namespace.
+        """
         kubeconfig = self.lab.write_kubeconfig("limited", {"token": token})
         before = self.forbidden()
-        done = ebbtide("run", *flags, "--kubeconfig", kubeconfig, "-o", "json")
+        done = ebbtide("run", *flags, "--kubeconfig", kubeconfig, "--state-namespace=default", "-o", "json")
         self.log = done.stderr
         return json.loads(done.stdout or "null"), self.forbidden() - before
 
