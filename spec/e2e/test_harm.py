@@ -58,6 +58,39 @@ class HarmTest(ServicesTest):
         lost = [self.kubelet.most_down({"app": f"app{i}"}) for i in range(12)]
         self.assertEqual((max(lost), sum(lost)), (1, 3))
 
+    def test_scaling_an_overdue_workload_down_is_no_sign_that_replacements_start(self):
+        self.populate(nodes() + services(6, replicas=3))
+        self.break_registry()
+        self.command(pacing=IMPATIENT)
+        self.lab.kubectl("scale", "deployment/app0", "--replicas=2")
+        self.lab.wait_for("the end of its unready pod", lambda: len(self.lab.pods()) == 17)
+        self.command(pacing=IMPATIENT)
+        self.assertEqual((len(self.evicted()), self.status()["breaker"]["open"]), (3, True))
+
+    def test_a_replacement_that_kept_crashing_between_two_runs_is_no_success(self):
+        self.populate(nodes() + service("web", 3))
+        old = {pod["metadata"]["uid"] for pod in self.lab.pods()}
+        self.break_registry()
+        self.command(limits={"total": 1})
+        (new,) = self.lab.wait_for(
+            "a replacement",
+            lambda: [
+                p for p in self.lab.pods() if p["metadata"]["uid"] not in old and "startTime" in p["status"]
+            ],
+        )
+        ended = {"terminated": {"exitCode": 1, "finishedAt": objects.ago(0)}}
+        container = {
+            "name": "main",
+            "ready": True,
+            "restartCount": 4,
+            "state": {"running": {}},
+            "lastState": ended,
+        }
+        self.patch_status(new, {"containerStatuses": [container]})
+        self.mend_registry()
+        self.assertEqual(outcomes(self.command(pacing=IMPATIENT)), [])
+        self.assertIn("crashed", self.overdue()["web"])
+
     def test_a_job_without_retries_keeps_its_pods_unless_it_ignores_disruptions(self):
         ignore = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
         self.addCleanup(self.lab.kubectl, "delete", "jobs", "--all", "--cascade=background")
