@@ -55,6 +55,7 @@ bool cycle_run(struct cycle *cycle, bool *sent, struct error *error) {
     double began_at = clock_monotonic(), began = kube_client_now(cycle->remote.client);
     readings_fetch(cycle->remote.client, cycle->snapshot,
                    &(struct value_list){.items = &cycle->policy, .count = 1}, &options->readings);
+    cycle->keeper->narrates = !policy_read(cycle->policy).on_demand;
     cycle->keeper->makes_do = policy_read(cycle->policy).foreign;
     if (cycle->dry_run)
         readings_look_at_state(cycle->remote.client, cycle->snapshot, &options->readings, cycle->keeper);

@@ -117,6 +117,17 @@ static bool check(const struct visit *visit, struct error *error) {
     return visit->fault.kind == ERROR_NONE || error_set(error, ERROR_FAILED, "%s", visit->fault.message);
 }
 
+static void tell_of_pause(struct keeper *keeper, double now) {
+    const struct pause *pause = &keeper->state.pause;
+    double since = state_is_paused(&keeper->state, now) ? pause->since : 0;
+    if (since > 0 && since != keeper->told_pause)
+        log_info(keeper->log, "evictions are paused by %s%s%s", pause->by ? pause->by : "someone",
+                 pause->reason ? ": " : "", pause->reason ? pause->reason : "");
+    else if (since != keeper->told_pause)
+        log_info(keeper->log, "the pause has ended");
+    keeper->told_pause = since;
+}
+
 bool keeper_change(struct keeper *keeper, struct world *world,
                    void (*change)(void *context, struct state *state), void *context, struct error *error) {
     struct visit visit = {keeper, world, change, .context = context};
@@ -135,6 +146,8 @@ bool keeper_change(struct keeper *keeper, struct world *world,
         hold(keeper->pool, &keeper->data, value_retain(visit.data));
         back_off_publish(&keeper->state.back_offs, world->snapshot);
     }
+    if (done && keeper->narrates)
+        tell_of_pause(keeper, began_at);
     keeper->unreachable = visit.answer.result == WORLD_UNCERTAIN;
     keeper->read_at = done ? began_at : 0;
     state_clear(&visit.state);

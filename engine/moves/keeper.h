@@ -5,13 +5,15 @@
 #include "cluster/world.h"
 #include "state/state.h"
 
-/* Set the first four, and end with keeper_clear(). It may outlast a world. */
+/* Set the first five, and end with keeper_clear(). It may outlast a world. */
 struct keeper {
     struct log *log;
     char *namespace; /* which it frees */
     bool marks;      /* it is an installation's */
     bool makes_do;   /* where the ConfigMap is forbidden, memory lasts for the process */
+    bool narrates;   /* it logs when a pause begins and ends */
 
+    double told_pause;        /* the start of the one that it last logged, or 0 */
     struct state state;       /* as last read or written, and empty before that */
     double read_at;           /* when the request that brought it was sent */
     bool exists, marked;      /* of the ConfigMap, as it was read */

@@ -189,7 +189,8 @@ void recorder_note_loops(struct run *run) {
 /* The plan is made again once a replacement has come. */
 static bool wait_for_room(struct run *run) {
     run_end_wave(run);
-    ledger_keep_waves(&run->ledger);
+    if (run->ledger.report.evictions.count > 0)
+        ledger_keep_waves(&run->ledger);
     run->plan_due = !run_awaits(run);
     if (run->plan_due && ++run->stalls >= TRIES) {
         log_warning(run->input->log, "too many replacements are still awaited; the next run goes on");

@@ -60,6 +60,7 @@ class StateTest(ServicesTest):
         daemon.await_cycles(3)
         self.assertLess(max(r.time for r in self.gateway.requests if r.evicts), paused_at + 2)
         self.assertLess(len(self.evicted()), 24)
+        self.assertRegex(daemon.log, "paused by admin on .*spring sale")
         self.assertEqual(daemon.metric("ebbtide_held_pods", guard="pause"), 24 - len(self.evicted()))
         self.assertGreater(daemon.metric("ebbtide_paused_seconds"), 0)
 
