@@ -283,7 +283,7 @@ local how_to_steer = "true, false or exact"
 ---@type ebbtide.Shape
 schema.steer = {
   type = "either",
-  choices = { { type = "boolean" }, { type = "enum", values = { "exact" }, expected = how_to_steer } },
+  choices = { { type = "boolean" }, { type = "string", pattern = "^exact$", expected = how_to_steer } },
   expected = how_to_steer,
 }
 
