@@ -13,6 +13,7 @@
 
 enum {
     IDLE_SECONDS = 45, /* under the minute after which load balancers drop a quiet connection */
+    SWEEP_SECONDS = 3,
     REFRESH_SECONDS = 1,
     LONGEST_RETRY_SECONDS = 30,
 };
@@ -38,6 +39,7 @@ struct daemon {
     struct kube_lease *lease;       /* NULL without an election */
     struct kube_follower *follower; /* of a daemon, while it steers exactly */
 
+    bool sweep_soon; /* a pod may be gated or held that no run attends to */
     enum phase phase;
     bool led;          /* when the phase began */
     double started_at; /* these three are of clock_monotonic() */
@@ -165,6 +167,7 @@ static bool run_cycle(struct daemon *daemon, struct error *error) {
                           .dry_run = is_dry(daemon)};
     enter(daemon, PHASE_RUNNING, true);
     bool sent = false, done = cycle_run(&cycle, &sent, error);
+    daemon->sweep_soon = sent && policy_read(daemon->reload.policy).steers_exactly;
     daemon->refreshed_at = sent ? 0 : daemon->refreshed_at;
     return done;
 }
@@ -212,13 +215,14 @@ static void sweep(struct daemon *daemon) {
                                 .telemetry = daemon->status.telemetry};
     struct executor_audience audience = observer_audience(&observer);
     if (leads(daemon) && !is_dry(daemon))
-        executor_sweep(observer.world, &daemon->keeper, &audience);
+        daemon->sweep_soon = executor_sweep(observer.world, &daemon->keeper, &audience);
     kube_remote_close(&remote);
 }
 
 static void idle(struct daemon *daemon, double seconds) {
     struct error error = {0};
-    seconds = fmin(seconds, fmin(IDLE_SECONDS, daemon->options->stuck_after / 2));
+    seconds = fmin(seconds, fmin(daemon->sweep_soon && leads(daemon) ? SWEEP_SECONDS : IDLE_SECONDS,
+                                 daemon->options->stuck_after / 2));
     enter(daemon, PHASE_IDLE, leads(daemon));
     if (seconds < 1)
         stop_sleep_until(&daemon->stop, clock_monotonic() + seconds);

@@ -197,7 +197,7 @@ static void hear_pod(struct errand *errand) {
     const struct value *pod = value_at(value_get(reply->body, "items"), 0);
     const char *version = VALUE_TEXT(pod, "metadata", "resourceVersion");
     bool listed = reply->status == 200 && value_is_text(value_get(reply->body, "kind"), "PodList");
-    errand->outdated |= listed && !text_equal(version, errand->request.version);
+    errand->outdated |= listed && errand->request.version && !text_equal(version, errand->request.version);
     bool restless = errand->tries >= VERSIONED_TRIES || (errand->outdated && conflict_is_costly(errand));
     if (pulse_is_cancelled(errand->client->pulse))
         errand_end(errand, WORLD_LATE, NULL);

@@ -96,8 +96,7 @@ static void hear_of(struct loop *loop, const struct value *object) {
     if (text_equal(kind, "Pod"))
         gates_meet(run, object);
     const char *uid = value_get_text(value_get(object, "metadata"), "uid");
-    loop->mending_due = loop->mending_due ||
-                        (marks_is_held(object) && !map_get(&run->ledger.tried_pods, uid)) ||
+    loop->mending_due = loop->mending_due || (marks_is_held(object) && !surges_hold(run, uid)) ||
                         (marks_is_gated(object) && !map_get(&run->gated_pods, uid));
     struct move *move =
         text_equal(kind, "Pod") ? replacements_meet(&run->replacements, object, &event) : NULL;
@@ -186,7 +185,7 @@ static void catch_up(struct loop *loop) {
         loop->inherited_due = INFINITY;
         run->plan_due = true;
     }
-    if (steering_is_idle(&run->steering) && (run->plan_due || loop->changed))
+    if (steering_is_idle(&run->steering) && (run->plan_due || loop->changed) && !surges_are_due(run))
         plan_wave(loop);
 }
 
@@ -224,7 +223,8 @@ static bool advance(struct loop *loop) {
     run->world->listening = false;
     /* A replacement can be seen before the answer to its eviction, and after a failed list anything is
      * missing. */
-    if (run->world->changes.count > 0 && !run->asking && loop->failures == 0)
+    if (run->world->changes.count > 0 && !run->asking && loop->failures == 0 &&
+        snapshot_has(run->world->snapshot, "v1/Pod"))
         follow(loop);
     run->over = run->over || run->world->stopped;
     if (run->over && !run->asking)
@@ -313,17 +313,19 @@ static void review_state(void *context, struct state *state) {
 }
 
 /* Trouble with the state is left for the next run to report. */
-void executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience) {
+bool executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience) {
     struct steering steering = {.world = world, .log = keeper->log, .token = " "};
     steering_survey(&steering);
     for (double wake_at = 0; steering_tend(&steering, &wake_at), steering.editing;)
         world_drain(world);
     steering_clear(&steering);
     struct sweep sweep = {.world = world};
+    bool living = false;
     if (keeper->namespace && keeper_change(keeper, world, keeper->state.moves.count ? review_state : NULL,
                                            &sweep, &(struct error){0})) {
         audience->reviewed(audience->context, &keeper->state, &sweep.review);
-        leftovers_mend(world, keeper);
+        living = leftovers_mend(world, keeper).living > 0;
     }
     review_clear(&sweep.review);
+    return living;
 }

@@ -49,7 +49,7 @@ struct executor_input {
 bool executor_run(const struct executor_input *input, struct plan *report, struct error *error);
 
 /* Between runs: removes the taints, holds and gates that were left behind, and settles the moves in the
- * state. */
-void executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience);
+ * state. Tells whether a pod is still held or gated, so that it should be done again soon. */
+bool executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience);
 
 #endif

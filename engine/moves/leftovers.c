@@ -17,6 +17,7 @@ struct mending {
     struct world *world;
     const struct keeper *keeper;
     struct leftovers leftovers;
+    struct map cheapened;
     size_t unanswered;
 };
 
@@ -71,15 +72,21 @@ static void await_answers(struct mending *mending) {
 }
 
 /* Of two pods that are Ready, the ReplicaSet might otherwise delete the old one. */
-static void cheapen_replacements(struct mending *mending, const struct value *held,
-                                 const struct value_list *pods) {
+static void cheapen_replacement(struct mending *mending, const struct value *held,
+                                const struct value_list *pods) {
     const struct value *owners = pod_former_owners(mending->world->snapshot->pool, held);
     const struct value *uid = value_get(controllers_among(owners), "uid");
     double since = (double)pod_holder_of(held).since - CLOCK_DOUBT_SECONDS;
+    const struct value *first = NULL;
     LIST_EACH (pod, pods)
         if (uid && value_get(controllers_reference(*pod), "uid") == uid && created_at(*pod) >= since &&
-            VALUE_PATH(*pod, "metadata", "namespace") == VALUE_PATH(held, "metadata", "namespace"))
-            send_edit(mending, POD_CHEAPEN, *pod);
+            VALUE_PATH(*pod, "metadata", "namespace") == VALUE_PATH(held, "metadata", "namespace") &&
+            !map_get_address(&mending->cheapened, *pod) && (!first || created_at(*pod) < created_at(first)))
+            first = *pod;
+    if (first) {
+        *map_place_address(&mending->cheapened, first) = mending;
+        send_edit(mending, POD_CHEAPEN, first);
+    }
     value_release(mending->world->snapshot->pool, owners);
 }
 
@@ -96,8 +103,9 @@ struct leftovers leftovers_mend(struct world *world, const struct keeper *keeper
     }
     LIST_EACH (pod, &dead)
         if (marks_is_held(*pod))
-            cheapen_replacements(&mending, *pod, &pods);
+            cheapen_replacement(&mending, *pod, &pods);
     free(pods.items);
+    map_clear(&mending.cheapened, NULL);
     world->listening = false;
     await_answers(&mending);
     LIST_EACH (pod, &dead)

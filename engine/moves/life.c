@@ -185,8 +185,8 @@ static unsigned on_late_answer(struct move *move, const struct move_event *event
         return end_hold(move, result == WORLD_ACCEPTED ? OUTCOME_UNDONE : OUTCOME_FAILED, now);
     }
     move->unanswered = move->unanswered || result == WORLD_UNCERTAIN;
-    move->futile = result != WORLD_CHANGED && (result == WORLD_DENIED || now >= move->give_up_at);
-    if (result == WORLD_CHANGED || move->futile)
+    move->futile = result == WORLD_CHANGED || result == WORLD_DENIED || now >= move->give_up_at;
+    if (move->futile)
         return release(move, event->detail) | (result == WORLD_DENIED ? DO_END_RUN : 0);
     move->hold = HOLD_STANDS;
     move->ask_at = now + ASKING_PAUSE_SECONDS;

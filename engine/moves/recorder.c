@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cluster/controllers.h"
+#include "moves/gates.h"
 
 #include <math.h>
 
@@ -38,7 +39,8 @@ static bool is_in_wave(const struct run *run, const char *uid) {
     return run->asking && text_equal(run->asking->uid, uid);
 }
 
-static void update_record(struct state *state, struct move *record, const struct move *own, double now) {
+static void update_record(struct state *state, struct move *record, const struct move *own, bool over,
+                          double now) {
     if (record->phase == MOVE_RECORDED) {
         record->sent_at = own->sent_at;
         review_book(state, record, own->outcome);
@@ -48,7 +50,7 @@ static void update_record(struct state *state, struct move *record, const struct
         record->hold = HOLD_OVER;
         record->late = own->late;
         record->futile = own->futile;
-    } else if (move_holds(own) || (own->exact && !own->nominated && own->phase == MOVE_EVICTED)) {
+    } else if (move_holds(own) || (!over && own->exact && !own->nominated && own->phase == MOVE_EVICTED)) {
         record->claimed_at = now;
     } else {
         record->claim = NULL;
@@ -62,7 +64,7 @@ static void book_own_moves(const struct booking *booking, struct state *state, d
             continue;
         const struct move *own = own_move(run, record->uid);
         if (own && (move_is_spent(own) || (own->hold && record->phase != MOVE_RECORDED) || own->futile))
-            update_record(state, record, own, now);
+            update_record(state, record, own, run->over, now);
         else if (!booking->in_passing || !is_in_wave(run, record->uid))
             record->phase = MOVE_REFUSED;
     }
@@ -251,8 +253,9 @@ bool recorder_clears(struct run *run, const struct move *next) {
 }
 
 void recorder_finish(struct run *run) {
+    run->over = true;
     struct error error = {0};
-    if ((run->unwritten || run->back_offs.count > 0) &&
+    if ((run->unwritten || run->back_offs.count > 0 || gates_are_awaited(run)) &&
         !write_booking(&(struct booking){.run = run}, &error) && run->error->kind == ERROR_NONE)
         log_warning(run->input->log, "the next run will find out what became of the last moves, since %s",
                     error.message);

@@ -219,6 +219,7 @@ bool replacements_next_event(const struct replacements *replacements, const stru
     if (!move_is_spent(move) || move->phase == MOVE_DONE || (move_holds(move) && move->hold != HOLD_STANDS))
         return false;
     const struct value *old = move->left ? NULL : replacements_old_pod(snapshot, move);
+    const struct value *new = move_holds(move) ? replacements_new_pod(snapshot, move) : NULL;
     bool leaving = !old || metadata(old, "deletionTimestamp");
     const char *failure = move->phase == MOVE_EVICTED && (leaving || move_holds(move))
                               ? creation_failure(snapshot, move)
@@ -232,6 +233,8 @@ bool replacements_next_event(const struct replacements *replacements, const stru
                                      .restarts = replacements_restarts(pod)};
     } else if (move->phase != MOVE_READY && (move->left || move_holds(move)) && is_unwanted(snapshot, move)) {
         *event = (struct move_event){.kind = EVENT_UNWANTED};
+    } else if (move_holds(move) && move->replacement && (!new || metadata(new, "deletionTimestamp"))) {
+        *event = (struct move_event){EVENT_CALLED_OFF, .detail = "its replacement was deleted"};
     } else if (failure) {
         char *detail = text_format("its replacement cannot be created: %.300s", failure);
         *event = (struct move_event){EVENT_FAILED, .detail = kept(replacements, detail)};

@@ -1,5 +1,6 @@
 #include "moves/surges.h"
 
+#include "base/text.h"
 #include "moves/gates.h"
 #include "moves/recorder.h"
 
@@ -16,6 +17,20 @@ static bool may_evict(const struct run *run, const struct move *move) {
            run_now(run) >= replacements_available_at(run->world->snapshot, move);
 }
 
+bool surges_are_due(const struct run *run) {
+    LIST_EACH (move, &run->ledger.report.evictions)
+        if (may_evict(run, move))
+            return true;
+    return false;
+}
+
+bool surges_hold(const struct run *run, const char *uid) {
+    LIST_EACH (move, &run->ledger.report.evictions)
+        if (move_holds(move) && text_equal(move->uid, uid))
+            return true;
+    return false;
+}
+
 static const char *why_called_off(const struct run *run) {
     if (run->over)
         return "the run stopped";
@@ -26,16 +41,18 @@ static const char *why_called_off(const struct run *run) {
 
 bool surges_tend(struct run *run, double *wake_at) {
     struct move_list *moves = &run->ledger.report.evictions;
-    bool holds = false, due = false;
-    LIST_EACH (move, moves) {
+    bool holds = false, due = surges_are_due(run);
+    LIST_EACH (move, moves)
         holds = holds || move_holds(move);
-        due = due || may_evict(run, move);
-    }
     if (!holds && (run->over || !gates_are_awaited(run)))
         return false;
     if (!run->over && run_now(run) >= run->written_at + RENEW_SECONDS)
         recorder_renew(run);
     bool current = due && !run->over && recorder_look(run);
+    if (current) {
+        run->world->listening = true;
+        run->world->wait(run->world, 0);
+    }
     const char *why = why_called_off(run);
     LIST_EACH (move, moves) {
         if (move->hold == HOLD_STANDS && why)

@@ -52,6 +52,13 @@ static void recall(struct planner *planner, const struct move *move) {
 void budgets_open(struct planner *planner) {
     for (size_t i = 0; i < planner->moves.count; i++)
         recall(planner, &planner->moves.items[i]);
+    /* The room that a surge's replacement makes is for the eviction of the held pod. */
+    LIST_EACH (pod, &planner->surges.leaving) {
+        struct budget *budget =
+            (*pod)->held ? budget_of(planner, cluster_budgets(planner->cluster, *pod).first) : NULL;
+        if (budget && budget->lane.room_now > 0)
+            budget->lane.room_now--;
+    }
 }
 
 static void free_budget(void *budget) {

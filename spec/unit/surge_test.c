@@ -129,6 +129,29 @@ static void a_death_at_any_step_is_mended_by_the_next_run(void **state) {
     assert_true(left_held > 3);
 }
 
+static bool delete_the_replacement(void *context, const struct value *pod) {
+    struct scene *scene = context;
+    struct value_list pods = snapshot_list(model_truth(scene->model), "v1/Pod");
+    const struct value *new = pods.items[pods.items[0] == pod];
+    model_put(scene->model,
+              value_with(scene->pool, new, "metadata",
+                         value_with(scene->pool, value_get(new, "metadata"), "deletionTimestamp",
+                                    value_new_string(scene->pool, "2026-01-15T12:00:11Z"))));
+    free(pods.items);
+    model_settings(scene->model)->refuses = NULL;
+    return true;
+}
+
+static void the_old_pod_stays_if_its_replacement_is_deleted(void **state) {
+    struct scene *scene = *state;
+    scene->settings.refuses = delete_the_replacement;
+    scene->settings.context = scene;
+    add_web(scene, "0");
+    run(scene, SURGE);
+    assert_outcomes(scene, "web-0 undone");
+    assert_string_equal(scene->report.evictions.items[0].detail, "its replacement was deleted");
+}
+
 static void add_idle_node(struct scene *scene) {
     add_nodes(scene->snapshot, 2, 16);
     add_workload(scene->snapshot, (struct sketch){"a", "0", .cores = 2});
@@ -163,6 +186,7 @@ int main(void) {
         SCENE_TEST(a_refused_eviction_puts_the_old_pod_back_and_not_the_new),
         SCENE_TEST(a_pause_puts_held_pods_back),
         SCENE_TEST(a_death_at_any_step_is_mended_by_the_next_run),
+        SCENE_TEST(the_old_pod_stays_if_its_replacement_is_deleted),
         SCENE_TEST(gates_steer_without_taints),
         SCENE_TEST(a_webhook_that_is_not_called_costs_one_move),
     };
