@@ -40,7 +40,7 @@ local function blocks_of(entries)
     pacing = { mend = "a policy's pacing can allow more" },
     breaker = { lasts = true, mend = '"ebbtide status" has more, and "ebbtide resume" closes it' },
     fit = { lasts = true, mend = "add a node, or --disable fit to let an autoscaler add one" },
-    landing = { lasts = true, mend = "--disable fit lifts it" },
+    landing = { lasts = true, mend = "a policy with steer can aim it, and --disable fit lifts it" },
   }
   for _, entry in ipairs(entries) do
     if entry.use == "terminating" then
@@ -100,7 +100,9 @@ end
 ---@param request { file: any, profiles: string[], disable: string[] }
 ---@return ebbtide.DrainPolicy
 function drain.policy(request)
-  local options, fit = { profiles = request.profiles, disable = {} }, "any"
+  local options, given = { profiles = request.profiles, disable = {} }, read(request.file)
+  -- Only a replacement that is meant for another node is steered.
+  local fit = given.data.steer and "other" or "any"
   for _, name in ipairs(request.disable) do
     if name == running or name == finished then
       Place.new("--disable", ""):refuse("%s is what empties the nodes; name a guard", name)
@@ -110,7 +112,7 @@ function drain.policy(request)
       table.insert(options.disable, name)
     end
   end
-  local own = with_own_entries(read(request.file), fit)
+  local own = with_own_entries(given, fit)
   for _, entry in ipairs(policy.compile(own, options).entries) do
     if entry.kind ~= "protect" and entry.name ~= running and entry.name ~= finished then
       table.insert(options.disable, entry.name)

@@ -11,7 +11,7 @@ enum drain_news {
 };
 
 struct drain_options {
-    /* Of these it reads the pool, the log, the server, the readings, the rate and `dry_run`. */
+    /* Of these it reads the pool, the log, the server, the readings, the rate, `elects` and `dry_run`. */
     struct daemon_options run;
     const struct value *policy;           /* from lua/drain.lua */
     const struct value *named, *selector; /* as cordon_choose() takes them */

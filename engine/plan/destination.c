@@ -29,6 +29,9 @@ struct refusal destination_check(struct planner *planner, struct decision *decis
     if (!decision->to || decision->entry->settings.fit == FIT_NONE || !pod->node || !pod->controller ||
         pod->finished)
         return (struct refusal){0};
+    /* Steering aims only at the nodes that the rule named. */
+    if (decision->course.taints || decision->course.exact)
+        return (struct refusal){0};
     struct candidate *candidate = course_candidate(planner, decision);
     const char *unknown = predicts ? candidate_unknown(candidate) : NULL;
     struct landing landing = unknown ? (struct landing){0} : judge(planner, pod, candidate, decision->to);

@@ -176,18 +176,21 @@ static struct refusal check_any(struct planner *planner, struct decision *decisi
 struct elsewhere {
     struct script_target public; /* first, so that the callback finds the rest */
     const struct entry *entry;
+    const struct node_list *nodes;
 };
 
 static struct node *node_elsewhere(struct script_target *target, size_t index) {
     const struct entry *entry = ((struct elsewhere *)target)->entry;
-    struct node *node = entry->planner->cluster->nodes.items[index];
+    struct node *node = ((struct elsewhere *)target)->nodes->items[index];
     return entry->settings.fit == FIT_UNMATCHED && scope_has_node(&entry->scope, node) ? NULL : node;
 }
 
 static struct refusal check_elsewhere(struct planner *planner, struct decision *decision) {
+    bool steers =
+        (planner->policy.steers || planner->policy.steers_exactly) && decision->entry->settings.predicts;
+    const struct node_list *nodes = steers && decision->to ? decision->to : &planner->cluster->nodes;
     struct elsewhere elsewhere = {
-        {.count = planner->cluster->nodes.count, .node_at = node_elsewhere, .independent = true},
-        decision->entry};
+        {.count = nodes->count, .node_at = node_elsewhere, .independent = true}, decision->entry, nodes};
     return course_find(planner, decision, &elsewhere.public);
 }
 

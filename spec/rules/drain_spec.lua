@@ -42,18 +42,30 @@ describe("drain", function()
     end)
   end
 
-  it("holds a pod that tolerates the cordon, if its replacement would come back", function()
-    local tolerant = pod({
-      name = "web",
-      node = "old",
-      owner = { apiVersion = "example.com/v1", kind = "Fleet", name = "web" },
-      spec = { tolerations = { { operator = "Exists" } } },
-    })
-    local policy = { rules = { { use = "drain" } } }
-    local ballast = pod({ name = "ballast", node = "new", cpu = 2 })
-    local big =
-      pod({ name = "big", node = "old", cpu = 2, annotations = { ["kubernetes.io/config.mirror"] = "a" } })
-    assert.evicted(plan({ policy = policy, cluster = { nodes[1], nodes[3], tolerant, big } }), "web")
-    assert.held(plan({ policy = policy, cluster = { nodes, tolerant, ballast } }), "web", { by = "landing" })
-  end)
+  it(
+    "holds a pod that tolerates the cordon, if its replacement would come back and is not steered",
+    function()
+      local tolerant = pod({
+        name = "web",
+        node = "old",
+        owner = { apiVersion = "example.com/v1", kind = "Fleet", name = "web" },
+        spec = { tolerations = { { operator = "Exists", effect = "NoSchedule" } } },
+      })
+      local policy = { rules = { { use = "drain" } } }
+      local ballast = pod({ name = "ballast", node = "new", cpu = 2 })
+      local big =
+        pod({ name = "big", node = "old", cpu = 2, annotations = { ["kubernetes.io/config.mirror"] = "a" } })
+      assert.evicted(plan({ policy = policy, cluster = { nodes[1], nodes[3], tolerant, big } }), "web")
+      assert.held(
+        plan({ policy = policy, cluster = { nodes, tolerant, ballast } }),
+        "web",
+        { by = "landing" }
+      )
+
+      local steering = { steer = true, rules = { { use = "drain", fit = "other" } } }
+      local steered = plan({ policy = steering, cluster = { nodes, tolerant, ballast } })
+      assert.evicted(steered, "web")
+    assert.equal("new", steered.evictions[1].destination)
+    end
+  )
 end)

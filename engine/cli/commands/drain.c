@@ -70,6 +70,8 @@ static bool drain(struct session *session, struct error *error) {
         return error_set(
             error, ERROR_INPUT,
             "the policy has dry_run: true, so it empties no node; add --dry-run, or remove the key");
+    /* The webhook is an installation's, which needs time to hear of a move, as a standby does. */
+    options.run.elects = policy_read(options.policy).steers_exactly;
     return drain_run(&options, error);
 }
 
