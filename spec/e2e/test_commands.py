@@ -165,7 +165,7 @@ class PlanTest(CommandTest):
         plan = self.report("plan", *FILES)
         self.assertEqual(list(plan), ["now", "evictions", "held", "observed", "errors"])
         self.assertEqual([list(row) for row in plan["evictions"] + plan["observed"]], [EVICTION_KEYS] * 4)
-        self.assertEqual(list(plan["held"][0]), ["namespace", "name", "rule", "by", "reason"])
+        self.assertEqual(list(plan["held"][0]), ["namespace", "name", "workload", "rule", "by", "reason"])
 
     def test_the_table_shows_waves_holds_and_a_total(self):
         text = self.ebbtide("plan", *FILES).stdout

@@ -54,12 +54,13 @@ class FileTest(DiffTest):
             "by": "ownerless",
             "reason": plan["held"][0]["reason"],
         }
+        web = {"kind": "ReplicaSet", "name": "web"}
         changes = [
-            {"namespace": "shop", "name": name, "node": "n1", "old": old, "new": new}
-            for name, old, new in [
-                ("debug", held, evicted),
-                ("web-0", evicted, UNPROPOSED),
-                ("web-1", evicted, UNPROPOSED),
+            {"namespace": "shop", "name": name, "node": "n1", "workload": workload, "old": old, "new": new}
+            for name, workload, old, new in [
+                ("debug", None, held, evicted),
+                ("web-0", web, evicted, UNPROPOSED),
+                ("web-1", web, evicted, UNPROPOSED),
             ]
         ]
         self.assertEqual(result, {"now": plan["now"], "changes": changes, "errors": []})

@@ -4,8 +4,9 @@ import json
 import time
 from itertools import pairwise
 
-from support.faults import FIRST, IMPATIENT, LIMIT, FaultTest
+from support.faults import FIRST, LIMIT, REST, FaultTest
 from support.gateway import Answer, Gateway
+from support.moving import STATE
 
 CHUNKED = {"Transfer-Encoding": "chunked"}
 JSON = {"Content-Type": "application/json"}
@@ -104,5 +105,9 @@ class BadProxyTest(FaultTest):
         ]
         self.gateway.meddle = lambda request: faults.pop(0)(request) if request.evicts and faults else None
         self.change_unseen()
-        self.assert_survived(self.start(**IMPATIENT))
-        self.assertEqual(faults, [])
+        daemon = self.start()
+        daemon.wait_for("last eviction", lambda: REST[-1] in self.removed())
+        self.assertEqual((faults, self.sent()), ([], FIRST[:1] + FIRST + REST))
+        # The two pods in doubt would be left alone for minutes.
+        self.lab.api("DELETE", STATE.format("default"))
+        self.assert_survived(daemon)

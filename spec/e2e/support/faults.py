@@ -18,8 +18,6 @@ FIRST, LATE, REST = ["first-0", "first-1"], ["late-0", "late-1"], ["rest-0", "re
 STAY = {"descheduler.alpha.kubernetes.io/prefer-no-eviction": "true"}
 GUEST = {"hypershift.openshift.io/hosted-control-plane": "true"}
 OLD = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
-# For faults that leave an eviction in doubt: the pod is asked for again once the timeout has passed.
-IMPATIENT = {"pacing": {"max_unavailable": "100%", "timeout": "3s"}, "breaker": False}
 STEERING_KEY = "ebbtide/steering"
 
 
