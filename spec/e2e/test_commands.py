@@ -13,7 +13,7 @@ from support.moving import KEEP_STATE, READ
 from support.program import ROOT, ProgramTest, names, start
 
 LIFETIME = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
-EVICTION_KEYS = ["namespace", "name", "uid", "node", "workload", "wave", "rule", "reason"]
+EVICTION_KEYS = ["namespace", "name", "uid", "node", "workload", "wave", "rule", "reason", "method"]
 FILES = ["--policy", "policy.json", "--snapshot", "cluster.json"]
 
 

@@ -25,7 +25,7 @@ LIFETIME = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
 BUCKETS = [str(bound) for bound in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500)]
 EVICTED = "descheduler_pods_evicted_total"
 MANUAL = (ROOT / "docs/daemon.md").read_text()
-EVICTION_KEYS = {"namespace", "name", "uid", "node", "workload", "wave", "rule", "reason"}
+EVICTION_KEYS = {"namespace", "name", "uid", "node", "workload", "wave", "rule", "reason", "method"}
 
 
 def trusting(authority=None, newest=ssl.TLSVersion.MAXIMUM_SUPPORTED):
@@ -368,7 +368,7 @@ class TellingTest(ServingTest):
             "eviction": ({*EVICTION_KEYS, "destination", "outcome"}, report["evictions"]),
             "landing": ({*EVICTION_KEYS, "destination", "outcome", "landed", "helped"}, report["evictions"]),
             "observed": (EVICTION_KEYS, report["observed"]),
-            "hold": (EVICTION_KEYS - {"wave"} | {"by"}, report["held"]),
+            "hold": (EVICTION_KEYS - {"wave", "method"} | {"by"}, report["held"]),
             "print": ({"rule", "pod", "text"}, None),
             "cycle": ({"cycle", "seconds", "evictions", "held", "errors"}, None),
         }
