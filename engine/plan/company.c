@@ -86,7 +86,7 @@ static void enlist(struct company *company, bool under_way) {
 
 static const char *workload_of(struct planner *planner, const struct member *member) {
     struct move named =
-        member->move ? *member->move : planner_name_move(member->decision->entry, member->pod);
+        member->decision ? planner_name_move(member->decision->entry, member->pod) : *member->move;
     char *key = move_workload_key(&named);
     const char *interned = planner_text(planner, "%s", key);
     free(key);

@@ -634,6 +634,7 @@ describe("a balance rule is dropped with all its moves", function()
     { "plan:move(P.b, { reasn = 'x' })", 'did you mean "reason"?' },
     { "plan:move(P.b, { reason = 1 })", "reason must be a string" },
     { "plan:move(P.b, { accept = true })", "accept must be a function" },
+    { "plan:move(P.b, { independent = 'no' })", "independent must be true or false" },
     { "plan:move(P.b, { to = N.n2 })", "to must be a list of nodes, not a node" },
     { "plan:move(P.b, { to = { 'n2' } })", "to must hold only nodes" },
     { "plan:move(P.b, { to = { n2 = N.n2 } })", "to must be a list of nodes" },
