@@ -35,6 +35,7 @@ struct company {
     struct {
         LIST_OF(enum wave_kind);
     } waves;
+    const struct member *tail; /* from here on, all are of one workload */
     int first, last;
     bool inherits; /* it has moves that are under way */
     bool blind;    /* the rules did not see one of their replacements */
@@ -105,9 +106,12 @@ static void find_ties(struct company *company) {
             (surges ? candidate_new_beside : candidate_new)(planner->model, member->pod, false);
         leeway_ties(planner->model, member->candidate, !is_exact(member), &member->ties);
     }
+    const char *previous = NULL;
     LIST_EACH (member, company) {
         const struct group *group = member->decision ? member->decision->group : NULL;
         const char *workload = workload_of(planner, member);
+        company->tail = workload == previous ? company->tail : member;
+        previous = workload;
         LIST_PUSH(&member->ties, workload);
         LIST_PUSH(&member->effects, workload);
         if (group && value_get(planner->policy.pacing, "last"))
@@ -266,6 +270,12 @@ static void admit_moves_under_way(struct company *company) {
 }
 
 static void admit(struct company *company, const struct member *member) {
+    /* It and all that follow begin waves of their own in any case, so their forecasts can be spared. */
+    if (company->tail && member >= company->tail && company->last > 0 &&
+        earliest_wave(company, member) > company->last) {
+        assign(company, member);
+        return;
+    }
     bool joins = join(company, member);
     if (!joins && company->last >= company->first) {
         disband(company);
