@@ -24,8 +24,12 @@ class SoakTest(ProgramTest):
         def ballast():
             return {"ballast": secrets.token_hex(BALLAST_BYTES // 2)}
 
-        labels = {"doomed": "yes"} if turn % 10 == 0 else None
-        pod = objects.pod(f"churn-{turn}", owner=OWNER, labels=labels, annotations=ballast())
+        owner, labels = OWNER, None
+        if turn % 10 == 0:
+            # In one workload, each would pass for the replacement of the last, and so for a loop.
+            owner, labels = objects.replica_set(f"doomed-{turn}"), {"doomed": "yes"}
+            lab.seed([owner])
+        pod = objects.pod(f"churn-{turn}", owner=owner, labels=labels, annotations=ballast())
         self.assertEqual(lab.api("POST", PODS, pod)[0], 201)
         self.assertEqual(lab.api("PATCH", f"{PODS}/web-0", {"metadata": {"annotations": ballast()}})[0], 200)
         if (turn - 3) % 10:
@@ -34,7 +38,7 @@ class SoakTest(ProgramTest):
     def test_memory_descriptors_and_children_stay_level(self):
         lab = self.enterContext(Lab([objects.node("n1"), *objects.with_pods(OWNER)], kubelet=True))
         self.write("mine.lua", RULE % 0)
-        policy = self.write("policy.json", objects.policy({"use": "./mine.lua"}, pacing=False))
+        policy = self.write("policy.json", objects.policy({"use": "./mine.lua"}, pacing=False, breaker=False))
         flags = ["--interval", "1ms", "--log-format", "json", "-o", "json", "--kubeconfig", lab.kubeconfig]
         # The sanitizer would hold on to freed memory.
         daemon = Daemon(self, "run", "--policy", policy, *flags, env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
