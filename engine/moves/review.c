@@ -11,6 +11,7 @@
 enum {
     FRESH_SECONDS = 5,
     WITNESS_SECONDS = 60,
+    REQUEST_SECONDS = 60,  /* after which the API server gives a request up */
     FORGIVEN_RESTARTS = 2, /* that a replacement may have had when it is first seen available */
     PROBATION_SECONDS = 10 * 60,
     DAY = 24 * 3600,
@@ -258,7 +259,8 @@ static void judge_held(struct reviewer *reviewer, struct move *move) {
 
 static void judge_awaited(struct reviewer *reviewer, struct move *move) {
     if (!move->left && stays(replacements_old_pod(reviewer->snapshot, move))) {
-        if (reviewer->now >= move->deadline && !is_migrating(reviewer, move))
+        bool lost = move->outcome == OUTCOME_FAILED && reviewer->now >= move->sent_at + REQUEST_SECONDS;
+        if ((lost || reviewer->now >= move->deadline) && !is_migrating(reviewer, move))
             step(reviewer, move, (struct move_event){.kind = EVENT_STAYED});
         return;
     }

@@ -65,7 +65,7 @@ describe("drain", function()
       local steering = { steer = true, rules = { { use = "drain", fit = "other" } } }
       local steered = plan({ policy = steering, cluster = { nodes, tolerant, ballast } })
       assert.evicted(steered, "web")
-    assert.equal("new", steered.evictions[1].destination)
+      assert.equal("new", steered.evictions[1].destination)
     end
   )
 end)

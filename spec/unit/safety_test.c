@@ -113,6 +113,26 @@ static void an_unready_pod_is_missed_where_no_controller_counts(void **state) {
     state_clear(&kept);
 }
 
+static void an_eviction_that_was_lost_is_made_again_after_a_minute(void **state) {
+    struct scene *scene = *state;
+    scene->settings.faults.lost_request = 0.5;
+    add_services(scene, 1, "0");
+    for (scene->settings.seed = 1;
+         scene->report.evictions.count == 0 || count_ready(model_truth(scene->model), NULL, NULL) == 0 ||
+         !count_spent(&scene->report);
+         scene->settings.seed++) {
+        if (scene->model)
+            model_free(scene->model);
+        scene->model = NULL;
+        run(scene, OLD);
+    }
+    assert_outcomes(scene, "aa-0 failed");
+    model_settings(scene->model)->faults.lost_request = 0;
+    assert_int_equal(evictions_of(scene, OLD), 0);
+    model_idle(scene->model, MINUTE);
+    assert_int_equal(evictions_of(scene, OLD), 1);
+}
+
 static void without_the_breaker_all_go(void **state) {
     struct scene *scene = *state;
     scene->settings.faults.never_starts = 1;
@@ -368,6 +388,7 @@ int main(void) {
         SCENE_TEST(a_scale_down_is_no_recovery),
         SCENE_TEST(a_policy_that_only_empties_nodes_probes_too),
         SCENE_TEST(an_unready_pod_is_missed_where_no_controller_counts),
+        SCENE_TEST(an_eviction_that_was_lost_is_made_again_after_a_minute),
         SCENE_TEST(without_the_breaker_all_go),
         SCENE_TEST(slow_start_grows_and_changes_no_wave_number),
         SCENE_TEST(one_broken_workload_stops_no_other),
