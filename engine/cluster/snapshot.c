@@ -131,7 +131,7 @@ static uint32_t hash_of(struct identity identity) {
 }
 
 static const struct value *object_in(const struct snapshot_kind *kind, const struct slot *slot) {
-    return slot->position ? kind->objects.items[slot->position - 1] : NULL;
+    return slot->position && kind->objects.items ? kind->objects.items[slot->position - 1] : NULL;
 }
 
 /* The object's slot, or the empty one where it belongs. */

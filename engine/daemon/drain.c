@@ -87,7 +87,7 @@ static bool foresee(struct drain *drain, struct error *error) {
 
 static bool judge_dry_run(const struct drain *drain, struct error *error) {
     LIST_EACH (hold, &drain->left.held)
-        if (survey_lasts(drain->policy, hold))
+        if (hold->lasts || survey_lasts(drain->policy, hold))
             return error_set(error, ERROR_FAILED, "the drain would be blocked; nothing was changed");
     return true;
 }

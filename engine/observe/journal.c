@@ -47,9 +47,8 @@ void journal_steering(struct log *log, const struct move *move) {
 }
 
 void journal_surge(struct log *log, const struct move *move) {
-    write_line(log, facts_of("surge", move),
-               "wave %d: starting the replacement of %s/%s, which goes on serving on %s", move->wave,
-               move->namespace, move->name, node_of(move));
+    write_line(log, facts_of("surge", move), "wave %d: starting a replacement; %s/%s goes on serving on %s",
+               move->wave, move->namespace, move->name, node_of(move));
 }
 
 void journal_eviction(struct log *log, const struct move *move) {

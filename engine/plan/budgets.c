@@ -130,6 +130,9 @@ struct refusal budgets_check(struct planner *planner, struct decision *decision)
     if (!budget || is_migrated_past(pod, budget) || (!pod->ready && lets_unready_go(budget)) ||
         (decision->surge.chosen && lets_surge_go(budget)))
         budget = NULL;
+    decision->lasts = budget && !lane_has_room(&budget->lane) && !is_stale(budget) &&
+                      status_of(budget, "expectedPods") > 0 &&
+                      status_of(budget, "desiredHealthy") >= status_of(budget, "expectedPods");
     if (budget && !lane_has_room(&budget->lane))
         return (struct refusal){"disruption-budget", planner_text(planner, "the budget %s %s", budget->name,
                                                                   why_full(planner, budget))};

@@ -94,7 +94,8 @@ struct refusal departures_check(struct planner *planner, struct decision *decisi
         return (struct refusal){"background-eviction",
                                 "another controller is carrying out its eviction already"};
     if (map_get_address(&planner->departures.inherited, decision->pod))
-        return (struct refusal){"run", "another run has begun to evict it"};
+        return (struct refusal){"run",
+                                "another run has begun to move it; if that has died, this ends within 30s"};
     if (decision->pod->held)
         return (struct refusal){"run", "it is held while its replacement starts"};
     return (struct refusal){0};

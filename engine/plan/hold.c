@@ -15,6 +15,7 @@ const struct record_field hold_fields[] = {
     {FIELD(loop, RECORD_VALUE)},
     {FIELD(obstacle, RECORD_TEXT)},
     {FIELD(limit, RECORD_CHOICE), .names = policy_limit_keys},
+    {FIELD(lasts, RECORD_FLAG)},
     {FIELD(waits, RECORD_FLAG)},
     {0},
 };

@@ -46,6 +46,7 @@ struct hold {
     const struct value *loop; /* the entries of a loop that this plan has found, or NULL */
     const char *obstacle; /* the same for all that one limit or budget holds of entries that act; else NULL */
     enum limit_scope limit; /* if that is a limit */
+    bool lasts;             /* a budget holds it that allows nothing even when all its pods are healthy */
     bool waits;             /* it may yet go, once its group has recovered from this run */
 };
 

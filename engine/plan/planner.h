@@ -46,7 +46,7 @@ struct decision {
     enum limit_scope limit;
     double until;
     const struct value *loop;
-    bool waits;
+    bool lasts, waits;
     /* What it takes a place in, if anything. */
     struct group *group;
     struct budget *budget;

@@ -54,7 +54,7 @@ static void brief_for_run(struct planner *planner, const struct decision *decisi
             deployment->name, VALUE_TEXT(deployment->object, "metadata", "uid"), true);
         move->drops_hash = deployment_pod_spreads(pod, true);
     }
-    if (pacing_lane(decision))
+    if (group && !decision->surge.chosen)
         move->group = (struct move_lane){group->name, .down = (int)group->down, .sound = (int)group->sound};
     if (decision->budget && pod->controller)
         move->budget =
@@ -131,6 +131,7 @@ static void write_hold(FILE *out, const struct planner *planner, const struct de
                         .rule = entry->name,
                         .workload = planner_name_move(held->entry, held->pod).workload,
                         .until = held->until,
+                        .lasts = held->lasts,
                         .by = held->refusal.by,
                         .reason = held->refusal.reason};
     if (planner->input->run) {

@@ -119,8 +119,7 @@ static const char *why_not(struct planner *planner, const struct pod *pod, struc
     struct quota_room room = quotas_room_for(planner->cluster, pod);
     struct allowance *allowance = allowance_of(planner, pod->namespace->name);
     if (room.pods == 0 && !allowance->busy)
-        return planner_text(planner, "the quota %s has too little %s left for a second pod", room.quota,
-                            room.key);
+        return planner_text(planner, "the quota %s has no room for a second pod (%s)", room.quota, room.key);
     surge->quota_room = room.pods;
     surge->lanes[0] = &headroom_of(planner, pod)->lane;
     surge->lanes[1] = room.quota ? &allowance->lane : NULL;

@@ -160,7 +160,7 @@ static void window_row(const struct page *page, struct table *table, const struc
 
 static void move_row(const struct page *page, struct table *table, const struct value *row) {
     const char *replacement = VALUE_TEXT(row, "replacement"), *detail = VALUE_TEXT(row, "detail");
-    const char *waits = value_is_text(value_get(row, "phase"), "recorded") ? "about to be evicted"
+    const char *waits = value_is_text(value_get(row, "phase"), "recorded") ? "about to be moved"
                                                                            : "waiting for a replacement";
     TABLE_ROW(table, {workload_text(table, row), STYLE_NAME}, {value_get_text(row, "name"), STYLE_PLAIN},
               {value_get_text(row, "rule"), STYLE_PLAIN},

@@ -62,6 +62,8 @@ convert = function(declared)
   declared = type(declared) == "table" and declared or { type = declared or "any" }
   local container = containers[declared.type]
   local converted = container and container(declared) or plain_types[declared.type] or { type = "string" }
+  local word = (declared.pattern or ""):match("^%^(%a+)%$$")
+  converted = word and { const = word } or converted
   return tables.merged(
     converted,
     { minimum = declared.min, maximum = declared.max, description = declared.doc }

@@ -37,7 +37,7 @@ local open_classes = [[
 ---@field reason string? # Why the pod should move; by default the rule's summary.
 ---@field to ebbtide.Node[]? # Where it may help; by default `plan.nodes`.
 ---@field accept (fun(node: ebbtide.Node): any, string?)? # Whether it helps there, asked with the move made.
----@field independent boolean? # Whether those nodes help wherever the pods of other workloads land, so that more moves can share a wave.
+---@field independent boolean? # Whether they help wherever other workloads' pods land.
 
 ---@class ebbtide.spec.Result
 ---@field evictions table[]

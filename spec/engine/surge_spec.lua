@@ -175,7 +175,7 @@ describe("a pod that cannot surge", function()
     { "Deployment web is paused", { spec = { paused = true } } },
     { "Deployment web is rolling out", {}, other_set(1) },
     { "its claim data is ReadWriteOnce", { template = { claims = { "data" } } }, claim("ReadWriteOnce") },
-    { "the quota team has too little pods left", {}, quota({ pods = "2" }, { pods = "2" }) },
+    { "the quota team has no room for a second pod (pods)", {}, quota({ pods = "2" }, { pods = "2" }) },
     { "no node would take its replacement while it runs", { template = { cpu = "3" } } },
     { "no node would take its replacement while it runs", { template = { spec = with_port } } },
     { "no node would take its replacement while it runs", { template = { spec = apart(hostname) } } },
