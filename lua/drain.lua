@@ -48,7 +48,10 @@ local function blocks_of(entries)
     elseif entry.kind == "protect" then
       blocks[entry.name] = {
         lasts = not ebbtide.contains(passing, entry.use),
-        mend = ("--disable %s lifts it"):format(entry.name),
+        mend = ("--disable %s lifts it%s"):format(
+          entry.name,
+          entry.use == "lone-replica" and ", at the cost of an outage" or ""
+        ),
       }
     end
   end

@@ -195,6 +195,13 @@ double replacements_available_at(const struct snapshot *snapshot, const struct m
     return at_once ? 0 : at;
 }
 
+const char *replacements_trouble(const struct snapshot *snapshot, const struct move *move) {
+    VALUE_EACH (container, VALUE_PATH(replacements_new_pod(snapshot, move), "status", "containerStatuses"))
+        if (VALUE_TEXT(container, "state", "waiting", "reason"))
+            return VALUE_TEXT(container, "state", "waiting", "reason");
+    return NULL;
+}
+
 int replacements_restarts(const struct value *pod) {
     double count = 0;
     VALUE_EACH (container, VALUE_PATH(pod, "status", "containerStatuses"))

@@ -229,13 +229,10 @@ static void become_whole(struct reviewer *reviewer, struct move *move) {
 }
 
 static const char *lateness(const struct reviewer *reviewer, const struct move *move) {
-    const char *cause = NULL;
+    const char *cause = replacements_trouble(reviewer->snapshot, move);
     struct units_text patience = duration_format(move->patience);
     if (!move->replacement)
         return kept(reviewer, text_format("no replacement got a node within %s", patience.text));
-    VALUE_EACH (container,
-                VALUE_PATH(replacements_new_pod(reviewer->snapshot, move), "status", "containerStatuses"))
-        cause = cause ? cause : VALUE_TEXT(container, "state", "waiting", "reason");
     return kept(reviewer, text_format("its replacement %s was not %s within %s%s%.60s%s", move->replacement,
                                       move->baseline.min_ready ? "available" : "Ready", patience.text,
                                       cause ? " (" : "", cause ? cause : "", cause ? ")" : ""));

@@ -253,6 +253,16 @@ static void tell_outcome(struct run *run, const struct move *move) {
     tell(run, NEWS_OUTCOME, move, NULL);
 }
 
+/* The undoing deletes the replacement, and with it the evidence. */
+static void tell_of_lateness(struct run *run, struct move *move) {
+    const char *trouble = replacements_trouble(run->world->snapshot, move);
+    char *text = move->landed ? text_format("it was on %s%s%.60s", move->landed, trouble ? ", in " : "",
+                                            trouble ? trouble : "")
+                              : text_copy("it got no node");
+    ledger_add_detail(&run->ledger, move, text);
+    free(text);
+}
+
 /* One set of taints may serve several moves. */
 static bool needs_taints(const struct run *run) {
     LIST_EACH (move, &run->ledger.report.evictions)
@@ -280,6 +290,8 @@ void run_step(struct run *run, struct move *move, struct move_event event) {
         run_evict(run, move, NULL);
     else if (actions & DO_EVICT)
         evict_held(run, move);
+    if ((actions & DO_RELEASE) && move->late && event.kind == EVENT_TIME)
+        tell_of_lateness(run, move);
     if (actions & DO_RELEASE)
         release(run, move);
     if ((actions & DO_LOWER_TAINTS) && !needs_taints(run))

@@ -55,6 +55,8 @@ static void a_replacement_that_never_comes_is_undone_and_counts_for_the_breaker(
     add_web(scene, "01");
     run(scene, SURGE);
     assert_outcomes(scene, "web-0 undone");
+    assert_true(text_glob("its replacement was not available in time; it was on n?",
+                          scene->report.evictions.items[0].detail));
     assert_hold(scene, 0, "web-1 back-off: a surge of Deployment web had to be undone; *");
     assert_as_it_was(scene, 2);
     struct state kept = state_in(scene->model);

@@ -88,7 +88,7 @@ const struct command command_pause = {
     .summary = "Stop all evictions, of a daemon or a CronJob alike",
     .description =
         "It holds within two seconds, for every process that shares the state. Replacements that are on\n"
-        "their way are still followed. It fails if it finds no installation.",
+        "their way are still followed. A drain goes on. It fails if it finds no installation.",
     .examples = "ebbtide pause --for 4h --reason \"spring sale\"\n"
                 "ebbtide pause --state-namespace ebbtide",
     .flags = FLAGS_OF_SERVER | TAKES(STATE_NAMESPACE) | TAKES(FOR) | TAKES(REASON),
