@@ -159,11 +159,6 @@ bool candidate_meets_old_pod(const struct candidate *candidate) {
     return candidate->meets_old_pod;
 }
 
-struct placement_spot candidate_vacated(const struct candidate *candidate) {
-    return (struct placement_spot){.node = candidate->migrates ? candidate->pod->node : NULL,
-                                   .ghost = candidate->beside ? candidate->pod->node : NULL};
-}
-
 bool candidate_is_pinned(const struct candidate *candidate) {
     return candidate->pinned_node != NULL;
 }

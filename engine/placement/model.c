@@ -205,3 +205,8 @@ void model_close(struct placement *model) {
     free(model->nodes);
     free(model->pods);
 }
+
+struct placement_spot candidate_vacated(const struct candidate *candidate) {
+    return (struct placement_spot){.node = candidate->migrates ? candidate->pod->node : NULL,
+                                   .ghost = candidate->beside ? candidate->pod->node : NULL};
+}

@@ -457,7 +457,7 @@ class ClusterTest(CommandTest):
                 self.write("policy.json", objects.policy(LIFETIME, dry_run=dry_run))
                 rows = self.report("run", *self.live, *flags)["evictions"]
                 self.assertEqual(
-                    [(list(row)[:9], row["outcome"]) for row in rows],
+                    [(list(row)[:10], row["outcome"]) for row in rows],
                     [([*EVICTION_KEYS, "outcome"], "dry-run")] * 2,
                 )
                 self.assertIn(

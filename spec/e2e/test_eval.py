@@ -44,11 +44,14 @@ class FileTest(ProgramTest):
     def test_no_guard_budget_or_phase_hides_a_pod(self):
         self.assertEqual(names(self.eval("true")["matches"]), EVERY_POD)
         (row,) = self.eval("not pod.node")["matches"]
-        self.assertEqual(row, {"namespace": "shop", "name": "waiting", "node": None, "value": True})
+        self.assertEqual(
+            row, {"namespace": "shop", "name": "waiting", "node": None, "workload": None, "value": True}
+        )
 
     def test_looking_into_the_node_of_an_unscheduled_pod_skips_that_pod(self):
         result = self.eval(EXAMPLE, "--now=2026-01-15T12:00:00Z")
         match = {"namespace": "shop", "name": "web-1", "node": "n1", "value": "spot"}
+        match["workload"] = {"kind": "ReplicaSet", "name": "web"}
         self.assertEqual(
             result, {"now": "2026-01-15T12:00:00Z", "pods": 5, "skipped": 1, "matches": [match], "errors": []}
         )
