@@ -117,7 +117,9 @@ class AsJudgedTest(program.ProgramTest):
         self.gateway.requests.clear()
 
     def run_once(self, status=0):
-        policy = objects.policy({"use": "./mine.lua", "match": {"namespaces": [self.namespace]}})
+        policy = objects.policy(
+            {"use": "./mine.lua", "match": {"namespaces": [self.namespace]}}, breaker=False
+        )
         flags = ["--policy", self.write("policy.json", policy), "--kubeconfig", self.gateway.kubeconfig]
         done = self.ebbtide("run", "-o", "json", *flags, status=status)
         self.log, self.rows = done.stderr, json.loads(done.stdout)["evictions"]
