@@ -23,7 +23,7 @@ rules:
   - use: staged-update
   # A better balance is not worth an outage, or a start that is cut short.
   - use: lone-replica
-    lifted_by_surge: true
     match: {rule_kind: balance}
+    lifted_by_surge: true
   - use: unready
     match: {rule_kind: balance}

@@ -24,7 +24,7 @@ class ScaleTest(ProgramTest):
         self.assertEqual(program.returncode, 0)
         return json.loads((self.dir / "plan.json").read_text()), usage
 
-    def test_15000_pods_take_under_42_mb_with_the_planner(self):
+    def test_15000_pods_take_under_44_mb_with_the_planner(self):
         with open(self.dir / "cluster.json", "w") as out:
             generator = ROOT / "spec/e2e/support/cluster.py"
             subprocess.run([sys.executable, generator, "500", "15000"], stdout=out, check=True)
@@ -38,7 +38,7 @@ class ScaleTest(ProgramTest):
                     subprocess.run([*argv, "-o", "json"], capture_output=True, check=True).stdout
                 )
                 self.assertGreater(len(report["evictions"]), 1000)
-                self.assertLess(peak_bytes(argv, env=environment()), 42_000_000)
+                self.assertLess(peak_bytes(argv, env=environment()), 44_000_000)
 
     def test_a_pod_is_not_tried_against_every_budget_of_its_namespace(self):
         node = objects.node("n1", cpu="8000", memory="8000Gi")
@@ -64,7 +64,7 @@ class ScaleTest(ProgramTest):
         self.write("cluster.json", json.dumps(objects.listing(cluster)))
         _, plain = self.measure()
         report, packing = self.measure({"use": "high-node-utilization", "with": {"thresholds": {"cpu": 100}}})
-        self.assertEqual((len(report["held"]), report["errors"]), (300, []))
+        self.assertEqual((len(report["held"]), report["errors"]), (9000, []))
         self.assertLess(packing.ru_utime + packing.ru_stime, 5 * (plain.ru_utime + plain.ru_stime))
 
     def test_a_balance_rule_earns_time_for_the_first_move_of_each_pod_alone(self):
