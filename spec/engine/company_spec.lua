@@ -14,7 +14,7 @@ describe("moves side by side", function()
   ---One pod on `from`, which helps on the nodes that `to` names.
   local function app(name, from, to, template)
     template = template or {}
-    template.cpu, template.annotations = template.cpu or "100m", { to = to }
+    template.cpu, template.annotations = template.cpu or "100m", { to = (to:gsub(" ", "-")) }
     return workload({
       name = name,
       nodes = { from, "home" },
