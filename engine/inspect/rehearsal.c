@@ -91,6 +91,7 @@ static const struct value *make_plan(struct value_pool *pool, const struct value
         struct plan_input input = {.snapshot = snapshot,
                                    .policy = value_get(request, "policy"),
                                    .now = value_integer(value_get(request, "now"), usual),
+                                   .origins = value_get(request, "origins"),
                                    .explain = VALUE_TEXT(request, "explain"),
                                    .watchdog = setting->watchdog,
                                    .coverage = setting->coverage};

@@ -102,6 +102,8 @@ static void hear_of(struct loop *loop, const struct value *object) {
         text_equal(kind, "Pod") ? replacements_meet(&run->replacements, object, &event) : NULL;
     if (move)
         run_step(run, move, event);
+    if (move && move->replacement_uid)
+        gates_check_landing(run, move);
     loop->survey_due =
         loop->survey_due || (text_equal(kind, "Node") && steering_is_concerned(&run->steering, object));
     loop->changed = loop->changed ||

@@ -74,6 +74,12 @@ void gates_meet(struct run *run, const struct value *pod) {
                                                 .answered = on_nominated, .context = run});
 }
 
+/* Its time alone does not tell a replacement from a sibling of the same second. */
+void gates_check_landing(struct run *run, struct move *move) {
+    if (move->exact && !move->nominated && !map_get(&run->gated_pods, move->replacement_uid))
+        note_dead_webhook(run, move);
+}
+
 bool gates_are_awaited(const struct run *run) {
     LIST_EACH (move, &run->ledger.report.evictions)
         if (move->exact && !move->nominated && move->phase == MOVE_EVICTED)

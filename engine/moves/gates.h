@@ -7,6 +7,9 @@
 /* For each pod that has changed, before replacements_meet(). */
 void gates_meet(struct run *run, const struct value *pod);
 
+/* For a move whose replacement has just got its node. */
+void gates_check_landing(struct run *run, struct move *move);
+
 /* Whether a move of this run has yet to see its replacement gated. */
 bool gates_are_awaited(const struct run *run);
 

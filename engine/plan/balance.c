@@ -220,6 +220,11 @@ static void list_origins(struct balance *balance) {
         *map_place_address(&listed, node) = node;
         LIST_PUSH(&balance->public.origins, node);
     }
+    VALUE_EACH (name, planner->input->origins) {
+        struct node *node = map_get(&planner->cluster->node_map, value_text_or(name, ""));
+        if (node && node->object)
+            LIST_PUSH(&balance->public.origins, node);
+    }
     map_clear(&listed, NULL);
 }
 

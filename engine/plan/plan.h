@@ -27,11 +27,12 @@ struct plan_input {
     const struct snapshot *snapshot;
     const struct value *policy;
     int64_t now;
-    const struct state *state;  /* NULL for none. Back-offs are read from the snapshot. */
-    const struct plan_run *run; /* NULL outside a run */
-    const char *explain;        /* "NAMESPACE/POD" to gather `verdicts` for, or NULL */
-    struct pulse *pulse;        /* beats during planning, which fails once it is cancelled; or NULL */
-    bool timed;                 /* gather `timings` */
+    const struct state *state;   /* NULL for none. Back-offs are read from the snapshot. */
+    const struct plan_run *run;  /* NULL outside a run */
+    const struct value *origins; /* for a spec: the names of the nodes that a run set out from, or NULL */
+    const char *explain;         /* "NAMESPACE/POD" to gather `verdicts` for, or NULL */
+    struct pulse *pulse;         /* beats during planning, which fails once it is cancelled; or NULL */
+    bool timed;                  /* gather `timings` */
     /* Only a caller that is a watched child itself sets this, to plan without another process. */
     struct watchdog *watchdog;
     struct script_coverage *coverage; /* with `watchdog`: where to count the lines that ran, or NULL */

@@ -109,6 +109,7 @@ function host.api() end
 ---@field files string[]? snapshot files, read before `objects`
 ---@field now integer? by default the time of a saved snapshot, else `default_now`
 ---@field default_now integer
+---@field origins string[]? the nodes that rules get as `plan.origins`
 ---@field live boolean? as if the objects came from an API server
 ---@field explain string? "NAMESPACE/POD"
 

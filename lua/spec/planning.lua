@@ -145,6 +145,7 @@ function planning.request(given, place)
     now = given.now and shape.check(given.now, "time", place:at("now")),
     default_now = default_now,
     live = given.live,
+    origins = given.state and given.state.origins,
   }
   if given.cluster or given.state then
     local setting = given.snapshot and planning.run(request)

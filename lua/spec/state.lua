@@ -11,6 +11,7 @@ state.shape = {
   type = "record",
   optional = true,
   fields = {
+    origins = { type = "list", of = "string", optional = true },
     back_offs = {
       type = "list",
       optional = true,

@@ -104,6 +104,7 @@ class ReplyTest(ProgramTest):
                     "wave": 1,
                     "rule": "mine",
                     "reason": "unwanted",
+                    "method": "evict",
                     "outcome": "evicted",
                 }
             ],

@@ -27,6 +27,45 @@ describe("high-node-utilization", function()
     assert.moved(result, "a-1", { reason = "a is idle, at 20% of its cpu, and can be emptied" })
   end)
 
+  describe("in a later plan of a run", function()
+    local function later(more, ...)
+      return plan({
+        rule = "high-node-utilization",
+        with = { thresholds = with.thresholds, onto_idle = more },
+        steer = true,
+        state = { origins = { "a" } },
+        cluster = { ... },
+      })
+    end
+
+    it("empties only the nodes that the run set out to empty", function()
+      for _, onto_idle in ipairs({ true, false }) do
+        local result = later(onto_idle, busy("a", 2), busy("b", 1), busy("c", 5))
+        assert.evicts_exactly(result, { "a-1" })
+        assert.held(result, "b-1", { reason = "b is idle, but this run did not set out to empty it" })
+      end
+    end)
+
+    it("still says what else keeps an idle node", function()
+      local guarded = pod({
+        name = "kept",
+        node = "b",
+        cpu = 1,
+        annotations = { ["karpenter.sh/do-not-disrupt"] = "true" },
+      })
+      local result = plan({
+        policy = {
+          rules = { { use = "high-node-utilization", with = with } },
+          steer = true,
+          disable = { "lone-replica" },
+        },
+        state = { origins = { "a" } },
+        cluster = { busy("a", 1), busy("b"), guarded, busy("c", 5) },
+      })
+      assert.held(result, "kept", { by = "opt-out" })
+    end)
+  end)
+
   it("leaves a node alone if one of its pods has no place", function()
     local result = packed(busy("a", 1, 2), busy("b", 8))
     assert.evicts_exactly(result, {})

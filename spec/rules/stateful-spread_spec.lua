@@ -22,6 +22,17 @@ describe("stateful-spread", function()
     assert.layout(result, { n1 = 2, n2 = 2, n3 = 2 })
   end)
 
+  it("keeps a later entry from making an even database uneven", function()
+    local source = "return { balance = function(_, _, plan) plan:move(plan.pods[1]) end }"
+    local result = plan({
+      policy = { rules = { { use = "stateful-spread" }, { use = "mine.lua" } }, steer = true },
+      files = { ["mine.lua"] = source },
+      cluster = { nodes, set("db", { "n1", "n2", "n3" }) },
+    })
+    assert.evicts_exactly(result, {})
+    assert(result.held[1].reason:find("undo the work of stateful-spread", 1, true), result.held[1].reason)
+  end)
+
   it("leaves a Deployment alone", function()
     assert.evicts_exactly(run(set("web", { "n1", "n1", "n1" }, "Deployment")), {})
   end)
