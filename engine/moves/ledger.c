@@ -10,10 +10,9 @@ void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const c
                                     .known_pods = &ledger->known_pods,
                                     .shown = &ledger->shown,
                                     .own_pod = own_pod ? ledger_text(ledger, own_pod) : NULL};
-    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    struct value_list pods = snapshot_peek(snapshot, "v1/Pod");
     for (size_t i = 0; i < pods.count; i++)
         *map_place(&ledger->known_pods, value_get_text(value_get(pods.items[i], "metadata"), "uid")) = ledger;
-    free(pods.items);
 }
 
 const char *ledger_text(struct ledger *ledger, const char *text) {

@@ -92,7 +92,7 @@ static void cheapen_replacement(struct mending *mending, const struct value *hel
 
 struct leftovers leftovers_mend(struct world *world, const struct keeper *keeper) {
     struct mending mending = {world, .keeper = keeper};
-    struct value_list pods = snapshot_list(world->snapshot, "v1/Pod"), dead = {0};
+    struct value_list pods = snapshot_peek(world->snapshot, "v1/Pod"), dead = {0};
     LIST_EACH (pod, &pods) {
         if (!marks_is_held(*pod) && !marks_is_gated(*pod))
             continue;
@@ -104,7 +104,6 @@ struct leftovers leftovers_mend(struct world *world, const struct keeper *keeper
     LIST_EACH (pod, &dead)
         if (marks_is_held(*pod))
             cheapen_replacement(&mending, *pod, &pods);
-    free(pods.items);
     map_clear(&mending.cheapened, NULL);
     world->listening = false;
     await_answers(&mending);

@@ -165,14 +165,13 @@ static bool is_unwanted(const struct snapshot *snapshot, const struct move *move
     int64_t wanted = value_integer(VALUE_PATH(owner, "spec", "replicas"), -1);
     if (wanted < 0 || wanted >= move->replicas)
         return false;
-    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
+    struct value_list pods = snapshot_peek(snapshot, "v1/Pod");
     for (size_t i = 0; i < pods.count; i++) {
         const struct value *pod = pods.items[i];
         wanted -= text_equal(VALUE_TEXT(controllers_reference(pod), "uid"), metadata(owner, "uid")) &&
                   VALUE_PATH(pod, "spec", "nodeName") && !metadata(pod, "deletionTimestamp") &&
                   !pod_has_finished(pod);
     }
-    free(pods.items);
     return wanted <= 0;
 }
 

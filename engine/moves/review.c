@@ -139,10 +139,11 @@ static void meet_pods(struct reviewer *reviewer) {
         else
             since = fmin(since, move_replaced_since(move));
     }
-    struct value_list pods =
-        namespaces.count ? snapshot_list(reviewer->snapshot, "v1/Pod") : (struct value_list){0};
-    LIST_KEEP(&pods, map_get(&namespaces, value_get_text(value_get(*item, "metadata"), "namespace")) &&
-                         controllers_reference(*item));
+    struct value_list all = snapshot_peek(reviewer->snapshot, "v1/Pod"), pods = {0};
+    for (size_t i = 0; i < all.count && namespaces.count > 0; i++)
+        if (map_get(&namespaces, value_get_text(value_get(all.items[i], "metadata"), "namespace")) &&
+            controllers_reference(all.items[i]))
+            LIST_PUSH(&pods, all.items[i]);
     if (pods.count > 1)
         qsort(pods.items, pods.count, sizeof(const struct value *), compare_oldest_first);
     LIST_EACH (pod, &pods)
