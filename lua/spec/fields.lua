@@ -74,6 +74,7 @@ fields.node = record({
   zone = text,
   ready = flag,
   cordoned = flag,
+  cordoned_by = text,
   taints = { type = "list", of = taint, optional = true },
   cpu = amount,
   memory = amount,

@@ -12,6 +12,7 @@ local api_versions = {
 }
 
 local hostname_label, zone_label = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
+local cordon_mark = "ebbtide/cordoned-by"
 
 local hour, month = 3600, 30 * 86400
 
@@ -120,7 +121,10 @@ function objects.node(given, now)
   )
   node.metadata.labels =
     tables.merged({ [hostname_label] = given.name, [zone_label] = given.zone }, given.labels or {})
-  node.spec = { unschedulable = given.cordoned or nil, taints = given.taints }
+  if given.cordoned_by then
+    node.metadata.annotations = tables.merged({ [cordon_mark] = given.cordoned_by }, given.annotations or {})
+  end
+  node.spec = { unschedulable = given.cordoned or given.cordoned_by and true, taints = given.taints }
   node.status = {
     allocatable = allocatable,
     capacity = allocatable,

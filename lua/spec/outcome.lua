@@ -13,24 +13,50 @@ local wording = require("wording")
 local Outcome = {}
 Outcome.__index = Outcome
 
-local public_lists = { "evictions", "held", "observed", "idle", "errors", "prints" }
+local public_lists = {
+  "evictions",
+  "held",
+  "observed",
+  "idle",
+  "errors",
+  "prints",
+  "cordons",
+  "uncordons",
+  "savings",
+  "staying",
+}
 
+---@param result table
 ---@param key any
-local function refuse_field(_, key)
-  Place.of_caller(""):refuse("a plan has no field %s; %s", wording.show(key), wording.mend(key, public_lists))
+local function refuse_field(result, key)
+  local mend = wording.mend(key, tables.keys(result))
+  Place.of_caller(""):refuse("a plan has no field %s; %s", wording.show(key), mend)
 end
 
----@param items table[]
----@return table[] # a copy that the spec may change, with nil for null
-local function public_copy(items)
-  local copies = {}
-  for index, item in ipairs(items) do
-    copies[index] = {}
-    for key, value in next, item do
-      copies[index][key] = value ~= host.null and value or nil
-    end
+---@param value any
+---@return any # a copy that the spec may change, with nil for null
+local function public_copy(value)
+  if value == host.null then
+    return nil
+  elseif type(value) ~= "table" then
+    return value
   end
-  return copies
+  local copy = {}
+  for key, member in next, value do
+    copy[key] = public_copy(member)
+  end
+  return copy
+end
+
+---@param rows { node: string }[]
+---@return string[] sorted
+local function nodes_of(rows)
+  local names = {}
+  for index, row in ipairs(rows) do
+    names[index] = row.node
+  end
+  table.sort(names)
+  return names
 end
 
 ---@param given any what the spec passed to `plan`
@@ -40,8 +66,10 @@ function Outcome.new(given, place)
   local request = planning.request(given, place)
   local outcome = { request = request, plan = planning.run(request), place = place, result = {} }
   for _, list in ipairs(public_lists) do
-    outcome.result[list] = public_copy(outcome.plan[list])
+    outcome.result[list] = public_copy(outcome.plan[list] or {})
   end
+  outcome.result.cordoned = nodes_of(outcome.result.cordons)
+  outcome.result.uncordoned = nodes_of(outcome.result.uncordons)
   for _, printed in ipairs(outcome.result.prints) do
     print(("%s: %s%s"):format(printed.rule, printed.pod and printed.pod .. ": " or "", printed.text))
   end
