@@ -183,3 +183,8 @@ int64_t cluster_age(const struct cluster *cluster, const struct value *object) {
     int64_t created = timestamp_of(VALUE_PATH(object, "metadata", "creationTimestamp"), cluster->now);
     return created < cluster->now ? cluster->now - created : 0;
 }
+
+void cluster_close_node(struct cluster *cluster, struct node *node, bool closed) {
+    node->closed = closed;
+    cluster->closings++;
+}

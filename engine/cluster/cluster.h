@@ -33,10 +33,12 @@ struct node {
     const char *name;
     const struct value *object, *labels; /* `object` is NULL if a pod names a node that the snapshot lacks */
     const struct value *taints;
-    size_t index; /* unique, and the position in `nodes` if it has an object */
+    size_t index;            /* unique, and the position in `nodes` if it has an object */
+    const char *cordoned_by; /* the entry, if the cordon is ours */
     bool ready, cordoned;
-    bool alive; /* Ready, or with no such condition. The scheduler ignores this, but pods start nowhere else.
-                 */
+    bool closed; /* cordoned, once the plan's cordons and uncordons are done */
+    bool alive;  /* Ready, or with no such condition. The scheduler ignores this, but pods start nowhere else.
+                  */
     struct amounts allocatable, requested; /* `requested` leaves out finished pods */
     struct pod_list pods;
 };
@@ -76,6 +78,7 @@ struct cluster {
     struct node_list nodes;
     /* `node_map` also has the nodes without an object. Each map owns what it leads to. */
     struct map node_map, namespace_map, controller_map, list_map;
+    size_t closings; /* how often a node's `closed` has changed */
     struct pod *pod_storage;
     struct value_pool *pool; /* for the nodes that had a steering taint, or NULL */
 };
@@ -92,6 +95,9 @@ const struct value_list *cluster_list(struct cluster *cluster, const char *kind,
 
 /* The disruption budgets that select a pod. */
 struct budget_selection cluster_budgets(struct cluster *cluster, const struct pod *pod);
+
+/* Only the plan and the scheduler's model see it. */
+void cluster_close_node(struct cluster *cluster, struct node *node, bool closed);
 
 /* "" if it has none. */
 const char *object_namespace(const struct value *object);

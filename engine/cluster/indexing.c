@@ -1,6 +1,7 @@
 /* Builds a cluster from a snapshot, and frees it. */
 #include "cluster/cluster.h"
 #include "cluster/controllers.h"
+#include "cluster/marks.h"
 #include "cluster/slim.h"
 
 static struct node *node_named(struct cluster *cluster, const char *name) {
@@ -35,7 +36,8 @@ static void add_node(struct cluster *cluster, const struct value *object) {
     node->labels = VALUE_PATH(object, "metadata", "labels");
     node->ready = object_is_ready(object);
     node->alive = node->ready || !object_ready_condition(object);
-    node->cordoned = value_is_true(VALUE_PATH(object, "spec", "unschedulable"));
+    node->cordoned_by = marks_cordoned_by(object);
+    node->closed = node->cordoned = value_is_true(VALUE_PATH(object, "spec", "unschedulable"));
     node->allocatable = amounts_read(allocatable ? allocatable : value_get(status, "capacity"));
     LIST_PUSH(&cluster->nodes, node);
 }

@@ -17,3 +17,9 @@ bool marks_may_gate(const struct value *pod, const char *namespace) {
            !text_starts_with(namespace, "openshift-") &&
            !value_is_text(VALUE_PATH(pod, "metadata", "labels", "app.kubernetes.io/name"), "ebbtide");
 }
+
+const char *marks_cordoned_by(const struct value *node) {
+    return value_is_true(VALUE_PATH(node, "spec", "unschedulable"))
+               ? VALUE_TEXT(node, "metadata", "annotations", MARK_CORDONED_BY)
+               : NULL;
+}

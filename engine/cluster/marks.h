@@ -1,4 +1,4 @@
-/* What ebbtide leaves on a pod while it moves it. */
+/* What ebbtide leaves on a pod while it moves it, and on a node that it empties. */
 #ifndef EBBTIDE_CLUSTER_MARKS_H
 #define EBBTIDE_CLUSTER_MARKS_H
 
@@ -11,6 +11,12 @@
 #define MARK_HOLDER "ebbtide/holder"
 /* The scheduling gate behind which a replacement waits to be given its node. */
 #define MARK_GATE "ebbtide/steering"
+/* Annotations of a node: the entry whose cordon it has, and when such a cordon was last lifted. */
+#define MARK_CORDONED_BY "ebbtide/cordoned-by"
+#define MARK_UNCORDONED_AT "ebbtide/uncordoned-at"
+
+/* The entry that has cordoned the node; NULL if it is open, or the cordon is another's. */
+const char *marks_cordoned_by(const struct value *node);
 
 /* Each takes a pod's object. One that is being deleted is neither held nor gated. */
 bool marks_is_held(const struct value *pod);

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+static const char cordon_key[] = "node.kubernetes.io/unschedulable";
+
 enum verdict {
     UNASKED,
     ALLOWED,
@@ -16,7 +18,8 @@ enum verdict {
 struct node_class {
     struct node_terms terms;
     uint8_t *verdicts; /* by node */
-    bool listed;
+    bool minds_cordons;
+    size_t listed; /* the cluster's `closings` at that time, plus 1 */
     struct node_list usable;
 };
 
@@ -132,6 +135,7 @@ struct node_class *nodes_class(struct placement *model, struct node_terms terms)
     if (!*place) {
         struct node_class *class = *place = memory_zeroed(1, sizeof *class);
         class->terms = terms;
+        class->minds_cordons = !placement_tolerates(terms.tolerations, cordon_key, "", "NoSchedule");
         class->verdicts = memory_zeroed(model->cluster->node_map.count, sizeof *class->verdicts);
     }
     return *place;
@@ -144,17 +148,19 @@ void nodes_free_class(void *data) {
     free(class);
 }
 
+/* The taint that goes with a cordon of ours also goes with it when the plan lifts that. */
 static uint8_t judge(struct node_terms terms, const struct node *node) {
-    if (node->cordoned &&
-        !placement_tolerates(terms.tolerations, "node.kubernetes.io/unschedulable", "", "NoSchedule"))
-        return CORDONED;
     size_t position = repelling_position(terms.tolerations, node, 0);
+    if (node->cordoned_by && value_is_text(value_get(value_at(node->taints, position), "key"), cordon_key))
+        position = repelling_position(terms.tolerations, node, position + 1);
     if (position < value_count(node->taints))
         return position < UINT8_MAX - TAINTED ? (uint8_t)(TAINTED + position) : UINT8_MAX;
     return nodes_match(terms, node) ? ALLOWED : UNMATCHED;
 }
 
 static uint8_t verdict_on(struct node_class *class, const struct node *node) {
+    if (node->closed && class->minds_cordons)
+        return CORDONED;
     if (class->verdicts[node->index] == UNASKED)
         class->verdicts[node->index] = judge(class->terms, node);
     return class->verdicts[node->index];
@@ -191,11 +197,14 @@ struct placement_refusal nodes_filter(const struct candidate *candidate, const s
 
 const struct node_list *placement_usable(struct placement *model, const struct pod *pod) {
     struct node_class *class = nodes_class(model, nodes_terms(pod->spec));
-    for (size_t i = 0; i < model->cluster->nodes.count && !class->listed; i++) {
+    if (class->listed == model->cluster->closings + 1)
+        return &class->usable;
+    class->usable.count = 0;
+    for (size_t i = 0; i < model->cluster->nodes.count; i++) {
         struct node *node = model->cluster->nodes.items[i];
         if (node->alive && verdict_on(class, node) == ALLOWED)
             LIST_PUSH(&class->usable, node);
     }
-    class->listed = true;
+    class->listed = model->cluster->closings + 1;
     return &class->usable;
 }

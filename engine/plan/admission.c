@@ -192,12 +192,14 @@ void admission_propose(struct planner *planner, struct entry *entry, struct pod 
 }
 
 struct checkpoint admission_checkpoint(const struct planner *planner) {
-    return (struct checkpoint){planner->accepted.count, planner->model ? placement_mark(planner->model) : 0};
+    return (struct checkpoint){planner->accepted.count, planner->model ? placement_mark(planner->model) : 0,
+                               planner->cordons.count};
 }
 
 void admission_roll_back(struct planner *planner, struct checkpoint checkpoint) {
     while (planner->accepted.count > checkpoint.decisions)
         spend(planner, &planner->accepted.items[--planner->accepted.count], -1);
+    cordons_roll_back(planner, checkpoint.cordons);
     if (planner->model)
         placement_undo(planner->model, checkpoint.changes);
 }

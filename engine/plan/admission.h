@@ -5,7 +5,7 @@
 #include "plan/planner.h"
 
 struct checkpoint {
-    size_t decisions, changes;
+    size_t decisions, changes, cordons;
 };
 
 enum admission_depth {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/admission.h"
+#include "plan/savings.h"
 
 enum {
     COST_BITS = 26 /* what is left of a Lua integer */
@@ -11,6 +12,7 @@ struct balance {
     struct script_plan public; /* first, so that the callbacks find the rest */
     struct entry *entry;
     uint8_t *has_pod, *has_node, *searched;
+    bool uncordons; /* that function of the rule is running */
     struct setback {
         const struct pod *pod;
         const char *reason;
@@ -79,6 +81,8 @@ static uint64_t cost(struct script_plan *plan, const struct pod *pod) {
 /* Such a pod is not the rule's to ask about, so its refusal is not reported. */
 static const char *why_out_of_reach(struct script_plan *plan, const struct pod *pod) {
     struct entry *entry = entry_of(plan);
+    if (((struct balance *)plan)->uncordons)
+        return "only balance moves pods";
     if (entry->planner->fates[pod->index] == POD_TRIED && !pod->terminating)
         return "this run has already tried to evict it";
     if (entry->planner->fates[pod->index] != POD_UNTOUCHED)
@@ -113,7 +117,8 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
     if (why)
         return (struct script_ruling){.by = "match", .reason = why};
     decision.target = target;
-    decision.batch = planner->batch;
+    /* A cordon outlasts the run, and so binds the node's moves better than a batch would. */
+    decision.batch = cordons_hold(planner, decision.entry, pod->node) ? 0 : planner->batch;
     decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
     uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
     size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;
@@ -193,6 +198,37 @@ static size_t attempt(struct script_plan *plan, struct script_attempt *attempt) 
     return planner->text_bytes - bytes;
 }
 
+static struct script_ruling cordon(struct script_plan *plan, struct node *node, const char *reason) {
+    struct planner *planner = entry_of(plan)->planner;
+    size_t before = planner->text_bytes;
+    struct refusal refusal = ((struct balance *)plan)->uncordons
+                                 ? (struct refusal){"match", "only balance cordons nodes"}
+                                 : cordons_set(planner, entry_of(plan), node, reason);
+    return (struct script_ruling){refusal.by, refusal.reason, .bytes_kept = planner->text_bytes - before};
+}
+
+static struct script_ruling uncordon(struct script_plan *plan, struct node *node, const char *reason) {
+    struct planner *planner = entry_of(plan)->planner;
+    size_t before = planner->text_bytes;
+    if (!text_equal(node->cordoned_by, entry_of(plan)->settings.name))
+        return (struct script_ruling){.by = "match", .reason = "the entry has not cordoned it"};
+    if (node->closed)
+        cordons_lift(planner, node, reason);
+    return (struct script_ruling){.bytes_kept = planner->text_bytes - before};
+}
+
+static size_t keep(struct script_plan *plan, const struct node *node, const char *reason,
+                   const struct script_pin *pins, size_t count) {
+    return savings_keep(entry_of(plan), node, reason, pins, count);
+}
+
+static void claim(struct script_plan *plan, double bound, double monthly) {
+    struct entry *entry = entry_of(plan);
+    entry->claims = true;
+    entry->bound = bound;
+    entry->monthly = monthly;
+}
+
 static void list_pod(struct balance *balance, struct pod *pod) {
     const struct planner *planner = balance->entry->planner;
     if (pod->finished || pod->terminating)
@@ -228,7 +264,17 @@ static void list_origins(struct balance *balance) {
     map_clear(&listed, NULL);
 }
 
-void balance_run(struct entry *entry) {
+static bool is_settled(const struct planner *planner) {
+    LIST_EACH (move, &planner->moves)
+        if (move_is_awaited(move) || move_holds(move))
+            return false;
+    LIST_EACH (move, &planner->inherited)
+        if (move_is_under_way(move))
+            return false;
+    return true;
+}
+
+static void open_balance(struct entry *entry) {
     struct planner *planner = entry->planner;
     const struct cluster *cluster = planner->cluster;
     struct balance *balance = entry->balance = memory_zeroed(1, sizeof *balance);
@@ -239,12 +285,17 @@ void balance_run(struct entry *entry) {
     balance->public = (struct script_plan){.model = planner->model,
                                            .scope = {balance->has_pod, balance->has_node},
                                            .lenient = !entry->settings.predicts,
+                                           .settled = is_settled(planner),
                                            .supposing = &planner->supposing,
                                            .can_move = can_move,
                                            .is_guarded = is_guarded,
                                            .move = move,
                                            .attempt = attempt,
                                            .hold = hold,
+                                           .cordon = cordon,
+                                           .uncordon = uncordon,
+                                           .keep = keep,
+                                           .claim = claim,
                                            .cost = cost,
                                            .sort = sort};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
@@ -252,13 +303,38 @@ void balance_run(struct entry *entry) {
         if ((balance->has_node[i] = node->alive && scope_has_node(&entry->scope, node)))
             LIST_PUSH(&balance->public.nodes, node);
     }
-    for (size_t i = 0; i < cluster->pods.count; i++)
-        list_pod(balance, cluster->pods.items[i]);
     list_origins(balance);
+}
+
+static void call_rule(struct entry *entry, bool uncordons) {
+    struct planner *planner = entry->planner;
+    if (!entry->balance)
+        open_balance(entry);
+    struct balance *balance = entry->balance;
+    balance->public.pods.count = balance->public.pending.count = balance->public.arrived.count = 0;
+    LIST_EACH (pod, &planner->cluster->pods)
+        list_pod(balance, *pod);
     sort_pods(planner, &balance->public.pods, false);
     sort_pods(planner, &balance->public.pending, true);
     entry->matched = balance->public.pods.count + balance->public.pending.count;
-    entry_balance(entry, &balance->public);
+    balance->uncordons = uncordons;
+    entry_balance(entry, &balance->public, uncordons);
+}
+
+bool balance_holds_nodes(const struct entry *entry) {
+    LIST_EACH (node, &entry->planner->cluster->nodes)
+        if (entry->settings.cordons && cordons_hold(entry->planner, entry, *node))
+            return true;
+    return false;
+}
+
+void balance_uncordon(struct entry *entry) {
+    call_rule(entry, true);
+}
+
+void balance_run(struct entry *entry) {
+    struct planner *planner = entry->planner;
+    call_rule(entry, false);
     if (entry->settings.predicts && !entry->settings.observes &&
         script_rule_has_vetoes(entry->rules.items[0]))
         LIST_PUSH(&planner->objectors, entry);

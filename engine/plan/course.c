@@ -127,7 +127,7 @@ static struct refusal reserve_refused(struct search *search) {
 
 static struct placement_refusal filter_for_reserving(const struct search *search, struct node *node) {
     struct placement_refusal refusal = course_filter(search->planner, search->candidate, node);
-    if (!refusal.plugin && node->cordoned && !search->decision->entry->settings.predicts)
+    if (!refusal.plugin && node->closed && !search->decision->entry->settings.predicts)
         return (struct placement_refusal){"NodeUnschedulable", "is cordoned", .lasting = true};
     return refusal;
 }

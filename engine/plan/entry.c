@@ -181,10 +181,10 @@ struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod
     return apply_conditions(entry, pod, (struct verdict){.kind = VERDICT_PROPOSES, .reason = ""});
 }
 
-void entry_balance(struct entry *entry, struct script_plan *plan) {
-    struct script_answer answer = script_rule_balance(entry->rules.items[0], plan);
+void entry_balance(struct entry *entry, struct script_plan *plan, bool uncordons) {
+    struct script_answer answer = script_rule_balance(entry->rules.items[0], plan, uncordons);
     if (answer.verdict == SCRIPT_SPOKE)
-        entry->why_idle = planner_text(entry->planner, "%s", answer.text);
+        entry->why_idle = uncordons ? NULL : planner_text(entry->planner, "%s", answer.text);
     else if (answer.verdict != SCRIPT_SILENT)
         drop(entry, answer.text);
 }

@@ -33,6 +33,8 @@ struct entry {
     const char *failure;     /* why it is dropped */
     size_t matched;          /* pods that it was shown */
     const char *why_idle;    /* what a balance rule said when it returned, or NULL */
+    bool claims;             /* it has called plan:claim(), with these two */
+    double bound, monthly;
     struct {
         LIST_OF(struct script_rule *);
     } rules; /* its own, then those of `when` */
@@ -67,7 +69,7 @@ struct verdict entry_judge(struct entry *entry, const struct pod *pod);
 /* As if it were that time. What the rules print meanwhile is left out. */
 struct verdict entry_judge_at(struct entry *entry, const struct pod *pod, int64_t time);
 struct verdict entry_judge_conditions(struct entry *entry, const struct pod *pod);
-void entry_balance(struct entry *entry, struct script_plan *plan);
+void entry_balance(struct entry *entry, struct script_plan *plan, bool uncordons);
 
 /* Why a balance entry cannot move the pod, if that is for the state of its node; or NULL. */
 const char *entry_why_stranded(const struct entry *entry, const struct pod *pod);

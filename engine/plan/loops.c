@@ -80,7 +80,7 @@ static bool is_drained(const struct pod *pod) {
             !placement_tolerates(tolerations, value_get_text(taint, "key"), value_get_text(taint, "value"),
                                  value_get_text(taint, "effect")))
             return true;
-    return (node->cordoned &&
+    return (node->closed &&
             !placement_tolerates(tolerations, "node.kubernetes.io/unschedulable", "", "NoSchedule")) ||
            !placement_matches_node(pod, node);
 }

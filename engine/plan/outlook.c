@@ -62,7 +62,7 @@ void outlook_find_places(struct planner *planner) {
     candidate_free(candidate);
 }
 
-static void write_load(FILE *out, const struct planner *planner, const struct pod_list *pods) {
+static void write_load(FILE *out, const struct planner *planner, const struct pod_list *pods, bool cordoned) {
     struct amounts sum = {0};
     size_t matched = 0;
     for (size_t i = 0; i < pods->count; i++) {
@@ -71,13 +71,13 @@ static void write_load(FILE *out, const struct planner *planner, const struct po
         amounts_add(&sum, &pods->items[i]->requests, 1);
         matched += balance_matches(planner, pods->items[i]);
     }
-    json_print(out, "{'cpu':%f,'memory':%f,'pods':%f,'matched':%z}", (double)sum.cpu / 1000,
-               (double)sum.memory, (double)sum.pods, matched);
+    json_print(out, "{'cpu':%f,'memory':%f,'pods':%f,'matched':%z,'cordoned':%b}", (double)sum.cpu / 1000,
+               (double)sum.memory, (double)sum.pods, matched, cordoned);
     amounts_clear(&sum);
 }
 
 void outlook_write_nodes(const struct planner *planner, FILE *out) {
-    bool moves = false;
+    bool moves = planner->cordons.count > 0;
     for (size_t i = 0; i < planner->accepted.count; i++)
         moves = moves || planner->accepted.items[i].course.destination;
     for (size_t i = 0; moves && i < planner->cluster->nodes.count; i++) {
@@ -87,9 +87,9 @@ void outlook_write_nodes(const struct planner *planner, FILE *out) {
                    "['nodes',{'name':%s,'allocatable':{'cpu':%f,'memory':%f,'pods':%f},'before':", node->name,
                    (double)node->allocatable.cpu / 1000, (double)node->allocatable.memory,
                    (double)node->allocatable.pods);
-        write_load(out, planner, &node->pods);
+        write_load(out, planner, &node->pods, node->cordoned);
         json_print(out, ",'after':");
-        write_load(out, planner, &after);
+        write_load(out, planner, &after, node->closed);
         fputs("}]\n", out);
         free(after.items);
     }

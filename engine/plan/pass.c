@@ -9,7 +9,9 @@
 #include "plan/outlook.h"
 #include "plan/promises.h"
 #include "plan/records.h"
+#include "plan/relief.h"
 #include "plan/rivalry.h"
+#include "plan/savings.h"
 #include "plan/waves.h"
 
 static void mark_tried(struct planner *planner, const struct move *move) {
@@ -82,6 +84,8 @@ static void open_model(struct planner *planner) {
     for (size_t i = 0; i < planner->entry_count; i++)
         needed =
             needed || planner->entries[i].settings.balances || planner->entries[i].settings.fit != FIT_NONE;
+    LIST_EACH (node, &planner->cluster->nodes)
+        needed = needed || (*node)->cordoned_by;
     planner->model = needed ? placement_new(planner->cluster, planner->policy.scheduler) : NULL;
 }
 
@@ -101,6 +105,7 @@ static void open_planner(struct planner *planner, const struct value *const *dro
     assume_nodes(planner);
     entries_open(planner, drops);
     admission_open(planner);
+    cordons_open(planner);
     open_model(planner);
     if (planner->focus)
         outlook_find_places(planner);
@@ -113,12 +118,15 @@ static void close_planner(struct planner *planner) {
         balance_close(&planner->entries[i]);
     entries_close(planner);
     admission_close(planner);
+    cordons_close(planner);
     if (planner->model)
         placement_free(planner->model);
     free(planner->objectors.items);
     free(planner->inherited.items);
     free(planner->ranks);
     free(planner->places.items);
+    free(planner->staying.items);
+    free(planner->savings.items);
     free(planner->accepted.items);
     free(planner->held.items);
     free(planner->observed.items);
@@ -198,6 +206,7 @@ static void run_entry(struct planner *planner, struct entry *entry) {
         run_evict_entry(planner, entry);
     if (entry->settings.balances && planner->focus)
         note_focus(planner, entry);
+    savings_count(entry);
     if (!entry->settings.observes)
         return;
     waves_assign(planner);
@@ -214,18 +223,35 @@ static void run_entries(struct planner *planner, bool balancing) {
             run_entry(planner, entry);
 }
 
+static void give_nodes_back(struct planner *planner) {
+    relief_plan(planner);
+    for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
+        if (planner->dropping || entry->failure || entry->settings.observes || !balance_holds_nodes(entry))
+            continue;
+        entry_time(planner, entry);
+        balance_uncordon(entry);
+    }
+}
+
+static void propose(struct planner *planner) {
+    if (planner->input->run && !planner->dropping)
+        promises_keep(planner);
+    run_entries(planner, false);
+    run_entries(planner, true);
+    if (!planner->dropping)
+        order_put_last_pods_last(planner);
+}
+
 void pass_run(const struct plan_input *input, const struct value *const *drops, struct watchdog *watchdog,
               FILE *out) {
     struct planner planner = {.input = input, .watchdog = watchdog};
     open_planner(&planner, drops);
     for (size_t i = 0; i < planner.entry_count && !planner.dropping; i++)
-        entry_prepare(&planner.entries[i]);
-    if (input->run && !planner.dropping)
-        promises_keep(&planner);
-    run_entries(&planner, false);
-    run_entries(&planner, true);
-    if (!planner.dropping)
-        order_put_last_pods_last(&planner);
+        if (!input->only_uncordons || planner.entries[i].settings.cordons)
+            entry_prepare(&planner.entries[i]);
+    give_nodes_back(&planner);
+    if (!input->only_uncordons)
+        propose(&planner);
     entry_time(&planner, NULL);
     /* Only now, since a rule that remembers what it was asked would otherwise plan differently. */
     for (size_t i = 0; i < planner.entry_count && planner.focus && !planner.dropping; i++)

@@ -13,10 +13,12 @@ static const struct {
     const char *name;
     size_t offset;
 } lists[] = {
-    {"errors", offsetof(struct plan, errors)}, {"verdicts", offsetof(struct plan, verdicts)},
-    {"prints", offsetof(struct plan, prints)}, {"places", offsetof(struct plan, places)},
-    {"nodes", offsetof(struct plan, nodes)},   {"timings", offsetof(struct plan, timings)},
-    {"idle", offsetof(struct plan, idle)},
+    {"errors", offsetof(struct plan, errors)},       {"verdicts", offsetof(struct plan, verdicts)},
+    {"prints", offsetof(struct plan, prints)},       {"places", offsetof(struct plan, places)},
+    {"nodes", offsetof(struct plan, nodes)},         {"timings", offsetof(struct plan, timings)},
+    {"idle", offsetof(struct plan, idle)},           {"cordons", offsetof(struct plan, cordons)},
+    {"uncordons", offsetof(struct plan, uncordons)}, {"savings", offsetof(struct plan, savings)},
+    {"staying", offsetof(struct plan, staying)},
 };
 
 struct trial {

@@ -32,6 +32,7 @@ struct plan_input {
     const struct value *origins; /* for a spec: the names of the nodes that a run set out from, or NULL */
     const char *explain;         /* "NAMESPACE/POD" to gather `verdicts` for, or NULL */
     struct pulse *pulse;         /* beats during planning, which fails once it is cancelled; or NULL */
+    bool only_uncordons;         /* plan nothing else */
     bool timed;                  /* gather `timings` */
     /* Only a caller that is a watched child itself sets this, to plan without another process. */
     struct watchdog *watchdog;
@@ -75,9 +76,18 @@ struct plan {
     /* With `explain`, for each node: {node, verdict}, where that is "best" or "feasible" with {score,
      * scores}, "refused" with {plugin, reason}, or "unknown" with {reason}. */
     struct value_list places;
-    /* Outside a run, if there are moves, for each node: {name, allocatable, before, after}. Each has `cpu`,
-     * `memory` and `pods`, and the last two also how many pods are `matched` by balance entries. */
+    /* Outside a run, if there are moves or cordons, for each node: {name, allocatable, before, after}. Each
+     * has `cpu`, `memory` and `pods`; the last two also `cordoned`, and how many pods are `matched` by
+     * balance entries. */
     struct value_list nodes;
+    /* {node, rule, reason}: what is to be done to nodes before any move. */
+    struct value_list cordons, uncordons;
+    /* Outside a run, for each entry that claims any: {rule, nodes, cpu, memory, monthly or null, bound,
+     * percent_of_bound}. It counts the nodes that the entry cordoned earlier too. */
+    struct value_list savings;
+    /* Outside a run: {node, rule, reason, pins}. A pin is {namespace, name, workload, by, reason, release}.
+     */
+    struct value_list staying;
     /* If asked for, {rule, seconds} for each entry: the one list that differs from plan to plan. */
     struct value_list timings;
 };

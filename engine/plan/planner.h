@@ -4,6 +4,7 @@
 
 #include "cluster/cluster.h"
 #include "plan/budgets.h"
+#include "plan/cordons.h"
 #include "plan/departures.h"
 #include "plan/entry.h"
 #include "plan/limits.h"
@@ -85,6 +86,7 @@ struct planner {
     struct loops loops;
     struct restraint restraint;
     struct departures departures;
+    struct cordons cordons;
     struct surges surges;
     struct pacing pacing;
     struct budgets budgets;
@@ -107,7 +109,7 @@ struct planner {
     bool rivals_found;
 
     struct pod *focus; /* the pod to explain */
-    struct value_list errors, prints, places;
+    struct value_list errors, prints, places, staying, savings;
     /* An entry that failed as a whole. The pass then ends, since others may have built on it. */
     struct entry *dropping;
     struct entry *timed; /* whose time runs, or NULL */

@@ -140,7 +140,8 @@ static void write_hold(FILE *out, const struct planner *planner, const struct de
         hold.obstacle = entry->observes ? NULL : held->obstacle;
         hold.limit = held->limit;
         hold.loop = held->loop;
-        hold.waits = held->waits || (!entry->observes && surge_is_under_way(planner, held->pod)) ||
+        hold.waits = held->waits || cordons_hold(planner, held->entry, held->pod->node) ||
+                     (!entry->observes && surge_is_under_way(planner, held->pod)) ||
                      (group && group->recovering && !entry->observes && (entry->balances || group->stateful));
     }
     write_record(out, "held", hold_fields, &hold);
@@ -224,10 +225,14 @@ void records_write_plan(struct planner *planner, FILE *out) {
     for (size_t i = 0; i < planner->entry_count && planner->input->timed; i++)
         json_print(out, "['timings',{'rule':%s,'seconds':%f}]\n", planner->entries[i].settings.name,
                    planner->entries[i].seconds);
-    if (planner->accepted.count == 0 && planner->moves.count == 0 && !planner->focus)
+    if (planner->accepted.count == 0 && planner->cordons.count == 0 && planner->moves.count == 0 &&
+        !planner->focus && !planner->input->only_uncordons)
         write_idle_entries(out, planner);
+    cordons_write(planner, out);
+    write_rows(out, "savings", &planner->savings);
+    write_rows(out, "staying", &planner->staying);
     write_rows(out, "places", &planner->places);
-    if (!planner->input->run)
+    if (!planner->input->run && !planner->input->only_uncordons)
         outlook_write_nodes(planner, out);
     write_rows(out, "errors", &planner->errors);
     write_rows(out, "prints", &planner->prints);

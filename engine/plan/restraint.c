@@ -82,3 +82,15 @@ struct refusal restraint_check(struct planner *planner, struct decision *decisio
                              : NULL;
     return (struct refusal){reason ? "breaker" : NULL, reason};
 }
+
+struct refusal restraint_check_cordon(struct planner *planner, const struct entry *entry) {
+    const struct state *state = planner->state;
+    if (entry->settings.observes)
+        return (struct refusal){0};
+    if (!planner->policy.on_demand && state_is_paused(state, (double)planner->input->now))
+        return (struct refusal){"pause", why_paused(planner, &state->pause)};
+    if (planner->policy.max_waiting && state->breaker.opened_at &&
+        state->breaker.probe_at > (double)planner->input->now)
+        return (struct refusal){"breaker", why_open(planner, &(struct decision){0})};
+    return (struct refusal){0};
+}

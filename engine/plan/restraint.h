@@ -7,6 +7,7 @@
 
 struct planner;
 struct decision;
+struct entry;
 
 struct restraint {
     int room;        /* in the breaker; while that is open, what this plan leaves of it */
@@ -16,6 +17,8 @@ struct restraint {
 
 void restraint_open(struct planner *planner);
 struct refusal restraint_check(struct planner *planner, struct decision *decision);
+/* An open breaker allows it once a probe is due, or a policy with no other work could never close that. */
+struct refusal restraint_check_cordon(struct planner *planner, const struct entry *entry);
 void restraint_spend(struct planner *planner, const struct decision *decision, int sign);
 
 #endif

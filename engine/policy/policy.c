@@ -54,5 +54,6 @@ struct policy_entry policy_read_entry(const struct value *entry) {
                                  .predicts = value_is_true(value_get(entry, "predict")),
                                  .surges = value_is_text(value_get(entry, "method"), "surge"),
                                  .lifted_by_surge = value_is_true(value_get(entry, "lifted_by_surge")),
+                                 .cordons = value_is_true(value_get(entry, "cordons")),
                                  .moves = value_is_true(value_get(entry, "moves"))};
 }

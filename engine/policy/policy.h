@@ -44,6 +44,7 @@ struct policy_entry {
     enum fit fit;
     bool guard, balances, observes, predicts;
     bool surges;          /* it starts a replacement first, where a pod allows that */
+    bool cordons;         /* its rule has an `uncordon` function, and so may cordon nodes */
     bool lifted_by_surge; /* of a guard */
     bool moves;           /* its evictions are meant to end on another node, and are followed there */
 };

@@ -29,7 +29,7 @@ enum {
 };
 
 /* In the registry. */
-static const char judge_key, prepared_key;
+static const char judge_key, uncordon_key, prepared_key;
 
 struct script_rule {
     struct sandbox *sandbox;
@@ -39,6 +39,7 @@ struct script_rule {
     const struct pod *pod;
     const struct node *node;
     struct script_plan *plan;
+    bool uncordons; /* that is the function to call with it */
     struct script_answer answer;
     const struct value *declaration;
 };
@@ -99,6 +100,8 @@ static int prepare(lua_State *state) {
     if (!rule->guard && !push_function(state, declaration, "evict"))
         push_function(state, declaration, "balance");
     lua_rawsetp(state, LUA_REGISTRYINDEX, &judge_key);
+    push_function(state, declaration, "uncordon");
+    lua_rawsetp(state, LUA_REGISTRYINDEX, &uncordon_key);
     if (push_function(state, declaration, "prepare")) {
         push_cluster(state);
         view_push(state, VIEW_PARAMS, rule->params);
@@ -189,7 +192,7 @@ struct script_answer script_rule_ask(struct script_rule *rule, const struct pod 
 
 static int balance(lua_State *state) {
     struct script_rule *rule = lua_touserdata(state, 1);
-    lua_rawgetp(state, LUA_REGISTRYINDEX, &judge_key);
+    lua_rawgetp(state, LUA_REGISTRYINDEX, rule->uncordons ? &uncordon_key : &judge_key);
     push_cluster(state);
     view_push(state, VIEW_PARAMS, rule->params);
     view_push(state, VIEW_PLAN, rule->plan);
@@ -202,11 +205,12 @@ static int balance(lua_State *state) {
     return 1;
 }
 
-struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan) {
+struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan, bool uncordons) {
     const struct cluster *cluster = rule->sandbox->setting.cluster;
     size_t more =
         BALANCE_SECONDS + (cluster->pods.count + cluster->nodes.count) / BALANCED_OBJECTS_PER_SECOND;
     rule->plan = plan;
+    rule->uncordons = uncordons;
     return run(rule, balance, rule->sandbox->watch.total_seconds += (double)more);
 }
 

@@ -39,9 +39,9 @@ struct script_answer script_rule_prepare(struct script_rule *rule);
 /* Asks the rule's `protect` or `evict`. */
 struct script_answer script_rule_ask(struct script_rule *rule, const struct pod *pod);
 
-/* Runs the rule's `balance`. The plan must outlive the rule, whose vetoes read it later. It speaks if it says
- * why it found nothing to do. */
-struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan);
+/* Runs the rule's `balance`, or its `uncordon`. The plan must outlive the rule, whose vetoes read it later.
+ * It speaks if it says why it found nothing to do. */
+struct script_answer script_rule_balance(struct script_rule *rule, struct script_plan *plan, bool uncordons);
 bool script_rule_has_vetoes(const struct script_rule *rule);
 /* Speaks if the rule objects to the pod's move to that node. */
 struct script_answer script_rule_veto(struct script_rule *rule, const struct pod *pod,

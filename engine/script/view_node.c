@@ -14,6 +14,7 @@ VIEW_GETTER(node, struct node, age, view_push_age(state, node->object))
 VIEW_GETTER(node, struct node, ready, lua_pushboolean(state, node->ready))
 VIEW_GETTER(node, struct node, alive, lua_pushboolean(state, node->alive))
 VIEW_GETTER(node, struct node, cordoned, lua_pushboolean(state, node->cordoned))
+VIEW_GETTER(node, struct node, cordoned_by, lua_pushstring(state, node->cordoned_by))
 VIEW_GETTER(node, struct node, taints, view_push_container(state, node->taints))
 VIEW_GETTER(node, struct node, allocatable, view_push(state, VIEW_AMOUNTS, &node->allocatable))
 VIEW_GETTER(node, struct node, requested, view_push(state, VIEW_AMOUNTS, &node->requested))
@@ -32,6 +33,8 @@ static const struct view_field node_fields[] = {
     {"alive", "boolean", "Whether it is Ready, or has no Ready condition, as in a hand-written file.",
      .push = node_get_alive},
     {"cordoned", "boolean", "Whether it is marked unschedulable.", .push = node_get_cordoned},
+    {"cordoned_by", "string?", "The entry that cordoned it; nil if it is open, or someone else did.",
+     .push = node_get_cordoned_by},
     {"taints", "{key: string, value: string?, effect: string}[]", "Its taints; never nil.",
      .push = node_get_taints},
     {"allocatable", "ebbtide.Amounts", "What it has for pods.", .push = node_get_allocatable},

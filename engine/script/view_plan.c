@@ -208,6 +208,7 @@ VIEW_GETTER(plan, struct script_plan, nodes, view_push(state, VIEW_NODE_LIST, &p
 VIEW_GETTER(plan, struct script_plan, origins, view_push(state, VIEW_NODE_LIST, &plan->origins))
 VIEW_GETTER(plan, struct script_plan, pending, view_push(state, VIEW_POD_LIST, &plan->pending))
 VIEW_GETTER(plan, struct script_plan, arrived, view_push(state, VIEW_POD_LIST, &plan->arrived))
+VIEW_GETTER(plan, struct script_plan, settled, lua_pushboolean(state, plan->settled))
 
 static const struct view_field plan_fields[] = {
     {"pods", "ebbtide.Pod[]",
@@ -223,6 +224,7 @@ static const struct view_field plan_fields[] = {
     {"origins", "ebbtide.Node[]",
      "The nodes from which this run first planned the entry's moves; none before that, or outside a run.",
      .push = plan_get_origins},
+    {"settled", "boolean", "Whether no move is under way, of this run or another.", .push = plan_get_settled},
     {"move", "fun(self, pod: ebbtide.Pod, how: ebbtide.Move?): ebbtide.Node?, string?, string?",
      "Plans a move and returns where the pod is expected; or nil, why not, and what held it.",
      .method = view_plan_move},
@@ -240,6 +242,21 @@ static const struct view_field plan_fields[] = {
      "Moves all the node's pods, or none and says why.", .method = view_plan_vacate},
     {"hold", "fun(self, pod: ebbtide.Pod, reason: string)",
      "Reports the pod as held: the rule wanted to move it, and gave up.", .method = view_plan_hold},
+    {"cordon", "fun(self, node: ebbtide.Node, reason: string): boolean, string?, string?",
+     "Has the node cordoned before any pod moves; or returns false, why not, and what held it.",
+     .method = view_plan_cordon},
+    {"uncordon", "fun(self, node: ebbtide.Node, reason: string): boolean, string?, string?",
+     "Lifts a cordon that this entry set in an earlier plan.", .method = view_plan_uncordon},
+    {"keep",
+     "fun(self, node: ebbtide.Node, reason: string, pins: {pod: ebbtide.Pod, by: string?, reason: string?, "
+     "release: string?}[]?)",
+     "Reports why the node is not emptied, which pods pin it, and what would release each.",
+     .method = view_plan_keep},
+    {"claim", "fun(self, bound: number, monthly: number?)",
+     "Reports the entry's cordoned nodes as savings. `bound` is the most that could be freed, in cores; or "
+     "in "
+     "money, if `monthly` says what those nodes cost.",
+     .method = view_plan_claim},
     {"suppose", "fun(self, places: table<ebbtide.Pod, ebbtide.Node|false>, question: fun(): any): any",
      "Returns what the function does while those pods stand on those nodes, or with `false` nowhere.",
      .method = view_plan_suppose},

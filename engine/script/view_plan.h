@@ -1,5 +1,5 @@
-/* The methods of `plan`, in three files: their checks, those that ask, and those that change it. All can
- * raise. */
+/* The methods of `plan`, in four files: their checks, those that ask, those that move pods, and those for
+ * whole nodes. All can raise. */
 #ifndef EBBTIDE_SCRIPT_VIEW_PLAN_H
 #define EBBTIDE_SCRIPT_VIEW_PLAN_H
 
@@ -7,6 +7,7 @@
 #include "script/view.h"
 
 struct script_plan *view_plan_check(lua_State *state);
+struct script_plan *view_plan_check_changeable(lua_State *state);
 struct pod *view_plan_check_pod(lua_State *state, int index);
 struct node *view_plan_check_node(lua_State *state, int index);
 
@@ -18,6 +19,11 @@ int view_plan_hold(lua_State *state);
 int view_plan_suppose(lua_State *state);
 int view_plan_reserve(lua_State *state);
 int view_plan_veto(lua_State *state);
+
+int view_plan_cordon(lua_State *state);
+int view_plan_uncordon(lua_State *state);
+int view_plan_keep(lua_State *state);
+int view_plan_claim(lua_State *state);
 
 /* Pushes the list of the functions that the rule gave to plan:veto(), or nil. */
 void view_plan_push_vetoes(lua_State *state);

@@ -7,6 +7,13 @@ struct script_plan *view_plan_check(lua_State *state) {
     return (struct script_plan *)view_at(state, 1).target;
 }
 
+struct script_plan *view_plan_check_changeable(lua_State *state) {
+    struct script_plan *plan = view_plan_check(state);
+    if (*plan->supposing > 0)
+        luaL_error(state, "the plan cannot be changed inside accept, suppose or a veto");
+    return plan;
+}
+
 static void *check_view(lua_State *state, int index, enum view_kind kind, const char *name) {
     if (view_at(state, index).kind != kind)
         luaL_error(state, "expected %s, not %s", name, view_type_name(state, index));

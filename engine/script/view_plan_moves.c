@@ -31,13 +31,6 @@ struct target {
     int status;
 };
 
-static struct script_plan *check_changeable(lua_State *state) {
-    struct script_plan *plan = view_plan_check(state);
-    if (*plan->supposing > 0)
-        luaL_error(state, "the plan cannot be changed inside accept, suppose or a veto");
-    return plan;
-}
-
 static int rethrow(lua_State *state, int status) {
     sandbox_check_budget(state, status);
     return lua_error(state);
@@ -116,6 +109,7 @@ static struct target read_target(lua_State *state, const struct script_plan *pla
         target.nodes = view_at(state, TO).target;
     else if (!lua_istable(state, TO))
         luaL_error(state, "a move's to must be a list of nodes, not %s", view_type_name(state, TO));
+    target.public.members = target.nodes == &plan->nodes ? plan->scope.nodes : NULL;
     target.public.count = target.nodes ? target.nodes->count : lua_rawlen(state, TO);
     if (!target.nodes && target.public.count == 0) {
         lua_pushnil(state);
@@ -132,7 +126,7 @@ static int push_refusal(lua_State *state, struct script_ruling ruling) {
 }
 
 int view_plan_move(lua_State *state) {
-    struct script_plan *plan = check_changeable(state);
+    struct script_plan *plan = view_plan_check_changeable(state);
     struct pod *pod = view_plan_check_pod(state, 2);
     unpack_move(state);
     struct target target = read_target(state, plan);
@@ -155,7 +149,7 @@ int view_plan_can_move(lua_State *state) {
 }
 
 int view_plan_hold(lua_State *state) {
-    struct script_plan *plan = check_changeable(state);
+    struct script_plan *plan = view_plan_check_changeable(state);
     struct pod *pod = view_plan_check_pod(state, 2);
     if (lua_type(state, 3) != LUA_TSTRING)
         return luaL_error(state, "write plan:hold(pod, reason), with a string that says why it stays");
@@ -215,7 +209,7 @@ static bool is_quiet(lua_State *state, int index) {
 }
 
 int view_plan_attempt(lua_State *state) {
-    struct script_plan *plan = check_changeable(state);
+    struct script_plan *plan = view_plan_check_changeable(state);
     luaL_checktype(state, 2, LUA_TFUNCTION);
     struct attempt attempt = {{.action = call_action, .quiet = is_quiet(state, 3)}, .state = state};
     lua_settop(state, 2);
@@ -247,7 +241,7 @@ static void check_vacate_list(lua_State *state, const char *key, enum view_kind 
 /* It is written in Lua, which knows the pods that go with their node, and loaded only by rules that call it.
  */
 int view_plan_vacate(lua_State *state) {
-    check_changeable(state);
+    view_plan_check_changeable(state);
     view_plan_check_node(state, 2);
     lua_settop(state, HOW);
     if (lua_istable(state, HOW)) {
@@ -288,7 +282,7 @@ int view_plan_suppose(lua_State *state) {
 }
 
 int view_plan_reserve(lua_State *state) {
-    struct script_plan *plan = check_changeable(state);
+    struct script_plan *plan = view_plan_check_changeable(state);
     const struct pod *pod = view_plan_check_pod(state, 2);
     if (pod->node)
         return luaL_error(state, "reserve is for a pod without a node; move any other");
@@ -302,7 +296,7 @@ int view_plan_reserve(lua_State *state) {
 }
 
 int view_plan_veto(lua_State *state) {
-    check_changeable(state);
+    view_plan_check_changeable(state);
     luaL_checktype(state, 2, LUA_TFUNCTION);
     if (!sandbox_of(state)->vetoes) {
         lua_newtable(state);

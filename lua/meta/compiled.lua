@@ -48,6 +48,7 @@
 ---@field when ebbtide.Use[]?
 ---@field limits ebbtide.Limits?
 ---@field observe boolean?
+---@field cordons boolean? its rule may cordon nodes
 ---@field method ("evict"|"surge")?
 ---@field lifted_by_surge boolean? of a guard: it does not keep a pod that surges
 ---@field fit ("any"|"other"|"unmatched"|"none")?

@@ -155,6 +155,7 @@ function entry.compile(draft, texts)
     compiled.fit, compiled.predict = fit_of(draft), settings.predict ~= false
     compiled.moves = compiled.predict and (compiled.fit == "other" or compiled.fit == "unmatched")
     compiled.destinations = settings.destinations
+    compiled.cordons = declared.cordons
     compiled.observe = settings.mode == "observe"
   elseif settings.waivable or settings.waivable == nil and declared.waivable then
     compiled.waived_by = evict_annotation

@@ -13,6 +13,8 @@ local wording = require("wording")
 ---@field one_of string[]?
 ---@field needs table a list, or the mark of a function
 ---@field check table? the mark of a function
+---@field uncordon table? the mark of a function
+---@field cordons boolean?
 ---@field waivable boolean?
 ---@field unscheduled boolean?
 ---@field source ebbtide.Source
@@ -84,6 +86,10 @@ function declaration.check(given, source)
   if rule.unscheduled ~= nil and rule.kind == "balance" then
     place:at("unscheduled"):refuse("unscheduled is not for balance rules, which have plan.pending; remove it")
   end
+  if rule.uncordon and rule.kind ~= "balance" then
+    place:at("uncordon"):refuse("uncordon is only for balance rules; remove it")
+  end
+  rule.cordons = rule.uncordon and true
   for name, parameter in pairs(rule.params) do
     rule.params[name] = check_parameter(parameter, place:at("params"):at(name))
   end

@@ -128,6 +128,12 @@ schema.rule = {
       optional = true,
       doc = "Whether `evict` or `protect` is also asked about pods without a node.",
     },
+    uncordon = {
+      type = "function",
+      lua_type = "fun(cluster: ebbtide.Cluster, params: table, plan: ebbtide.Plan, prepared: any)",
+      optional = true,
+      doc = "Of a balance rule that cordons: gives back the nodes that are needed again.",
+    },
     prepare = {
       type = "function",
       optional = true,
