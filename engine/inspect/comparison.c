@@ -16,7 +16,19 @@ static void add_fate(struct map *fates, const char *namespace, const char *name,
 static void add_moves(struct map *fates, const struct move_list *moves, bool evicted) {
     for (const struct move *move = moves->items; move && move < moves->items + moves->count; move++)
         add_fate(fates, move->namespace, move->name,
-                 (struct fate){evicted, !evicted, move->rule, NULL, move->reason});
+                 (struct fate){
+                     .evicted = evicted, .observed = !evicted, .rule = move->rule, .reason = move->reason});
+}
+
+/* No pod is without a namespace, so a node's path is no pod's. */
+static void add_cordons(struct map *fates, const struct value_list *rows, bool cordoned) {
+    LIST_EACH (row, rows)
+        add_fate(fates, "", VALUE_TEXT(*row, "node"),
+                 (struct fate){.cordoned = cordoned,
+                               .uncordoned = !cordoned,
+                               .node = VALUE_TEXT(*row, "node"),
+                               .rule = VALUE_TEXT(*row, "rule"),
+                               .reason = VALUE_TEXT(*row, "reason")});
 }
 
 static struct map fates_of(const struct plan *plan) {
@@ -27,6 +39,8 @@ static struct map fates_of(const struct plan *plan) {
         add_fate(&fates, hold->namespace, hold->name,
                  (struct fate){.rule = hold->rule, .by = hold->by, .reason = hold->reason});
     add_moves(&fates, &plan->observed, false);
+    add_cordons(&fates, &plan->cordons, true);
+    add_cordons(&fates, &plan->uncordons, false);
     return fates;
 }
 
@@ -48,8 +62,24 @@ static void add_changes(struct change_list *changes, const struct move_list *evi
     }
 }
 
+/* A node to which both plans do something is taken from the old. */
+static void add_node_changes(struct change_list *changes, const struct map *side, const struct map *old,
+                             const struct map *new) {
+    LIST_EACH (item, side) {
+        const struct fate *fate = item->data;
+        struct change change = {
+            .node = fate->node, .old = fate_in(old, item->key), .new = fate_in(new, item->key)};
+        bool differs =
+            change.old.cordoned != change.new.cordoned || change.old.uncordoned != change.new.uncordoned;
+        if (differs && (side == old || !map_get(old, item->key)))
+            LIST_PUSH(changes, change);
+    }
+}
+
 static int compare_changes(const void *left_pointer, const void *right_pointer) {
     const struct change *left = left_pointer, *right = right_pointer;
+    if (!left->name || !right->name)
+        return left->name ? -1 : right->name ? 1 : strcmp(left->node, right->node);
     int order = strcmp(left->namespace, right->namespace);
     return order ? order : strcmp(left->name, right->name);
 }
@@ -59,6 +89,8 @@ struct change_list comparison_changes(const struct plan *old, const struct plan 
     struct change_list changes = {0};
     add_changes(&changes, &old->evictions, &old_fates, &new_fates);
     add_changes(&changes, &new->evictions, &old_fates, &new_fates);
+    add_node_changes(&changes, &old_fates, &old_fates, &new_fates);
+    add_node_changes(&changes, &new_fates, &old_fates, &new_fates);
     if (changes.count > 0)
         qsort(changes.items, changes.count, sizeof *changes.items, compare_changes);
     map_clear(&old_fates, free);
@@ -81,6 +113,9 @@ static const struct value *odd_row(const struct value *const plans[2], const cha
 }
 
 static char *describe_change(const struct change *change, size_t count) {
+    if (!change->name)
+        return text_format("%s does something else with the node %s",
+                           change->new.rule ? change->new.rule : change->old.rule, change->node);
     const struct fate *stays = change->old.evicted ? &change->new : &change->old;
     const struct fate *goes = change->old.evicted ? &change->old : &change->new;
     return text_format("%s/%s is %s evicted, because of %s (pods that change: %zu)", change->namespace,
@@ -108,9 +143,12 @@ static char *describe_rows(const struct value *const plans[2]) {
 char *comparison_describe(const struct plan *old, const struct plan *new) {
     struct change_list changes = comparison_changes(old, new);
     struct value_pool *pool = value_pool_new();
+    size_t pods = 0;
+    LIST_EACH (change, &changes)
+        pods += change->name != NULL;
     char *text =
         changes.count > 0
-            ? describe_change(changes.items, changes.count)
+            ? describe_change(changes.items, pods)
             : describe_rows((const struct value *[]){plan_to_value(pool, old), plan_to_value(pool, new)});
     value_pool_free(pool);
     free(changes.items);

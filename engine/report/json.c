@@ -13,6 +13,12 @@ static const struct shape verdict_shape = {.always = {"rule", "kind", "verdict",
 static const struct shape place_shape = {.always = {"node", "verdict"},
                                          .if_present = {"plugin", "reason", "score", "scores"}};
 static const struct shape print_shape = {.always = {"rule", "text"}};
+static const struct shape cordon_shape = {.always = {"node", "rule", "reason"},
+                                          .if_present = {"outcome", "detail"}};
+static const struct shape savings_shape = {
+    .always = {"rule", "nodes", "cpu", "memory", "monthly", "bound", "percent_of_bound"}};
+static const struct shape staying_shape = {.always = {"node", "rule", "reason", "pins"}};
+static const struct shape node_shape = {.always = {"name", "allocatable", "before", "after"}};
 static const struct shape match_shape = {.always = {"namespace", "name", "node", "workload", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 
@@ -68,6 +74,11 @@ static void write_plan(FILE *out, const struct plan *plan, int64_t now) {
 
 void report_json(FILE *out, const struct plan *plan, int64_t now) {
     write_plan(out, plan, now);
+    write_list(out, "cordons", &plan->cordons, &cordon_shape);
+    write_list(out, "uncordons", &plan->uncordons, &cordon_shape);
+    write_list(out, "savings", &plan->savings, &savings_shape);
+    write_list(out, "staying", &plan->staying, &staying_shape);
+    write_list(out, "nodes", &plan->nodes, &node_shape);
     fputs("\n}\n", out);
 }
 
@@ -109,22 +120,39 @@ static void write_errors(FILE *out, const struct report_side *sides) {
     end_list(out, written);
 }
 
-void report_json_changes(FILE *out, const struct change_list *changes, const struct report_side *sides,
-                         int64_t now) {
-    json_print(out, "{\n  'now': %s,\n  'changes': [", timestamp_format(now).text);
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct change *change = &changes->items[i];
-        begin_row(out, i);
+static void write_change(FILE *out, const struct change *change, const struct report_side *sides) {
+    if (change->name) {
         json_print(out, "{'namespace': %s, 'name': %s, 'node': %s", change->namespace, change->name,
                    change->node);
         json_print(out,
                    change->workload.kind ? ", 'workload': {'kind': %s, 'name': %s}" : ", 'workload': null",
                    change->workload.kind, change->workload.name);
-        write_fate(out, sides[SIDE_OLD].name, &change->old);
-        write_fate(out, sides[SIDE_NEW].name, &change->new);
-        fputc('}', out);
+    } else {
+        json_print(out, "{'node': %s", change->node);
     }
-    end_list(out, changes->count);
+    write_fate(out, sides[SIDE_OLD].name, &change->old);
+    write_fate(out, sides[SIDE_NEW].name, &change->new);
+    fputc('}', out);
+}
+
+static void write_changes(FILE *out, const struct change_list *changes, const struct report_side *sides,
+                          bool of_pods) {
+    size_t written = 0;
+    json_print(out, ",\n  %s: [", of_pods ? "changes" : "cordons");
+    LIST_EACH (change, changes) {
+        if ((change->name != NULL) != of_pods)
+            continue;
+        begin_row(out, written++);
+        write_change(out, change, sides);
+    }
+    end_list(out, written);
+}
+
+void report_json_changes(FILE *out, const struct change_list *changes, const struct report_side *sides,
+                         int64_t now) {
+    json_print(out, "{\n  'now': %s", timestamp_format(now).text);
+    write_changes(out, changes, sides, true);
+    write_changes(out, changes, sides, false);
     write_errors(out, sides);
     fputs("\n}\n", out);
 }

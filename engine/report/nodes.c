@@ -47,6 +47,18 @@ static int figures_width(const struct gauge *gauge) {
     return 2 * (gauge->digits + gauge->is_share) + (int)strlen("  -> ");
 }
 
+/* What follows the node's name. */
+static const char *cordon_note(const struct value *node) {
+    bool before = value_is_true(VALUE_PATH(node, "before", "cordoned"));
+    if (value_is_true(VALUE_PATH(node, "after", "cordoned")))
+        return before ? " (cordoned)" : " (cordon)";
+    return before ? " (uncordon)" : "";
+}
+
+static int label_width(const struct printer *printer, const struct value *node) {
+    return (int)(printer_width(printer, value_get_text(node, "name")) + strlen(cordon_note(node)));
+}
+
 static struct chart lay_out(struct printer *printer, const struct value_list *nodes, size_t shown) {
     struct gauge matched = measure((struct gauge){.key = "matched", .heading = "MATCHED PODS"}, nodes);
     struct gauge pods = measure((struct gauge){.key = "pods", .heading = "PODS"}, nodes);
@@ -58,8 +70,7 @@ static struct chart lay_out(struct printer *printer, const struct value_list *no
                    measure((struct gauge){.key = "memory", .heading = "MEMORY REQUESTED", .is_share = true},
                            nodes)}};
     for (size_t i = 0; i < shown; i++)
-        chart.name_width = (int)fmax(chart.name_width,
-                                     (double)printer_width(printer, value_get_text(nodes->items[i], "name")));
+        chart.name_width = (int)fmax(chart.name_width, label_width(printer, nodes->items[i]));
     int room = PAGE_WIDTH - GAP;
     for (size_t i = 0; i < GAUGE_COUNT; i++)
         room -= GAP + figures_width(&chart.gauges[i]);
@@ -106,10 +117,10 @@ static int draw_gauge(const struct chart *chart, const struct gauge *gauge, cons
 }
 
 static void draw_node(const struct chart *chart, const struct value *node) {
-    const char *name = value_get_text(node, "name");
     FILE *out = chart->printer->out;
-    printer_text(chart->printer, STYLE_NAME, "%*s%s", GAP, "", name);
-    int padding = chart->name_width ? chart->name_width - (int)printer_width(chart->printer, name) : GAP;
+    printer_text(chart->printer, STYLE_NAME, "%*s%s", GAP, "", value_get_text(node, "name"));
+    printer_text(chart->printer, STYLE_NOTICE, "%s", cordon_note(node));
+    int padding = chart->name_width ? chart->name_width - label_width(chart->printer, node) : GAP;
     if (!chart->name_width)
         fputc('\n', out);
     for (size_t i = 0; i < GAUGE_COUNT; i++) {

@@ -1,5 +1,6 @@
 /* Where one pod could land, and why the other nodes would refuse it. */
 #include "base/text.h"
+#include "report/groups.h"
 #include "report/report.h"
 #include "report/table.h"
 
@@ -7,7 +8,6 @@
 
 enum {
     ROWS_SHOWN = 10, /* of feasible nodes, and of reasons */
-    NAMES_SHOWN = 3, /* for each reason */
 };
 
 static bool is_feasible(const struct value *place) {
@@ -80,67 +80,27 @@ static void print_feasible(struct printer *printer, const struct value_list *pla
     free(feasible.items);
 }
 
-static void free_group(void *group) {
-    free(((struct value_list *)group)->items);
-    free(group);
-}
-
-static int by_size(const void *left, const void *right) {
-    const struct value_list *one = left, *other = right;
-    if (one->count != other->count)
-        return one->count > other->count ? -1 : 1;
-    return strcmp(value_get_text(one->items[0], "node"), value_get_text(other->items[0], "node"));
-}
-
-static void add_group(struct table *table, const struct value_list *group, bool all) {
-    size_t named = all || group->count <= NAMES_SHOWN ? group->count : NAMES_SHOWN;
-    char *names = NULL;
-    for (size_t i = 0; i < named; i++)
-        text_add_item(&names, "%s", value_get_text(group->items[i], "node"));
-    if (named < group->count)
-        text_add_item(&names, "and %zu more", group->count - named);
-    TABLE_ROW(table, {value_get_text(group->items[0], "plugin"), STYLE_PLAIN},
-              {value_get_text(group->items[0], "reason"), STYLE_PLAIN},
-              {table_take(table, names), STYLE_NAME});
-}
-
-/* A map from plugin and reason to the list of the places that have them. */
-static struct map group_places(const struct value_list *places, const char *verdict) {
-    struct map groups = {0};
-    for (size_t i = 0; i < places->count; i++) {
-        const struct value *place = places->items[i];
-        if (!text_equal(value_get_text(place, "verdict"), verdict))
-            continue;
-        char *key = text_format("%s %s", value_get_text(place, "plugin"), value_get_text(place, "reason"));
-        void **group = map_place(&groups, key);
-        if (!*group)
-            *group = memory_zeroed(1, sizeof(struct value_list));
-        LIST_PUSH((struct value_list *)*group, place);
-        free(key);
-    }
-    return groups;
-}
-
 static void print_groups(struct printer *printer, const struct value_list *places, const char *verdict,
                          const char *title, bool all) {
-    size_t count = report_count(places, "verdict", verdict);
-    if (count == 0)
+    struct value_list rows = {0};
+    LIST_EACH (place, places)
+        if (text_equal(value_get_text(*place, "verdict"), verdict))
+            LIST_PUSH(&rows, *place);
+    if (rows.count == 0)
         return;
-    struct map groups = group_places(places, verdict);
-    struct value_list *sorted = memory_zeroed(groups.count, sizeof *sorted);
-    for (size_t i = 0; i < groups.count; i++)
-        sorted[i] = *(const struct value_list *)groups.items[i].data;
-    qsort(sorted, groups.count, sizeof *sorted, by_size);
+    struct groups groups = groups_by_reason(&rows, "plugin");
     size_t shown = all || groups.count <= ROWS_SHOWN ? groups.count : ROWS_SHOWN;
-    printer_heading(printer, "%s %zu of %s", title, count, printer_count(places->count, "node").text);
+    printer_heading(printer, "%s %zu of %s", title, rows.count, printer_count(places->count, "node").text);
     for (struct table table = {.printer = printer}; table_pass(&table);) {
         TABLE_HEADINGS(&table, "PLUGIN", "REASON", "NODES");
-        for (size_t i = 0; i < shown; i++)
-            add_group(&table, &sorted[i], all);
+        for (const struct value_list *group = groups.items; group < groups.items + shown; group++)
+            TABLE_ROW(&table, {value_get_text(group->items[0], "plugin"), STYLE_PLAIN},
+                      {value_get_text(group->items[0], "reason"), STYLE_PLAIN},
+                      {table_take(&table, groups_name_nodes(group, all)), STYLE_NAME});
     }
     note_omitted(printer, groups.count - shown, "reason");
-    free(sorted);
-    map_clear(&groups, free_group);
+    groups_free(&groups);
+    free(rows.items);
 }
 
 void report_places(struct printer *printer, const struct value_list *places, const char *home, bool all) {

@@ -28,23 +28,6 @@ static size_t allowance(size_t rows, bool all, size_t when_long) {
     return all || rows <= SHORT_LIST ? rows : when_long;
 }
 
-/* Shows only so many rows of each sort, so that a rare one is never lost among the common. */
-struct sample {
-    size_t most, omitted;
-    struct map seen;
-};
-
-static bool sample_takes(struct sample *sample, const char *sort) {
-    bool taken = (size_t)++ * map_counter(&sample->seen, sort) <= sample->most;
-    sample->omitted += !taken;
-    return taken;
-}
-
-static void sample_end(struct sample *sample, const struct table *table) {
-    table_omit(table, sample->omitted);
-    map_clear(&sample->seen, free);
-}
-
 static void add_eviction(struct table *table, const struct move *move, bool with_method) {
     const char *method = move->method == METHOD_SURGE ? "surge" : "evict";
     const char *pod = TABLE_TEXT(table, "%s/%s", move->namespace, move->name);
@@ -72,13 +55,13 @@ static void print_evictions(struct printer *printer, const char *title, const st
     }
     printer_heading(printer, "%s (%zu)", title, moves->count);
     for (struct table table = {.printer = printer}; table_pass(&table);) {
-        struct sample sample = {.most = allowance(moves->count, all, EVICTIONS_SHOWN)};
+        struct table_sample sample = {.most = allowance(moves->count, all, EVICTIONS_SHOWN)};
         TABLE_HEADINGS(&table, "WAVE", "POD", "NODE", aimed ? "TO" : NULL, with_method ? "METHOD" : NULL,
                        landed ? "LANDED" : NULL, tried ? "OUTCOME" : NULL, "RULE", "REASON");
         for (const struct move *move = moves->items; move < end; move++)
-            if (sample_takes(&sample, tried ? move_outcome_names[move->outcome] : move->rule))
+            if (table_sample_takes(&sample, tried ? move_outcome_names[move->outcome] : move->rule))
                 add_eviction(&table, move, with_method);
-        sample_end(&sample, &table);
+        table_sample_end(&sample, &table);
     }
 }
 
@@ -132,15 +115,15 @@ void report_table_errors(struct printer *printer, const struct plan *plan, bool 
         return;
     printer_heading(printer, "Errors (%zu)", plan->errors.count);
     for (struct table table = {.printer = printer}; table_pass(&table);) {
-        struct sample sample = {.most = allowance(plan->errors.count, all, EXAMPLES_SHOWN)};
+        struct table_sample sample = {.most = allowance(plan->errors.count, all, EXAMPLES_SHOWN)};
         for (size_t i = 0; i < plan->errors.count; i++) {
             const struct value *row = plan->errors.items[i];
-            if (sample_takes(&sample, value_get_text(row, "rule")))
+            if (table_sample_takes(&sample, value_get_text(row, "rule")))
                 TABLE_ROW(&table, {value_get_text(row, "rule"), STYLE_BAD},
                           {value_get_text(row, "message"), STYLE_PLAIN},
                           {value_get_text(row, "pod"), STYLE_FAINT});
         }
-        sample_end(&sample, &table);
+        table_sample_end(&sample, &table);
     }
 }
 
@@ -217,6 +200,7 @@ static void print_total(struct printer *printer, const struct plan *plan, enum r
     else
         print_outcome_totals(printer, evictions);
     printer_text(printer, STYLE_PLAIN, ", %zu held", plan->held.count);
+    report_cordon_totals(printer, plan);
     if (plan->observed.count > 0)
         printer_text(printer, STYLE_PLAIN, ", %zu observed", plan->observed.count);
     if (plan->errors.count > 0)
@@ -225,6 +209,7 @@ static void print_total(struct printer *printer, const struct plan *plan, enum r
 }
 
 void report_table(struct printer *printer, const struct plan *plan, enum report_kind kind, bool all) {
+    report_cordons(printer, plan, all);
     print_evictions(printer, "Evictions", &plan->evictions, all);
     print_holds(printer, &plan->held, all);
     print_evictions(printer, "Observed, never evicted", &plan->observed, all);
@@ -237,6 +222,8 @@ void report_table(struct printer *printer, const struct plan *plan, enum report_
     /* A run plans many times, so no one plan has its before and after. */
     if (kind == REPORT_PLAN)
         report_nodes(printer, &plan->nodes, all);
+    report_staying(printer, &plan->staying, all);
+    report_savings(printer, &plan->savings);
     report_table_errors(printer, plan, all);
     print_total(printer, plan, kind);
 }

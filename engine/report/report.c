@@ -19,6 +19,8 @@ bool report_check(const struct plan *plan, struct error *error) {
 }
 
 const char *report_fate(const struct fate *fate) {
+    if (fate->cordoned || fate->uncordoned)
+        return fate->cordoned ? "cordoned" : "uncordoned";
     if (fate->evicted)
         return "evicted";
     if (fate->observed)

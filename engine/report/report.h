@@ -32,6 +32,11 @@ enum {
 /* Long lists are cut unless `all`. */
 void report_table(struct printer *printer, const struct plan *plan, enum report_kind kind, bool all);
 void report_table_errors(struct printer *printer, const struct plan *plan, bool all);
+void report_cordons(struct printer *printer, const struct plan *plan, bool all);
+/* Continues a line of totals, as in ", 2 cordons". */
+void report_cordon_totals(struct printer *printer, const struct plan *plan);
+void report_staying(struct printer *printer, const struct value_list *staying, bool all);
+void report_savings(struct printer *printer, const struct value_list *savings);
 /* Draws a plan's `nodes` as bars. */
 void report_nodes(struct printer *printer, const struct value_list *nodes, bool all);
 /* Prints a plan's `places`. `home` is the pod's node, or "". */

@@ -65,3 +65,14 @@ void table_omit(const struct table *table, size_t omitted) {
     if (omitted > 0 && table->stage == TABLE_PRINTING)
         printer_line(table->printer, STYLE_FAINT, "  ... and %zu more; --all lists them", omitted);
 }
+
+bool table_sample_takes(struct table_sample *sample, const char *sort) {
+    bool taken = (size_t)++ * map_counter(&sample->seen, sort) <= sample->most;
+    sample->omitted += !taken;
+    return taken;
+}
+
+void table_sample_end(struct table_sample *sample, const struct table *table) {
+    table_omit(table, sample->omitted);
+    map_clear(&sample->seen, free);
+}

@@ -8,6 +8,7 @@
 #ifndef EBBTIDE_REPORT_TABLE_H
 #define EBBTIDE_REPORT_TABLE_H
 
+#include "base/map.h"
 #include "base/text.h"
 #include "report/printer.h"
 
@@ -43,6 +44,16 @@ void table_row(struct table *table, const struct table_cell cells[TABLE_COLUMN_L
 void table_headings(struct table *table, const char *const headings[TABLE_COLUMN_LIMIT]);
 /* Says how many rows were left out, if any. */
 void table_omit(const struct table *table, size_t omitted);
+
+/* Shows only so many rows of each sort, so that a rare one is never lost among the common. One lasts a pass.
+ */
+struct table_sample {
+    size_t most, omitted;
+    struct map seen;
+};
+
+bool table_sample_takes(struct table_sample *sample, const char *sort);
+void table_sample_end(struct table_sample *sample, const struct table *table);
 
 #define TABLE_ROW(table, ...) table_row(table, (const struct table_cell[TABLE_COLUMN_LIMIT]){__VA_ARGS__})
 #define TABLE_HEADINGS(table, ...) table_headings(table, (const char *const[TABLE_COLUMN_LIMIT]){__VA_ARGS__})

@@ -163,7 +163,8 @@ class PlanTest(CommandTest):
     def test_json_has_the_public_keys_in_order(self):
         self.write("policy.json", objects.policy({**LIFETIME, "name": "watch", "mode": "observe"}, LIFETIME))
         plan = self.report("plan", *FILES)
-        self.assertEqual(list(plan), ["now", "evictions", "held", "observed", "errors"])
+        of_nodes = ["cordons", "uncordons", "savings", "staying", "nodes"]
+        self.assertEqual(list(plan), ["now", "evictions", "held", "observed", "errors", *of_nodes])
         self.assertEqual([list(row) for row in plan["evictions"] + plan["observed"]], [EVICTION_KEYS] * 4)
         self.assertEqual(list(plan["held"][0]), ["namespace", "name", "workload", "rule", "by", "reason"])
 

@@ -63,7 +63,7 @@ class FileTest(DiffTest):
                 ("web-1", web, evicted, UNPROPOSED),
             ]
         ]
-        self.assertEqual(result, {"now": plan["now"], "changes": changes, "errors": []})
+        self.assertEqual(result, {"now": plan["now"], "changes": changes, "cordons": [], "errors": []})
         text = self.ebbtide(*argv).stdout
         self.assertRegex(
             text, r"Newly evicted \(1\)\n  shop/debug  old  held by ownerless: .*\n +new  evicted by "

@@ -72,8 +72,10 @@ class BarsTest(ReportTest):
             ],
         )
         self.assertRegex(self.shown("plan"), r"NODE +TO +RULE.*\n +1 +default/web-\d +n1 +n3 +level")
+        nodes = self.report("plan", *SOURCES)["nodes"]
         self.assertEqual(
-            set(self.report("plan", *SOURCES)), {"now", "evictions", "held", "observed", "errors"}
+            [(node["name"], node["before"]["cpu"], node["after"]["cpu"]) for node in nodes],
+            [("n1", 8, 4), ("n2", 4, 4), ("n3", 0, 4)],
         )
 
     def test_they_fit_in_100_columns_whatever_the_names(self):
