@@ -210,11 +210,15 @@ static struct script_ruling cordon(struct script_plan *plan, struct node *node, 
 static struct script_ruling uncordon(struct script_plan *plan, struct node *node, const char *reason) {
     struct planner *planner = entry_of(plan)->planner;
     size_t before = planner->text_bytes;
-    if (!text_equal(node->cordoned_by, entry_of(plan)->settings.name))
+    if (node->closed && !cordons_hold(planner, entry_of(plan), node))
         return (struct script_ruling){.by = "match", .reason = "the entry has not cordoned it"};
     if (node->closed)
         cordons_lift(planner, node, reason);
     return (struct script_ruling){.bytes_kept = planner->text_bytes - before};
+}
+
+static bool holds(struct script_plan *plan, const struct node *node) {
+    return cordons_hold(entry_of(plan)->planner, entry_of(plan), node);
 }
 
 static size_t keep(struct script_plan *plan, const struct node *node, const char *reason,
@@ -294,6 +298,7 @@ static void open_balance(struct entry *entry) {
                                            .hold = hold,
                                            .cordon = cordon,
                                            .uncordon = uncordon,
+                                           .holds = holds,
                                            .keep = keep,
                                            .claim = claim,
                                            .cost = cost,

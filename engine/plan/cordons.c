@@ -52,7 +52,7 @@ struct refusal cordons_set(struct planner *planner, const struct entry *entry, s
 }
 
 void cordons_lift(struct planner *planner, struct node *node, const char *reason) {
-    add(planner, (struct cordon){node, node->cordoned_by, reason, .lifts = true});
+    add(planner, (struct cordon){node, planner->cordons.holders[node->index], reason, .lifts = true});
 }
 
 void cordons_roll_back(struct planner *planner, size_t count) {
@@ -63,8 +63,16 @@ void cordons_roll_back(struct planner *planner, size_t count) {
     }
 }
 
+/* Only a node's last change counts, and only if it leaves the node other than it was. */
 void cordons_write(const struct planner *planner, FILE *out) {
+    const struct cordon **last = memory_zeroed(planner->cluster->node_map.count, sizeof(struct cordon *));
     LIST_EACH (cordon, &planner->cordons)
-        json_print(out, "[%s,{'node':%s,'rule':%s,'reason':%s}]\n", cordon->lifts ? "uncordons" : "cordons",
-                   cordon->node->name, cordon->rule, cordon->reason);
+        last[cordon->node->index] = cordon;
+    LIST_EACH (node, &planner->cluster->nodes) {
+        const struct cordon *cordon = last[(*node)->index];
+        if ((*node)->closed != (*node)->cordoned && cordon)
+            json_print(out, "[%s,{'node':%s,'rule':%s,'reason':%s}]\n",
+                       cordon->lifts ? "uncordons" : "cordons", (*node)->name, cordon->rule, cordon->reason);
+    }
+    free(last);
 }

@@ -31,7 +31,7 @@ bool cordons_hold(const struct planner *planner, const struct entry *entry, cons
 /* Nothing happens if the entry holds the node already. */
 struct refusal cordons_set(struct planner *planner, const struct entry *entry, struct node *node,
                            const char *reason);
-/* For a node that has `cordoned_by`, and is still closed. */
+/* For a node that an entry holds. */
 void cordons_lift(struct planner *planner, struct node *node, const char *reason);
 /* Takes back all but the first so many. */
 void cordons_roll_back(struct planner *planner, size_t count);

@@ -31,6 +31,9 @@ struct course {
     bool needs_webhook; /* it is refused only because that is not being called */
     bool exact;         /* its replacement is nominated for the destination */
     bool serial;        /* it was predicted with all earlier moves done, and may have to wait for them */
+    bool loose;         /* it leaves a cordoned node, and lands well whenever it goes */
+    bool takes_turns;   /* of a loose one: but only once its workload's earlier moves have landed */
+    bool sketched;      /* of a loose one: only a few nodes were compared, so a later plan must start it */
     bool alone;         /* it has a wave to itself, since another replacement could take its only room */
 };
 

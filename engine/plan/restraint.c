@@ -15,8 +15,12 @@ void restraint_open(struct planner *planner) {
 
 void restraint_spend(struct planner *planner, const struct decision *decision, int sign) {
     planner->restraint.room -= decision->probe * sign;
-    if (decision->probe && sign > 0)
+    if (!decision->probe)
+        return;
+    const struct node *node = decision->pod->node;
+    if (sign > 0)
         planner->restraint.probe_batch = decision->batch;
+    planner->restraint.probe_node = sign > 0 && cordons_hold(planner, decision->entry, node) ? node : NULL;
 }
 
 static const char *time_left(struct planner *planner, double until) {
@@ -61,6 +65,7 @@ static const char *why_broken(struct planner *planner, struct decision *decision
                             overdue->detail ? overdue->detail : "not replaced");
     if (state->breaker.opened_at) {
         decision->probe = planner->restraint.room > 0 ||
+                          decision->pod->node == planner->restraint.probe_node ||
                           (decision->batch && decision->batch == planner->restraint.probe_batch);
         return decision->probe ? NULL : why_open(planner, decision);
     }

@@ -8,11 +8,13 @@
 struct planner;
 struct decision;
 struct entry;
+struct node;
 
 struct restraint {
-    int room;        /* in the breaker; while that is open, what this plan leaves of it */
-    int probe_batch; /* whose other moves follow if the probe succeeds */
-    bool hopeful;    /* a run would wait for a replacement that makes room */
+    int room;                      /* in the breaker; while that is open, what this plan leaves of it */
+    int probe_batch;               /* whose other moves follow if the probe succeeds */
+    const struct node *probe_node; /* the same, for a node that is being emptied */
+    bool hopeful;                  /* a run would wait for a replacement that makes room */
 };
 
 void restraint_open(struct planner *planner);

@@ -38,10 +38,39 @@ static bool awaits_lone_move(const struct planner *planner) {
     return false;
 }
 
+static void **last_wave_of(struct map *waves, const struct move *move) {
+    char *key = move_workload_key(move);
+    void **place = map_place(waves, key);
+    free(key);
+    return place;
+}
+
+/* By workload, the last wave with a move that has yet to land. */
+static struct map waves_under_way(const struct planner *planner) {
+    struct map waves = {0};
+    LIST_EACH (move, &planner->moves)
+        if (move_is_unsettled(move))
+            *last_wave_of(&waves, move) = (void *)1;
+    LIST_EACH (move, &planner->inherited)
+        if (planner_awaits_settling(planner, move))
+            *last_wave_of(&waves, move) = (void *)1;
+    return waves;
+}
+
+static void assign_loose(struct decision *decision, int earliest, struct map *waves) {
+    struct move named = planner_name_move(decision->entry, decision->pod);
+    void **last = last_wave_of(waves, &named);
+    int before = (int)(intptr_t)*last, after = decision->course.takes_turns ? before : 0;
+    after = after > decision->course.sketched ? after : decision->course.sketched;
+    assign(decision, earliest > after ? earliest : after + 1);
+    *last = (void *)(intptr_t)(decision->wave > before ? decision->wave : before);
+}
+
 void waves_assign(struct planner *planner) {
     struct decision *first = planner->accepted.items;
     size_t count = planner->accepted.count;
     int earliest = 1 + awaits_lone_move(planner), last = 0;
+    struct map by_workload = waves_under_way(planner);
     surge_reset_waves(planner);
     for (size_t i = 0; i < count; i++) {
         if (first[i].group) {
@@ -54,7 +83,10 @@ void waves_assign(struct planner *planner) {
     for (size_t i = 0; i < count; i++) {
         if (goes_last(planner, &first[i]) || is_serial(&first[i]))
             continue;
-        assign(&first[i], earliest);
+        if (first[i].course.loose)
+            assign_loose(&first[i], earliest, &by_workload);
+        else
+            assign(&first[i], earliest);
         if (first[i].group && first[i].wave > first[i].group->others_end)
             first[i].group->others_end = first[i].wave;
     }
@@ -64,5 +96,6 @@ void waves_assign(struct planner *planner) {
     for (size_t i = 0; i < count; i++)
         if (!is_serial(&first[i]) && first[i].wave > last)
             last = first[i].wave;
+    map_clear(&by_workload, NULL);
     company_assign(planner, last);
 }

@@ -55,6 +55,7 @@ struct script_plan {
     size_t (*hold)(struct script_plan *plan, struct pod *pod, const char *why);
     struct script_ruling (*cordon)(struct script_plan *plan, struct node *node, const char *reason);
     struct script_ruling (*uncordon)(struct script_plan *plan, struct node *node, const char *reason);
+    bool (*holds)(struct script_plan *plan, const struct node *node); /* whether the entry has it cordoned */
     /* For the report. The first returns the bytes that are kept; `monthly` is NAN without prices. */
     size_t (*keep)(struct script_plan *plan, const struct node *node, const char *reason,
                    const struct script_pin *pins, size_t count);

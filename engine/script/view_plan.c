@@ -246,7 +246,12 @@ static const struct view_field plan_fields[] = {
      "Has the node cordoned before any pod moves; or returns false, why not, and what held it.",
      .method = view_plan_cordon},
     {"uncordon", "fun(self, node: ebbtide.Node, reason: string): boolean, string?, string?",
-     "Lifts a cordon that this entry set in an earlier plan.", .method = view_plan_uncordon},
+     "Lifts a cordon of this entry, set in this plan or an earlier one.", .method = view_plan_uncordon},
+    {"cordoned", "fun(self): ebbtide.Node[]",
+     "Those of `nodes` that this entry has cordoned, in this plan or an earlier one.",
+     .method = view_plan_cordoned},
+    {"is_cordoned", "fun(self, node: ebbtide.Node): boolean",
+     "Whether it is cordoned, by anyone, once the plan is done.", .method = view_plan_is_cordoned},
     {"keep",
      "fun(self, node: ebbtide.Node, reason: string, pins: {pod: ebbtide.Pod, by: string?, reason: string?, "
      "release: string?}[]?)",

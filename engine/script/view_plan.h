@@ -22,6 +22,8 @@ int view_plan_veto(lua_State *state);
 
 int view_plan_cordon(lua_State *state);
 int view_plan_uncordon(lua_State *state);
+int view_plan_cordoned(lua_State *state);
+int view_plan_is_cordoned(lua_State *state);
 int view_plan_keep(lua_State *state);
 int view_plan_claim(lua_State *state);
 

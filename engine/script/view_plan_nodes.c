@@ -30,6 +30,25 @@ int view_plan_uncordon(lua_State *state) {
     return rule_on_node(state, false);
 }
 
+int view_plan_cordoned(lua_State *state) {
+    struct script_plan *plan = view_plan_check(state);
+    lua_Integer count = 0;
+    lua_newtable(state);
+    LIST_EACH (node, &plan->nodes) {
+        if (!plan->holds(plan, *node))
+            continue;
+        view_push(state, VIEW_NODE, *node);
+        lua_rawseti(state, -2, ++count);
+    }
+    return 1;
+}
+
+int view_plan_is_cordoned(lua_State *state) {
+    view_plan_check(state);
+    lua_pushboolean(state, view_plan_check_node(state, 2)->closed);
+    return 1;
+}
+
 /* Of the table on top. The table keeps the string alive. */
 static const char *text_at(lua_State *state, const char *key) {
     lua_pushstring(state, key);

@@ -27,6 +27,22 @@ function nodes.opt_out(node)
   end
 end
 
+---@param node ebbtide.Node
+---@return boolean
+function nodes.is_control_plane(node)
+  local labels = node.labels
+  return (labels["node-role.kubernetes.io/control-plane"] or labels["node-role.kubernetes.io/master"]) ~= nil
+end
+
+---When a cordon of ebbtide's was last lifted from the node, in seconds since 1970.
+---@param node ebbtide.Node
+---@return integer?
+function nodes.uncordoned_at(node)
+  local text = node.annotations["ebbtide/uncordoned-at"]
+  local is_time, seconds = pcall(ebbtide.time, text)
+  return is_time and seconds or nil
+end
+
 ---Whether the pod must leave for its node to be empty. Static pods, and those of DaemonSets and their like,
 ---go with the node.
 ---@param pod ebbtide.Pod

@@ -3,6 +3,8 @@ local owners = require("ebbtide.owners")
 
 local replicas = {}
 
+local zone_key = "topology.kubernetes.io/zone"
+
 ---@param items table[]
 ---@param text_of fun(item: table): string
 ---@return string # the same in any order
@@ -109,15 +111,33 @@ local function soft_constraints(plan)
   return of_pod
 end
 
+---@param workload ebbtide.Workload
+---@param leaving table<ebbtide.Node, any>
+---@return { nodes: integer, zones: table<string, boolean> } # where it has pods that stay, whatever moves
+local function find_anchors(workload, leaving)
+  local anchors, seen = { nodes = 0, zones = {} }, {}
+  for _, pod in ipairs(workload.pods) do
+    local node = pod.node
+    if node and not seen[node] and not leaving[node] and not pod.terminating and not pod.finished then
+      seen[node], anchors.nodes = true, anchors.nodes + 1
+      anchors.zones[node.labels[zone_key] or ""] = true
+    end
+  end
+  return anchors
+end
+
 ---Returns a function that gives, just before a pod's move, the `accept` for it. That refuses to put all of a
 ---workload on one node, and to break what pods only prefer, which the scheduler would give up.
+---
+---Given the set of all nodes that are being emptied, it also keeps the workload in as many zones, and gives nil
+---if the pods that stay make any node right.
 ---@param plan ebbtide.Plan
----@return fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?)
+---@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, any>?): (fun(node: ebbtide.Node): boolean, string?)?
 function replicas.keeper(plan)
-  local constraints, known = nil, {}
-  local function tally_of(workload, term)
+  local constraints, known, anchors, anchored_by = nil, {}, {}, nil
+  local function tally_of(workload, term, topology_key)
     known[workload] = known[workload] or {}
-    local key = term or "all"
+    local key = term or topology_key or "all"
     if not known[workload][key] then
       local pods = {}
       for _, pod in ipairs(workload.pods) do
@@ -125,28 +145,53 @@ function replicas.keeper(plan)
           table.insert(pods, pod)
         end
       end
-      known[workload][key] = { size = #pods, counts = plan:tally(pods, term and term.topologyKey) }
+      known[workload][key] = { size = #pods, counts = plan:tally(pods, topology_key) }
     end
     return known[workload][key]
   end
-  return function(pod)
-    constraints = constraints or soft_constraints(plan)
-    local workload, from, tests = pod.workload, plan:node_of(pod), {}
-    if workload and #workload.pods > 1 and from then
+  local function anchors_of(workload, leaving)
+    if leaving ~= anchored_by then
+      anchors, anchored_by = {}, leaving
+    end
+    anchors[workload] = anchors[workload] or find_anchors(workload, leaving)
+    return anchors[workload]
+  end
+  local function add_own_tests(tests, pod, leaving)
+    local workload, from = pod.workload, plan:node_of(pod)
+    local stays = leaving and anchors_of(workload, leaving)
+    if not stays or stays.nodes < 2 then
       local all = tally_of(workload)
       table.insert(tests, function(node)
         return all.size > 1
           and all.counts:count(node) == all.size
           and ("all of %s %s would be on %s"):format(workload.kind, workload.name, node.name)
       end)
-      for _, weighted in ipairs(soft_terms(pod)) do
-        local mates = tally_of(workload, weighted.podAffinityTerm).counts
-        local before = mates:count(from)
-        table.insert(tests, function(node)
-          return mates:count(node) > before
-            and ("it would rather not join its replicas on %s"):format(node.name)
-        end)
-      end
+    end
+    local zone = stays and from.labels[zone_key]
+    if zone and not stays.zones[zone] then
+      local zones = tally_of(workload, nil, zone_key)
+      local is_last = zones.size > 1 and zones.counts:count(from) == 1
+      table.insert(tests, function(node)
+        return is_last
+          and zones.counts:count(node) ~= 1
+          and ("%s %s would have no pod left in zone %s"):format(workload.kind, workload.name, zone)
+      end)
+    end
+    for _, weighted in ipairs(soft_terms(pod)) do
+      local term = weighted.podAffinityTerm
+      local mates = tally_of(workload, term, term and term.topologyKey).counts
+      local before = mates:count(from)
+      table.insert(tests, function(node)
+        return mates:count(node) > before
+          and ("it would rather not join its replicas on %s"):format(node.name)
+      end)
+    end
+  end
+  return function(pod, leaving)
+    constraints = constraints or soft_constraints(plan)
+    local tests = {}
+    if pod.workload and #pod.workload.pods > 1 and plan:node_of(pod) then
+      add_own_tests(tests, pod, leaving)
     end
     for _, constraint in ipairs(constraints[pod] or {}) do
       local allowed = math.max(constraint.max_skew, constraint.skew)
@@ -154,6 +199,9 @@ function replicas.keeper(plan)
         return constraint.skew > allowed
           and ("on %s it would break its spread over %s"):format(node.name, constraint.topology_key)
       end)
+    end
+    if leaving and #tests == 0 then
+      return nil
     end
     return function(node)
       for _, test in ipairs(tests) do
