@@ -5,6 +5,7 @@ local knapsack = require("ebbtide.knapsack")
 local lists = require("ebbtide.lists")
 
 local near = 0.99 -- the last per cent can cost a third more moves
+local worth_more = 1.05 -- than a set that is free already, to move pods for it
 local most_work = 5e6
 local most_choices = 12
 
@@ -73,6 +74,13 @@ end
 function Search:beats(outcome, other)
   local own, its = self.taken + outcome.value, self.taken + other.value
   return near * own > its or own >= near * its and outcome.cost < other.cost
+end
+
+---@param outcome ebbtide.Outcome
+---@param free number the value that can be had without it
+---@return boolean
+function Search:pays(outcome, free)
+  return outcome.cost == 0 or self.taken + outcome.value > worth_more * free
 end
 
 ---@return boolean
@@ -168,7 +176,8 @@ function Search:run(offers)
     goal = share == 1 and enough or goal
     local outcome, kept = self:try(chosen, function(found)
       local is_whole = #found.offers == #chosen
-      return is_whole and found.value >= goal or self:is_spent() and not self:beats(best, found)
+      local is_last = is_whole and found.value >= goal or self:is_spent() and not self:beats(best, found)
+      return is_last and self:pays(found, self.taken)
     end)
     if kept then
       return outcome.offers
@@ -183,7 +192,12 @@ function Search:run(offers)
       share, cut = math.max(0, share - cut), 2 * cut
     end
   end
-  return self:try(self:top_up(best, offers, goal).offers, always).offers
+  local more = self:top_up(best, offers, goal)
+  best = (more.cost == best.cost or self:pays(more, self.taken + best.value)) and more or best
+  local chosen = lists.filter(best.offers, function(offer)
+    return offer.cost == 0 or self:pays(best, self.taken)
+  end)
+  return self:try(chosen, always).offers
 end
 
 ---@param plan ebbtide.Plan
