@@ -210,8 +210,8 @@ end
 ---@param node ebbtide.Node
 local function add_strays(census, node)
   for _, share in ipairs(census.shares[node]) do
-    for pool in pairs(share.class.within) do
-      for _, resource in ipairs(census.resources) do
+    for _, pool in ipairs(census.pools) do
+      for _, resource in ipairs(share.class.within[pool] and census.resources or {}) do
         pool.strays[resource] = (pool.strays[resource] or 0) + share[resource]
       end
     end
