@@ -1,5 +1,7 @@
 # Empties idle nodes onto fuller ones, so that an autoscaler can remove them.
 #
+# The profile `consolidate` does this without thresholds, frees more, and keeps the nodes empty.
+#
 # The default scheduler prefers empty nodes, and would send the pods straight back. So in your own policy, say
 # `scheduler: {scoring: MostAllocated}` if yours packs, or else `steer: true`. Until then `plan` holds them.
 apiVersion: ebbtide/v1

@@ -11,6 +11,7 @@ local rivals = {
   {
     names = {
       "compact-and-scale",
+      "consolidate",
       "kubevirt-relieve-and-migrate",
       "lifecycle-and-utilization",
       "long-lifecycle",

@@ -165,6 +165,15 @@ function Roster:is_for_kind(guard, proposer)
       and self:method_of(proposer) == "surge"
 end
 
+---A profile that disables a guard for an entry knows only its defaults, not what a policy has made of it.
+---@param proposer ebbtide.Draft
+---@param guard ebbtide.Draft
+---@return boolean
+local function disables(proposer, guard)
+  local is_outdated = proposer.document.profile and not proposer.edited.disable and next(guard.edited)
+  return not is_outdated and ebbtide.contains(proposer.settings.disable or {}, guard.name)
+end
+
 ---@param proposer ebbtide.Draft
 ---@return string[]
 function Roster:guards_of(proposer)
@@ -174,7 +183,7 @@ function Roster:guards_of(proposer)
     local off = self.disabled[guard.name]
       or not self:is_for_kind(guard, proposer)
       or proposer.lifted[guard.name]
-      or ebbtide.contains(proposer.settings.disable or {}, guard.name)
+      or disables(proposer, guard)
     if is_guard(guard) and not off and (not judged or ebbtide.contains(judged, proposer.name)) then
       names[#names + 1] = guard.name
     end

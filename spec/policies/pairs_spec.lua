@@ -10,6 +10,7 @@ describe("two shipped profiles", function()
     "long-lifecycle",
     "compact-and-scale",
     "kubevirt-relieve-and-migrate",
+    "consolidate",
   }
 
   -- A row for each name, and a column for each name before it.
@@ -25,6 +26,7 @@ describe("two shipped profiles", function()
     ". F . . . . F",
     ". F . . P . F F",
     ". F . . . . F F F",
+    ". F . . . . F F F F",
   }
   local refusals = {
     F = "each has its own idea of how full a node should be",
