@@ -44,7 +44,7 @@ RUN_BENCH := EBBTIDE=$(abspath $(BUILD)/ebbtide) PYTHONPATH=spec/e2e python3 con
 .DELETE_ON_ERROR:
 .SECONDARY: $(TEST_SOURCES:%.c=$(SANITIZED)/%.o)
 .PHONY: all packages install uninstall deb reference clean demo bench test test-programs test-unit test-lua test-e2e FORCE
-.PHONY: fuzz fuzzers
+.PHONY: fuzz fuzzers bench-packing
 
 all: $(BUILD)/ebbtide
 
@@ -187,6 +187,10 @@ bench:
 	@$(MAKE) $(AGAIN) all
 	@$(RUN_BENCH)/wire.py $(PODS)
 	@$(RUN_BENCH)/scaling.py
+	@$(RUN_BENCH)/packing.py $(if $(PODS),--pods $(lastword $(PODS)))
+
+bench-packing: $(BUILD)/ebbtide
+	@$(RUN_BENCH)/packing.py $(if $(T),--only $(T)) $(if $(PODS),--pods $(lastword $(PODS)))
 
 LINTERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ebbtide/linters/bin
 C_FILES := $(call files,engine spec,*.[ch])

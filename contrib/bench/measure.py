@@ -11,6 +11,14 @@ Command = Sequence[str | Path]
 POLICIES = Path(__file__).parent / "policies"
 
 
+def output(command: Command) -> bytes:
+    """Its warnings are shown only if it fails."""
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr.decode())
+    return done.stdout
+
+
 def seconds(command: Command) -> float:
     began = time.monotonic()
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from support import objects
 from support.cluster import HOST, ZONE, Cluster, write_list
+from support.production import Production
 
 Objects = Iterator[dict[str, Any]]
 Shape = Callable[[int], Objects]
@@ -42,6 +44,19 @@ def one_workload(pods: int, nodes: int | None = None) -> Objects:
                 container["resources"] = {"requests": {"cpu": "250m", "memory": "256Mi"}}
             item["status"]["conditions"] = [{"type": "Ready", "status": "True"}]
             yield item
+
+
+def tiled(pods: int) -> Objects:
+    """ByteDance's cluster side by side with itself at 70% of its load. DaemonSets make up the number."""
+    cluster = Production(70, nodes=pods // PODS_ON_A_NODE)
+    yield from cluster.objects()
+    nodes = list(cluster.nodes)
+    missing = pods - sum(len(service.homes) for service in cluster.services)
+    for first in range(0, missing, len(nodes)):
+        agent = objects.workload(
+            "DaemonSet", f"agent-{first}", replicas=min(len(nodes), missing - first), cpu="10m", memory="16Mi"
+        )
+        yield from objects.with_pods(agent, nodes)
 
 
 def yaml_lines(value: object, indent: str) -> Iterator[str]:

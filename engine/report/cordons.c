@@ -117,7 +117,7 @@ static void print_holder(struct printer *printer, const char *by, const struct h
     }
     const char *release = VALUE_TEXT(holder->items[0].pod, "release");
     if (release && !holder->releases_differ)
-        printer_line(printer, STYLE_NOTICE, "  To release %s: %s", holder->count == 1 ? "it" : "them",
+        printer_line(printer, STYLE_NOTICE, "  To release %s: %s", holder->count == 1 ? "it" : "each",
                      release);
 }
 
