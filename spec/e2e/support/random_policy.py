@@ -1,11 +1,16 @@
 """Random policies of the shipped rules and profiles."""
 
+import re
+
 from . import objects
 from .program import ROOT
 from .random_cluster import Dice
 
 # The one for KubeVirt proposes nothing without Prometheus.
-PROFILES = sorted(path.stem for path in ROOT.glob("config/*.yaml") if "kubevirt" not in path.stem)
+# The audit cannot read profiles that lift guards, so those have specs of their own.
+PROFILES = sorted(
+    path.stem for path in ROOT.glob("config/*.yaml") if not re.search(r"(?m)^ *disable:", path.read_text())
+)
 
 # Each rule with the parameters to choose from.
 RULES = {
