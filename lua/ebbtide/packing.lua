@@ -7,6 +7,8 @@ local pins = require("ebbtide.packing.pins")
 
 local packing = {}
 
+local pinned = "some of its pods cannot move"
+local most_to_ask_about = 20000
 local most_pending = 200 -- each costs a look at every node
 
 ---@param pod ebbtide.Pod
@@ -108,6 +110,36 @@ function packing.resting(cluster, plan, pools, cooldown)
   return resting
 end
 
+---In a large cluster the guards are asked only about the nodes that are worth emptying.
+---@param plan ebbtide.Plan
+---@param pools ebbtide.Pools
+---@param search ebbtide.Search
+---@param offers ebbtide.Offer[]
+---@return ebbtide.Offer[]
+local function without_pinned(plan, pools, search, offers)
+  local is_free = {}
+  local function check(offer)
+    if is_free[offer] == nil then
+      local found = pins.among(plan, pools.tenants[offer.node])
+      is_free[offer] = #found == 0
+      if #found > 0 then
+        plan:keep(offer.node, pinned, found)
+      end
+    end
+    return is_free[offer]
+  end
+  for _ = 1, #plan.pods > most_to_ask_about and 4 or 0 do
+    local chosen = search:choose(offers, 1)
+    if #lists.filter(chosen, check) == #chosen then
+      return offers
+    end
+    offers = lists.filter(offers, function(offer)
+      return is_free[offer] ~= false
+    end)
+  end
+  return lists.filter(offers, check)
+end
+
 ---Of the sets of candidates that are worth within 1% of the most, empties the one that takes the fewest moves.
 ---It reports why each other candidate stays.
 ---@param plan ebbtide.Plan
@@ -123,24 +155,18 @@ function packing.free(plan, pools, candidates, worth)
   if refusal then
     return refusal
   end
-  for _, node in ipairs(candidates) do
-    local found = pins.among(plan, pools.tenants[node])
-    if #found > 0 then
-      plan:keep(node, "some of its pods cannot move", found)
-    else
-      table.insert(
-        offers,
-        { node = node, value = worth(node), cost = #pools.tenants[node], weights = pools:weigh(node) }
-      )
-    end
+  for index, node in ipairs(candidates) do
+    offers[index] =
+      { node = node, value = worth(node), cost = #pools.tenants[node], weights = pools:weigh(node) }
   end
   local search = Search.new(plan, pools, plan:cordoned(), worth)
+  offers = without_pinned(plan, pools, search, offers)
   local exceeded = search:exceeded_with(search:run(offers))
   for _, offer in ipairs(offers) do
     if not plan:is_cordoned(offer.node) then
       local limit, pin = exceeded(offer), search.pins[offer.node]
       if pin and not limit then
-        plan:keep(offer.node, "some of its pods cannot move", { pins.explain(pin) })
+        plan:keep(offer.node, pinned, { pins.explain(pin) })
       else
         plan:keep(offer.node, limit and pools:describe(limit) or "it would add too little for its moves")
       end

@@ -24,6 +24,7 @@ local most_choices = 12
 ---@field held ebbtide.Node[] the entry's nodes that are empty already
 ---@field taken number what those are worth
 ---@field spent table<ebbtide.Limit, number> and take of each limit
+---@field last table? the last choice, with what it was made from
 ---@field pins table<ebbtide.Node, ebbtide.Pin> for each node that was tried in vain, the last cause
 local Search = {}
 Search.__index = Search
@@ -92,10 +93,14 @@ end
 ---@param share number of each resource's room
 ---@return ebbtide.Offer[], number
 function Search:choose(offers, share)
+  if self.last and self.last.offers == offers and self.last.share == share then
+    return self.last.chosen, self.last.enough
+  end
   local function room(limit)
     return (limit.room - (self.spent[limit] or 0)) * (limit.resource and share or 1)
   end
   local chosen, enough = knapsack.choose(offers, { near = near, taken = self.taken, room = room })
+  self.last = { offers = offers, share = share, chosen = chosen, enough = enough }
   return chosen, --[[@as ebbtide.Offer[] ]]
     enough
 end
