@@ -1,7 +1,7 @@
 -- Finds the best set of nodes that can really be emptied. The knapsack knows only sums, so each of its choices is
 -- tried in the plan, and taken back unless it is the last word.
 local Mover = require("ebbtide.packing.mover")
-local knapsack = require("ebbtide.knapsack")
+local knapsack = require("ebbtide.packing.knapsack")
 local lists = require("ebbtide.lists")
 
 local near = 0.99 -- the last per cent can cost a third more moves
@@ -101,8 +101,8 @@ function Search:choose(offers, share)
   end
   local chosen, enough = knapsack.choose(offers, { near = near, taken = self.taken, room = room })
   self.last = { offers = offers, share = share, chosen = chosen, enough = enough }
-  return chosen, --[[@as ebbtide.Offer[] ]]
-    enough
+  ---@cast chosen ebbtide.Offer[]
+  return chosen, enough
 end
 
 ---The first limit that these would exceed together.
