@@ -96,6 +96,10 @@ static void spend(struct planner *planner, const struct decision *decision, int 
         if (check->spend)
             check->spend(planner, decision, sign);
     planner->serial_moves += decision->course.serial ? (size_t)sign : 0;
+    if (decision->course.serial && decision->entry->settings.cordons) {
+        void **count = map_place_address(&planner->serial_workloads, pod_workload(decision->pod));
+        *count = (void *)((intptr_t)*count + sign);
+    }
     planner->fates[decision->pod->index] = sign > 0 ? POD_PLANNED : POD_UNTOUCHED;
 }
 

@@ -310,6 +310,10 @@ static const char *what_would_help(struct search *search, struct landing steered
 
 static struct refusal refuse_landing(struct search *search, struct landing alone, const char *mend) {
     bool returns = alone.rival == search->decision->pod->node;
+    search->objection = NULL;
+    if (!returns && cordons_hold(search->planner, search->decision->entry, search->decision->pod->node) &&
+        !is_wanted(search, alone.rival) && search->objection)
+        mend = planner_text(search->planner, "%s; %s", search->objection, mend);
     const char *odds = alone.odds > 0
                            ? planner_text(search->planner, " (%.0f%% likely to land well)", alone.odds * 100)
                            : "";
@@ -334,12 +338,12 @@ static const struct value *names_of(struct planner *planner, const struct foreca
 }
 
 /* A node that is cordoned gives no room, so the moves off such nodes do not build on each other. They could
- * on those of another entry, and a pod with an affinity on its partner's. */
+ * on those of another entry, on a sibling's that has to wait, and a pod with an affinity on its partner's. */
 static bool may_be_loose(const struct search *search) {
     const struct decision *decision = search->decision;
     const struct decision_list *accepted = &search->planner->accepted;
     return search->target->independent &&
-           cordons_hold(search->planner, decision->entry, decision->pod->node) &&
+           cordons_hold(search->planner, decision->entry, decision->pod->node) && !map_get_address(&search->planner->serial_workloads, pod_workload(decision->pod)) &&
            (accepted->count == 0 || accepted->items[0].entry == decision->entry) &&
            !VALUE_PATH(decision->pod->spec, "affinity", "podAffinity",
                        "requiredDuringSchedulingIgnoredDuringExecution");
@@ -396,6 +400,9 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
         (decision->entry->settings.balances || course->needs_webhook))
         return refuse_landing(search, alone, what_would_help(search, steered, forecast));
     course->expected = course->spot.node = steers ? steered.best : alone.best;
+    /* Loose moves that are planned later may go sooner. */
+    if (cordons_hold(planner, decision->entry, decision->pod->node))
+        course->spot.ghost = decision->pod->node;
     if (!steers && !course->exact && alone.odds < 0.5)
         decision->course.destination = alone.rival;
     course->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;

@@ -123,6 +123,7 @@ static void close_planner(struct planner *planner) {
         placement_free(planner->model);
     free(planner->objectors.items);
     free(planner->inherited.items);
+    map_clear(&planner->serial_workloads, NULL);
     free(planner->ranks);
     free(planner->places.items);
     free(planner->staying.items);

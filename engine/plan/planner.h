@@ -101,6 +101,7 @@ struct planner {
     size_t next_node;    /* where the search for a place goes on */
     size_t settled;      /* how many of `accepted` have landed in the model */
     size_t serial_moves; /* among `accepted` */
+    struct map serial_workloads; /* how many of those each has, as a pointer */
     uint64_t *ranks;     /* by pod, for balance rules */
     struct map back_offs;
     struct {

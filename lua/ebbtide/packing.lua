@@ -7,7 +7,7 @@ local pins = require("ebbtide.packing.pins")
 
 local packing = {}
 
-local pinned = "some of its pods cannot move"
+local pinned = "pinned by pods that cannot move"
 local most_to_ask_about = 20000
 local most_pending = 200 -- each costs a look at every node
 

@@ -14,6 +14,10 @@ local has_headroom = { cpu = true, memory = true }
 ---@field resource string?
 ---@field zone string?
 
+---@class ebbtide.Ledger
+---@field full_for fun(pod: ebbtide.Pod): ebbtide.Pool[] the pools that it could land in, but must not
+---@field note fun(pod: ebbtide.Pod, node: ebbtide.Node, sign: integer) a move, or with -1 that it is taken back
+
 ---@class ebbtide.Pools
 ---@field list ebbtide.Pool[]
 ---@field tenants table<ebbtide.Node, ebbtide.Pod[]> the pods that must leave each node for it to be empty
@@ -77,7 +81,7 @@ function Pools:weigh(node)
       for _, share in ipairs(self.census.shares[node]) do
         amount = amount + (share.class.within[pool] and share[resource] or 0)
       end
-      if limits[resource] and amount ~= 0 then
+      if limits[resource] then
         table.insert(weights, { limit = limits[resource], amount = amount })
       end
     end
@@ -124,18 +128,12 @@ function Pools:ledger(leaving)
     local limit, wanted = limit_of(pool, resource), pod.requests[resource]
     return limit and wanted > 0 and (spent[limit] or 0) + wanted > limit.room
   end
-  ---@class ebbtide.Ledger
   local ledger = {}
-  ---@param pod ebbtide.Pod
-  ---@return ebbtide.Pool[] # those that it could land in, but must not
   function ledger.full_for(pod)
     return lists.filter(self.census.class_of[pod].beside, function(pool)
       return is_full(pool, pod, "cpu") or is_full(pool, pod, "memory")
     end)
   end
-  ---@param pod ebbtide.Pod
-  ---@param node ebbtide.Node
-  ---@param sign integer 1, or -1 if the move is taken back
   function ledger.note(pod, node, sign)
     for _, pool in ipairs(self.census.class_of[pod].beside) do
       for resource in pairs(pool.has[node] and has_headroom or {}) do
@@ -212,9 +210,7 @@ function pools.of(cluster, plan, headroom)
   return setmetatable({
     list = census.pools,
     tenants = census.tenants,
-    devices = lists.filter(census.resources, function(name)
-      return ebbtide.contains(name, "/")
-    end),
+    devices = census.devices,
     plan = plan,
     census = census,
     kept = 1 - headroom / 100,

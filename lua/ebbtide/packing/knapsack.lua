@@ -35,7 +35,7 @@ local function measure(items, room_of)
   local sums, positions, count = {}, {}, 0
   items = lists.filter(items, function(item)
     for _, weight in ipairs(item.weights) do
-      if weight.amount > 0 and weight.amount > room_of(weight.limit) then
+      if math.max(weight.amount, 0) > room_of(weight.limit) then
         return false
       end
     end
@@ -58,8 +58,8 @@ local function measure(items, room_of)
       shares[position] = 0
     end
     for _, weight in ipairs(item.weights) do
-      if positions[weight.limit] then
-        shares[positions[weight.limit]] = math.max(weight.amount, 0) / room_of(weight.limit)
+      if positions[weight.limit] and weight.amount > 0 then
+        shares[positions[weight.limit]] = weight.amount / room_of(weight.limit)
       end
     end
     loads[index] = { item = item, shares = shares }

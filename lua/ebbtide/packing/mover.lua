@@ -17,6 +17,8 @@ local tries_for_best_fit = 3
 ---@field private plan ebbtide.Plan
 ---@field private pools ebbtide.Pools
 ---@field private keep_apart function
+---@field private follows table<ebbtide.Pod, boolean>
+---@field private followers table<ebbtide.Pod, ebbtide.Pod[][]>
 ---@field private scarce string
 ---@field private totals table<string, number>
 ---@field private leaving table<ebbtide.Node, boolean>
@@ -28,14 +30,27 @@ Mover.__index = Mover
 ---@param pod ebbtide.Pod
 ---@return (fun(node: ebbtide.Node): boolean, string?)?
 function Mover:accept_for(pod)
-  local apart, full = self.keep_apart(pod, self.leaving), self.ledger.full_for(pod)
-  if #full == 0 then
+  local plan, apart, full = self.plan, self.keep_apart(pod, self.leaving), self.ledger.full_for(pod)
+  local followers = {}
+  for _, group in ipairs(self.followers[pod] or {}) do
+    for _, follower in ipairs(group) do
+      if follower ~= pod and not self.leaving[plan:node_of(follower)] and plan:affinity_holds(follower) then
+        table.insert(followers, follower)
+      end
+    end
+  end
+  if #full + #followers == 0 then
     return apart
   end
   return function(node)
     for _, pool in ipairs(full) do
       if pool.has[node] then
         return false, ("%s would lose their headroom"):format(pool.name)
+      end
+    end
+    for _, follower in ipairs(followers) do
+      if not plan:affinity_holds(follower) then
+        return false, ("%s/%s must be near it"):format(follower.namespace, follower.name)
       end
     end
     if apart then
@@ -95,7 +110,7 @@ function Mover:largest_first(pods)
   end)
 end
 
----Moves all the pods or none. One that has an affinity may find a place only after its partner has.
+---Moves all the pods or none. One that has an affinity goes after its partners, which may have one too.
 ---@private
 ---@param pods ebbtide.Pod[]
 ---@param move function
@@ -111,15 +126,18 @@ function Mover:move_all(pods, move)
     return not node and { pod = pod, reason = reason, by = by } or nil
   end
   self.plan:attempt(function()
-    local later = {}
+    local later, last = {}, {}
     for _, pod in ipairs(self:largest_first(pods)) do
-      if self.plan:partners(pod) and self.plan:partners(pod)[1] then
-        later[#later + 1] = place(pod) and pod or nil
+      if self.follows[pod] then
+        table.insert(later, pod)
       else
         pin = pin or place(pod)
       end
     end
-    for _, pod in ipairs(later) do
+    for _, pod in ipairs(pin and {} or later) do
+      last[#last + 1] = place(pod) and pod or nil
+    end
+    for _, pod in ipairs(last) do
       pin = pin or place(pod)
     end
     return not pin
@@ -166,6 +184,34 @@ end
 
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
+---@return table<ebbtide.Pod, boolean> follows the pods that have a required affinity
+---@return table<ebbtide.Pod, ebbtide.Pod[][]> followers for each pod, the groups of those whose affinity selects it
+local function find_followers(plan, pools)
+  local follows, followers, groups, by_partners = {}, {}, {}, {}
+  for _, node in ipairs(plan.nodes) do
+    for _, pod in ipairs(pools.tenants[node]) do
+      local partners = plan:partners(pod)
+      if partners and not by_partners[partners] then
+        by_partners[partners] = {}
+        table.insert(groups, { partners = partners, pods = by_partners[partners] })
+      end
+      if partners then
+        follows[pod] = true
+        table.insert(by_partners[partners], pod)
+      end
+    end
+  end
+  for _, group in ipairs(groups) do
+    for _, partner in ipairs(group.partners) do
+      followers[partner] = followers[partner] or {}
+      table.insert(followers[partner], group.pods)
+    end
+  end
+  return follows, followers
+end
+
+---@param plan ebbtide.Plan
+---@param pools ebbtide.Pools
 ---@return ebbtide.Mover
 function Mover.new(plan, pools)
   local totals, used = { cpu = 1, memory = 1 }, { cpu = 0, memory = 0 }
@@ -175,7 +221,10 @@ function Mover.new(plan, pools)
       used[resource] = used[resource] + node.requested[resource]
     end
   end
+  local follows, followers = find_followers(plan, pools)
   return setmetatable({
+    follows = follows,
+    followers = followers,
     work = 0,
     plan = plan,
     pools = pools,

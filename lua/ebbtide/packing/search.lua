@@ -118,7 +118,7 @@ function Search:exceeded_with(offers)
   return function(offer)
     for _, weight in ipairs(offer.weights) do
       local limit = weight.limit --[[@as ebbtide.Limit]]
-      if weight.amount > 0 and (self.spent[limit] or 0) + (used[limit] or 0) + weight.amount > limit.room then
+      if (self.spent[limit] or 0) + (used[limit] or 0) + math.max(weight.amount, 0) > limit.room then
         return limit
       end
     end

@@ -28,6 +28,7 @@ local most_pools = 64
 
 ---@class ebbtide.Census
 ---@field resources string[] those that any pod requests
+---@field devices string[] the extended ones among them
 ---@field tenants table<ebbtide.Node, ebbtide.Pod[]>
 ---@field class_of table<ebbtide.Pod, ebbtide.Class>
 ---@field shares table<ebbtide.Node, ebbtide.Share[]>
@@ -54,19 +55,35 @@ local function would_take(plan, pod, node)
   return plan:selects(pod, node)
 end
 
+---@param node ebbtide.Node
+---@param devices string[]
+---@return boolean
+local function has_all(node, devices)
+  for _, device in ipairs(devices) do
+    if node.allocatable[device] == 0 then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param plan ebbtide.Plan
 ---@param members ebbtide.Node[]
+---@param devices string[]
 ---@param all ebbtide.Class[] gains each new class
 ---@return fun(pod: ebbtide.Pod): ebbtide.Class
-local function classifier(plan, members, all)
+local function classifier(plan, members, devices, all)
   local by_list, by_nodes = {}, {}
   local function find(pod, usable)
     local open, positions, its = {}, {}, {}
+    local needed = lists.filter(devices, function(device)
+      return pod.requests[device] > 0
+    end)
     for _, node in ipairs(usable) do
       open[node] = true
     end
     for position, node in ipairs(members) do
-      if open[node] or node.cordoned_by and would_take(plan, pod, node) then
+      if (open[node] or node.cordoned_by and would_take(plan, pod, node)) and has_all(node, needed) then
         table.insert(positions, position)
         table.insert(its, node)
       end
@@ -79,9 +96,13 @@ local function classifier(plan, members, all)
     return by_nodes[key]
   end
   return function(pod)
-    local usable = plan:usable(pod)
-    by_list[usable] = by_list[usable] or find(pod, usable)
-    return by_list[usable]
+    local usable, needs = plan:usable(pod), ""
+    for _, device in ipairs(devices) do
+      needs = pod.requests[device] > 0 and needs .. " " .. device or needs
+    end
+    local by_needs = by_list[usable] or {}
+    by_list[usable], by_needs[needs] = by_needs, by_needs[needs] or find(pod, usable)
+    return by_needs[needs]
   end
 end
 
@@ -240,7 +261,10 @@ function classes.count(cluster, plan)
   for _, node in ipairs(plan.nodes) do
     table.insert((is_ours[node] or not plan:is_cordoned(node)) and members or failing, node)
   end
-  local classify = classifier(plan, members, all)
+  census.devices = lists.filter(census.resources, function(name)
+    return ebbtide.contains(name, "/")
+  end)
+  local classify = classifier(plan, members, census.devices, all)
   for _, list in ipairs({ members, failing }) do
     for _, node in ipairs(list) do
       count_tenants(census, plan, node, classify)
