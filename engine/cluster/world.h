@@ -30,7 +30,7 @@ struct world_answer {
 enum world_verb {
     WORLD_EVICT, /* only the pod with this UID, and only as it was judged */
     WORLD_EDIT,  /* is accepted, denied, rejected or uncertain */
-    WORLD_NOTE,  /* leaves an Event on a pod */
+    WORLD_NOTE,  /* leaves an Event on a pod, or without a namespace on a node */
 };
 
 /* Its texts are copied when it is sent. */

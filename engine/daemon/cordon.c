@@ -3,12 +3,9 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "cluster/selector.h"
+#include "moves/node_edit.h"
 
 #include <string.h>
-
-enum {
-    EDIT_SECONDS = 10
-};
 
 static bool refuse_unknown(const struct value_list *nodes, const char *name, struct error *error) {
     struct text_suggestion suggestion = {.misspelt = name};
@@ -47,54 +44,30 @@ const struct value *cordon_choose(const struct snapshot *snapshot, const struct 
     return names;
 }
 
-static const struct value *with_cordon(struct value_pool *pool, const struct value *node) {
-    return value_with(
-        pool, node, "spec",
-        value_with(pool, value_get(node, "spec"), "unschedulable", value_new_boolean(pool, true)));
-}
-
 struct snapshot *cordon_imagine(const struct snapshot *snapshot, const struct value *names) {
     struct snapshot *copy = snapshot_copy(snapshot);
     VALUE_EACH (name, names) {
         const struct value *node =
-            with_cordon(copy->pool, snapshot_get(copy, "v1/Node", NULL, value_text(name)));
+            node_handed_over(copy->pool, snapshot_get(copy, "v1/Node", NULL, value_text(name)));
         snapshot_put(copy, snapshot_declare(copy, "v1/Node"), node, &(struct error){0});
         value_release(copy->pool, node);
     }
     return copy;
 }
 
-struct edit {
-    struct value_pool *pool;
-    bool changed;
-    struct world_answer answer;
-};
-
-static const struct value *revise(void *context, const struct value *node) {
-    struct edit *edit = context;
-    const struct value *revised = node ? with_cordon(edit->pool, node) : NULL;
-    edit->changed = edit->changed || revised != node;
-    return revised;
-}
-
-static void on_answer(void *context, const struct world_answer *answer) {
-    ((struct edit *)context)->answer = *answer;
-}
-
 bool cordon_nodes(struct world *world, const struct value *names, struct log *log, struct error *error) {
-    VALUE_EACH (name, names) {
-        struct edit edit = {.pool = world->snapshot->pool};
-        world->send(world,
-                    &(struct world_request){WORLD_EDIT, .kind = "v1/Node", .name = value_text(name),
-                                            .not_after = world->now(world) + EDIT_SECONDS, .revise = revise,
-                                            .answered = on_answer, .context = &edit});
-        world_drain(world);
-        if (edit.answer.result != WORLD_ACCEPTED)
-            return error_set(error, ERROR_FAILED, "nothing is evicted, since %s cannot be cordoned: %s",
-                             value_text(name), edit.answer.detail);
-        log_info(log, edit.changed ? "cordoned %s" : "%s is cordoned already", value_text(name));
-    }
-    return true;
+    struct node_edit_list edits = {0};
+    VALUE_EACH (name, names)
+        LIST_PUSH(&edits, (struct node_edit){NODE_HAND_OVER, .name = value_text(name)});
+    const struct node_edit *failed = node_edits_send(world, &edits);
+    LIST_EACH (edit, &edits)
+        if (node_edit_is_done(edit))
+            log_info(log, edit->changed ? "cordoned %s" : "%s is cordoned already", edit->name);
+    bool done =
+        !failed || error_set(error, ERROR_FAILED, "nothing is evicted, since %s cannot be cordoned: %s",
+                             failed->name, failed->answer.detail);
+    free(edits.items);
+    return done;
 }
 
 const char *cordon_find_open(const struct snapshot *snapshot, const struct value *names) {

@@ -12,7 +12,7 @@ const struct value *cordon_choose(const struct snapshot *snapshot, const struct 
 /* A copy of the snapshot in which they are cordoned. The caller frees it. */
 struct snapshot *cordon_imagine(const struct snapshot *snapshot, const struct value *names);
 
-/* Cordons them all, and waits for the answers. */
+/* Cordons them all, and waits for the answers. A cordon that was ours becomes the person's. */
 bool cordon_nodes(struct world *world, const struct value *names, struct log *log, struct error *error);
 
 /* The name of one that exists and is not cordoned, or NULL. */

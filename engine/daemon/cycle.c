@@ -40,10 +40,14 @@ static bool execute(struct cycle *cycle, struct plan *report, struct error *erro
         .evictions_per_second = options->evictions_per_second,
         .notice_seconds = options->elects ? KUBE_FOLLOWER_NOTICE_SECONDS : 0,
         .dry_run = cycle->dry_run};
-    bool done = (cycle->dry_run || find_state(cycle, world, error)) && executor_run(&input, report, error);
+    bool has_state = cycle->dry_run || find_state(cycle, world, error);
+    bool done = has_state && executor_run(&input, report, error);
     if (done && !cycle->dry_run && !stop_requested(cycle->stop))
         observer_tell_of_holds(&observer, report);
     report->pool = report->pool ? report->pool : value_pool_new();
+    struct error fault = {0};
+    if (!has_state && !stop_requested(cycle->stop) && !executor_relieve(&input, report, &fault))
+        log_error(options->log, "%s", fault.message);
     kube_remote_close(&cycle->remote);
     free(token);
     return done;
@@ -72,7 +76,7 @@ bool cycle_run(struct cycle *cycle, bool *sent, struct error *error) {
     telemetry_count_cycle(cycle->telemetry, done && report.errors.count == 0 ? unfailed : CYCLE_FAILED,
                           &report, seconds);
     options->report(options->context, &report, (int64_t)began, cycle->dry_run);
-    *sent = !cycle->dry_run && report.evictions.count > 0;
+    *sent = !cycle->dry_run && report.evictions.count + report.cordons.count + report.uncordons.count > 0;
     plan_free(&report);
     return done;
 }

@@ -19,7 +19,7 @@ struct cycle {
     bool dry_run;
 };
 
-/* Sets `sent` if any eviction was. */
+/* Sets `sent` if any eviction, cordon or uncordon was. */
 bool cycle_run(struct cycle *cycle, bool *sent, struct error *error);
 
 #endif

@@ -23,12 +23,15 @@ static char *format_event(const struct world_request *event, double now) {
     char *host = identity_host();
     char *note = fit_note(event->note);
     char *prefix = text_format("%s-", event->name);
+    const char *action = event->namespace                        ? "Evict"
+                         : text_equal(event->reason, "Cordoned") ? "Cordon"
+                                                                 : "Uncordon";
     char *body = json_format(
         "{'apiVersion':'events.k8s.io/v1','kind':'Event','metadata':{'generateName':%s},'eventTime':%s,"
         "'type':%s,'reportingController':'ebbtide','reportingInstance':%s,'action':%s,'reason':%s,"
-        "'note':%s,'regarding':{'apiVersion':'v1','kind':'Pod','namespace':%s,'name':%s,'uid':%s}}",
-        prefix, timestamp_format_micro(now).text, event->warning ? "Warning" : "Normal", host, "Evict",
-        event->reason, note, event->namespace, event->name, event->uid);
+        "'note':%s,'regarding':{'apiVersion':'v1','kind':%s,'namespace':%s,'name':%s,'uid':%s}}",
+        prefix, timestamp_format_micro(now).text, event->warning ? "Warning" : "Normal", host, action,
+        event->reason, note, event->namespace ? "Pod" : "Node", event->namespace, event->name, event->uid);
     free(prefix);
     free(host);
     free(note);
@@ -43,7 +46,7 @@ static void hear(struct errand *errand) {
 }
 
 void event_begin(struct errand *errand) {
-    char *namespace = kube_escape(errand->request.namespace);
+    char *namespace = kube_escape(errand->request.namespace ? errand->request.namespace : "default");
     struct kube_request request = {
         "POST", text_format("/apis/events.k8s.io/v1/namespaces/%s/events", namespace),
         format_event(&errand->request, kube_client_now(errand->client)), .timeout = TIMEOUT_SECONDS};

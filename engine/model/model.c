@@ -70,6 +70,9 @@ static struct world_answer evict(struct model *model, const struct world_request
 static struct world_answer edit(struct model *model, const struct world_request *request,
                                 const struct value *names) {
     const struct model_faults *faults = &model->settings.faults;
+    if (model->settings.forbids && model->settings.forbids(model->settings.context, VALUE_TEXT(names, "kind"),
+                                                           VALUE_TEXT(names, "name")))
+        return (struct world_answer){WORLD_DENIED, .forbidden = true, .detail = "the roles forbid it"};
     for (int tries = 0; tries < EDIT_TRIES; tries++) {
         const struct value *object = find(model, VALUE_TEXT(names, "kind"), names);
         const struct value *wanted = request->revise(request->context, object);

@@ -30,6 +30,9 @@ struct model_settings {
     bool (*refuses)(void *context, const struct value *pod);
     /* May be NULL. It hears of each pod that is evicted, while the cluster is still as it was. */
     void (*evicting)(void *context, const struct snapshot *cluster, const struct value *pod);
+    /* May be NULL. It hears of each edit before that reads its object, and tells whether the roles forbid it.
+     */
+    bool (*forbids)(void *context, const char *kind, const char *name);
     void *context;
 };
 

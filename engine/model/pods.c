@@ -194,6 +194,16 @@ static void bind(struct model *model, struct happening *happening) {
                      (struct happening){.happen = start, .object = value_retain(pod)});
 }
 
+static void turn_down(struct model *model, struct happening *happening) {
+    const struct value *pod = stage_current(model, happening->object);
+    if (pod && !VALUE_PATH(pod, "spec", "nodeName"))
+        stage_put(
+            model,
+            stage_with(model, pod, "status", "conditions",
+                       json_build(model->pool,
+                                  "[{'type':'PodScheduled','status':'False','reason':'Unschedulable'}]")));
+}
+
 /* The bindings follow in the same moment, since a cluster must not outlive a change of its snapshot. */
 void pods_schedule(struct model *model, struct cluster *cluster) {
     struct placement *placement = NULL;
@@ -203,6 +213,9 @@ void pods_schedule(struct model *model, struct cluster *cluster) {
             continue;
         placement = placement ? placement : placement_new(cluster, model->settings.scheduler);
         struct node *node = choose_node(model, placement, pod);
+        if (!node && !marks_is_unschedulable(pod->object))
+            stage_expect(model, 0,
+                         (struct happening){.happen = turn_down, .object = value_retain(pod->object)});
         if (!node)
             continue;
         placement_put(placement, pod, (struct placement_spot){.node = node});

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cluster/marks.h"
+#include "moves/cordoner.h"
 #include "moves/gates.h"
 #include "moves/leftovers.h"
+#include "moves/lookout.h"
 #include "moves/recorder.h"
 #include "moves/surges.h"
 #include "moves/wave.h"
@@ -19,12 +21,15 @@ enum {
 
 struct loop {
     struct run run;
+    struct cordoner cordoner;
+    struct lookout lookout;
     struct map namespaces; /* those of the run's moves */
     size_t moves_seen;
     bool changed; /* something has, in one of them, since the newest plan */
     bool tending; /* a pod is held, or a gate is awaited or being lifted */
     bool was_over;
     bool survey_due;
+    bool emptying; /* the newest plan left pods on a node of ours, and moves were to come or under way */
     bool mending_due, mending_stuck;
     int failures;      /* to refresh, in a row */
     int stale_plans;   /* in a row */
@@ -33,13 +38,18 @@ struct loop {
     double wake_at;
 };
 
-/* A stop ends the planner's process, and what comes of that is no rule's fault. */
-static bool make_plan(struct run *run) {
+static struct plan_input question_of(const struct run *run) {
     struct plan_input question = run->input->question;
     question.snapshot = run->world->snapshot;
     question.now = (int64_t)run_now(run);
     question.state = &run->input->keeper->state;
     question.run = &run->ledger.run;
+    return question;
+}
+
+/* A stop ends the planner's process, and what comes of that is no rule's fault. */
+static bool make_plan(struct run *run) {
+    struct plan_input question = question_of(run);
     struct plan plan = {0};
     struct error error = {0};
     bool made = plan_make(&question, &plan, &error);
@@ -69,17 +79,54 @@ static bool mend_leftovers(struct loop *loop) {
     return leftovers.mended == 0;
 }
 
+/* Tells whether the nodes are as the newest plan takes them to be. */
+static bool heed(struct run *run, enum cordoner_result result, const struct error *error) {
+    if (result == CORDONER_CHANGED || result == CORDONER_FAILED)
+        run_end_wave(run);
+    if (result == CORDONER_FAILED && !run->world->stopped)
+        run_fail(run, "nothing %sis evicted, since %s", run->ledger.report.evictions.count ? "more " : "",
+                 error->message);
+    return result == CORDONER_AS_PLANNED;
+}
+
+/* Pods that wait for a node of ours do not wait for the next plan, nor for the state. */
+static void look_out(struct loop *loop) {
+    struct run *run = &loop->run;
+    struct error error = {0};
+    lookout_begin(&loop->lookout, run->world->snapshot, run_now(run));
+    enum cordoner_result result = cordoner_relieve(&loop->cordoner, question_of(run), &error);
+    lookout_end(&loop->lookout, run_now(run), result == CORDONER_FAILED);
+    if (!pulse_is_cancelled(run->input->question.pulse))
+        heed(run, result, &error);
+}
+
 static void plan_wave(struct loop *loop) {
     struct run *run = &loop->run;
-    loop->changed = false;
-    if (!recorder_settle(run) || !mend_leftovers(loop) || !make_plan(run))
+    struct error error = {0};
+    loop->changed = loop->emptying = false;
+    if (!recorder_settle(run) || !mend_leftovers(loop))
         return;
+    if (cordoner_tidy(&loop->cordoner)) {
+        run_end_wave(run);
+        return;
+    }
+    if (!make_plan(run))
+        return;
+    lookout_begin(&loop->lookout, run->world->snapshot, run_now(run));
     recorder_note_loops(run);
     LIST_EACH (move, &run->input->keeper->state.moves)
         if (move_is_under_way(move))
             *map_place(&loop->namespaces, move->namespace) = loop;
     loop->inherited_due = run_inherited_due(run);
     wave_begin(run);
+    enum cordoner_result result = cordoner_carry_out(&loop->cordoner, &run->ledger.plan, &error);
+    if (result == CORDONER_STUCK) {
+        run->wave.end = 0;
+        run->plan_due = false;
+    }
+    if (!heed(run, result, &error))
+        return;
+    loop->emptying = (run->wave.end > 0 || run_awaits(run)) && cordoner_has_work_left(run->world->snapshot);
     double age = run_now(run) - run->world->proven_at;
     loop->stale_plans = age > PLANNING_SECONDS && run->wave.end > 0 ? loop->stale_plans + 1 : 0;
     if (loop->stale_plans >= STALE_TRIES)
@@ -93,6 +140,7 @@ static void hear_of(struct loop *loop, const struct value *object) {
     struct run *run = &loop->run;
     const char *kind = VALUE_TEXT(object, "kind");
     struct move_event event = {0};
+    lookout_hear(&loop->lookout, object);
     if (text_equal(kind, "Pod"))
         gates_meet(run, object);
     const char *uid = value_get_text(value_get(object, "metadata"), "uid");
@@ -194,9 +242,11 @@ static void catch_up(struct loop *loop) {
 /* Does what can be done between waves, and tells whether the run goes on. */
 static bool between_waves(struct loop *loop) {
     struct run *run = &loop->run;
-    bool idle = steering_is_idle(&run->steering),
-         waits = ledger_should_wait(&run->ledger, isfinite(loop->inherited_due) || run_awaits(run));
+    bool idle = steering_is_idle(&run->steering), awaits = isfinite(loop->inherited_due) || run_awaits(run),
+         waits = ledger_should_wait(&run->ledger, awaits) || (awaits && loop->emptying);
     bool blocked = run->wave.next < run->wave.end;
+    /* Only once nothing is under way can a rule tell that a node of its own will not be emptied. */
+    run->plan_due = run->plan_due || (loop->emptying && !awaits && !blocked);
     if (idle && !waits && !loop->tending && !blocked && !run->plan_due && loop->failures == 0 &&
         !steering_outlasts(&run->steering))
         return false;
@@ -212,10 +262,20 @@ static bool between_waves(struct loop *loop) {
         loop->wake_at = 0;
         return true;
     }
-    run->world->listening =
-        loop->tending || (!news && !(run->plan_due && run->steering.stage == STEERING_DOWN && !blocked));
+    run->world->listening = loop->tending || loop->lookout.posted ||
+                            (!news && !(run->plan_due && run->steering.stage == STEERING_DOWN && !blocked));
     loop->wake_at = due > run_now(run) ? fmin(loop->wake_at, due) : loop->wake_at;
     return true;
+}
+
+static void tend_lookout(struct loop *loop) {
+    struct run *run = &loop->run;
+    if (run->over || run->asking || run->trying || run->steering.editing || loop->failures > 0)
+        return;
+    double due = lookout_due(&loop->lookout);
+    if (run_now(run) >= due)
+        look_out(loop);
+    loop->wake_at = fmin(loop->wake_at, due);
 }
 
 /* Does all that is due, sets `wake_at`, and tells whether the run goes on. */
@@ -233,8 +293,9 @@ static bool advance(struct loop *loop) {
         steering_lower(&run->steering);
     tend_steering(loop);
     loop->tending = surges_tend(run, &loop->wake_at) || run->errands > 0;
+    tend_lookout(loop);
     /* A gated pod waits for us, and a held one for a replacement that may come while the wave goes on. */
-    run->world->listening = loop->tending && !run->over && !run->asking;
+    run->world->listening = (loop->tending || loop->lookout.posted) && !run->over && !run->asking;
     if (run->asking || run->trying)
         return true;
     if (run->over) {
@@ -259,7 +320,11 @@ static void carry_out(struct loop *loop) {
     loop->inherited_due = INFINITY;
     loop->mending_due = true;
     run->input->keeper->in_memory = false;
+    lookout_survey(&loop->lookout, run->world->snapshot);
     plan_wave(loop);
+    if (run->over && !run->world->stopped && isfinite(lookout_due(&loop->lookout)) &&
+        loop->cordoner.edits.count == 0)
+        look_out(loop);
     while (advance(loop))
         if (loop->wake_at > run_now(run))
             run->world->wait(run->world, loop->wake_at);
@@ -270,11 +335,18 @@ static void carry_out(struct loop *loop) {
         run_fail(run, "%zu eviction%s failed", run->failed, run->failed == 1 ? "" : "s");
 }
 
+static struct cordoner cordoner_for(const struct executor_input *input) {
+    return (struct cordoner){input->world, input->log, input->audience.cordoned,
+                             .context = input->audience.context};
+}
+
 bool executor_run(const struct executor_input *input, struct plan *report, struct error *error) {
     struct world *world = input->world;
-    struct loop loop = {
-        .run = {
-            .input = input, .world = world, .policy = policy_read(input->question.policy), .error = error}};
+    struct loop loop = {.run = {.input = input,
+                                .world = world,
+                                .policy = policy_read(input->question.policy),
+                                .error = error},
+                        .cordoner = cordoner_for(input)};
     struct run *run = &loop.run;
     *error = (struct error){0};
     value_list_clear(world->snapshot->pool, &world->changes);
@@ -285,10 +357,10 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
                                               .pool = run->ledger.report.pool};
     run->steering = (struct steering){
         .world = world, .log = input->log, .token = input->token, .patience = run->policy.timeout};
-    if (input->dry_run)
-        make_plan(run);
-    else
+    if (!input->dry_run)
         carry_out(&loop);
+    else if (make_plan(run))
+        cordoner_rehearse(&loop.cordoner, &run->ledger.plan);
     log_progress_end(input->log);
     free(run->back_offs.items);
     steering_clear(&run->steering);
@@ -297,9 +369,19 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
     map_clear(&run->changed_pods, free);
     map_clear(&run->gated_pods, NULL);
     *report = ledger_close(&run->ledger, input->dry_run ? OUTCOME_DRY_RUN : OUTCOME_NOT_TRIED);
+    cordoner_close(&loop.cordoner, report);
     for (size_t i = 0; input->dry_run && input->audience.moved && i < report->evictions.count; i++)
         input->audience.moved(input->audience.context, NEWS_OUTCOME, &report->evictions.items[i], NULL);
     return error->kind == ERROR_NONE;
+}
+
+bool executor_relieve(const struct executor_input *input, struct plan *report, struct error *error) {
+    struct cordoner cordoner = cordoner_for(input);
+    struct plan_input question = input->question;
+    question.state = &input->keeper->state;
+    bool done = cordoner_relieve(&cordoner, question, error) != CORDONER_FAILED;
+    cordoner_close(&cordoner, report);
+    return done;
 }
 
 struct sweep {
@@ -321,6 +403,9 @@ bool executor_sweep(struct world *world, struct keeper *keeper, const struct exe
     for (double wake_at = 0; steering_tend(&steering, &wake_at), steering.editing;)
         world_drain(world);
     steering_clear(&steering);
+    struct cordoner cordoner = {world, .log = keeper->log};
+    cordoner_tidy(&cordoner);
+    cordoner_close(&cordoner, NULL);
     struct sweep sweep = {.world = world};
     bool living = false;
     if (keeper->namespace && keeper_change(keeper, world, keeper->state.moves.count ? review_state : NULL,

@@ -24,6 +24,8 @@ struct executor_audience {
     void (*reviewed)(void *context, const struct state *state, const struct review *review);
     /* Is called often while nothing can be sent, and returns when it wants to be called again. */
     double (*waits)(void *context, const struct ledger *ledger);
+    /* Of each row of the report's `cordons`, or with `lifts` of its `uncordons`. */
+    void (*cordoned)(void *context, const struct value *row, bool lifts);
     void *context;
 };
 
@@ -43,13 +45,17 @@ struct executor_input {
 
 /* Fills `report` also when it fails, since pods may have gone by then.
  *
- * It fails if the run could not go on, if any eviction has the outcome "failed", or if a steering taint could
- * not be removed. A refusal, a wait that timed out and a requested stop are no failures, and a rule's errors
- * show only in the report. */
+ * It fails if the run could not go on, if any eviction, cordon or uncordon has the outcome "failed", or if a
+ * steering taint could not be removed. A refusal, a wait that timed out and a requested stop are no failures,
+ * and a rule's errors show only in the report. */
 bool executor_run(const struct executor_input *input, struct plan *report, struct error *error);
 
-/* Between runs: removes the taints, holds and gates that were left behind, and settles the moves in the
- * state. Tells whether a pod is still held or gated, so that it should be done again soon. */
+/* In place of a run, when there is none or its state cannot be read: uncordons the nodes that are needed
+ * again. It uses the state that the keeper last read. `report` may be NULL, and else gets the uncordons. */
+bool executor_relieve(const struct executor_input *input, struct plan *report, struct error *error);
+
+/* Between runs: removes the taints, marks, holds and gates that were left behind, and settles the moves in
+ * the state. Tells whether a pod is still held or gated, so that it should be done again soon. */
 bool executor_sweep(struct world *world, struct keeper *keeper, const struct executor_audience *audience);
 
 #endif

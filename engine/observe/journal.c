@@ -64,6 +64,20 @@ void journal_landing(struct log *log, const struct move *move, const char *miss)
                move->name, move->landed, move->helped ? verdict : "", miss ? miss : "");
 }
 
+void journal_cordon(struct log *log, const struct value *row, bool lifts) {
+    const char *verb = lifts ? "uncordon" : "cordon", *outcome = value_get_text(row, "outcome"),
+               *detail = value_get_text(row, "detail");
+    bool done = text_starts_with(outcome, verb);
+    const char *mood = done                             ? ""
+                       : text_equal(outcome, "dry-run") ? "would "
+                       : text_equal(outcome, "failed")  ? "could not "
+                                                        : "did not ";
+    if (!text_equal(outcome, "not-tried"))
+        write_line(log, (struct facts){verb, .subject = row}, "%s%s %s (%s: %s)%s%s", mood,
+                   done ? outcome : verb, value_get_text(row, "node"), value_get_text(row, "rule"),
+                   value_get_text(row, "reason"), *detail ? ": " : "", detail);
+}
+
 void journal_overdue(struct log *log, const struct move *move) {
     write_line(log, facts_of("overdue", move), "%s %s/%s is overdue: %s was evicted, and %s",
                move->workload.kind, move->namespace, move->workload.name, move->name, move->detail);

@@ -12,6 +12,9 @@ void journal_eviction(struct log *log, const struct move *move);
 /* `miss` says what follows from a move that did not help, or is NULL. */
 void journal_landing(struct log *log, const struct move *move, const char *miss);
 
+/* Of a row of a report's `cordons`, or with `lifts` of its `uncordons`. */
+void journal_cordon(struct log *log, const struct value *row, bool lifts);
+
 void journal_overdue(struct log *log, const struct move *move);
 void journal_holds(struct log *log, const struct plan *report);
 void journal_prints(struct log *log, const struct value_list *prints);

@@ -15,7 +15,7 @@ static void on_answer(void *context, const struct world_answer *answer) {
     observer->warned_of_events = true;
 }
 
-/* `request` names the pod. Without a reason it tells of a failure, if the policy wants that. */
+/* `request` names the pod or node. Without a reason it tells of a failure, if the policy wants that. */
 static void leave_event(struct observer *observer, struct world_request request, const char *rule,
                         const char *words) {
     if (!request.reason && !policy_read(observer->policy).failure_events)
@@ -60,6 +60,20 @@ static void on_move(void *context, enum executor_news news, const struct move *m
         telemetry_count_landing(observer->telemetry, move);
 }
 
+static void on_cordon(void *context, const struct value *row, bool lifts) {
+    struct observer *observer = context;
+    const char *outcome = value_get_text(row, "outcome"), *name = value_get_text(row, "node");
+    journal_cordon(observer->log, row, lifts);
+    telemetry_count_cordon(observer->telemetry, row, lifts);
+    const struct value *node = snapshot_get(observer->world->snapshot, "v1/Node", NULL, name);
+    if (text_equal(outcome, lifts ? "uncordoned" : "cordoned"))
+        leave_event(observer,
+                    (struct world_request){.name = name,
+                                           .uid = VALUE_TEXT(node, "metadata", "uid"),
+                                           .reason = lifts ? "Uncordoned" : "Cordoned"},
+                    value_get_text(row, "rule"), value_get_text(row, "reason"));
+}
+
 static void on_plan(void *context, const struct plan *plan) {
     const struct observer *observer = context;
     telemetry_count_plan(observer->telemetry, observer->policy, plan);
@@ -88,7 +102,7 @@ static double on_wait(void *context, const struct ledger *ledger) {
 }
 
 struct executor_audience observer_audience(struct observer *observer) {
-    return (struct executor_audience){on_plan, on_move, on_review, on_wait, observer};
+    return (struct executor_audience){on_plan, on_move, on_review, on_wait, on_cordon, observer};
 }
 
 void observer_tell_of_holds(struct observer *observer, const struct plan *report) {

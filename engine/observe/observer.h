@@ -1,4 +1,4 @@
-/* Tells of a run as it goes: in the log, in the metrics, and in Events on the pods. */
+/* Tells of a run as it goes: in the log, in the metrics, and in Events on the pods and nodes. */
 #ifndef EBBTIDE_OBSERVE_OBSERVER_H
 #define EBBTIDE_OBSERVE_OBSERVER_H
 

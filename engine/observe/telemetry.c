@@ -25,6 +25,8 @@ enum family_id {
     PAUSED,
     GATED_AGE,
     HELD_AGE,
+    CORDONED,
+    CORDONS,
     RULE_ERRORS,
     RULE_SECONDS,
     CYCLES,
@@ -75,6 +77,9 @@ static const struct metric_family families[FAMILY_COUNT] = {
                    "The age of the oldest pod behind ebbtide's scheduling gate, or 0.", METRIC_GAUGE},
     [HELD_AGE] = {"ebbtide_held_seconds", "The longest that a pod has been seen held for a surge, or 0.",
                   METRIC_GAUGE},
+    [CORDONED] = {"ebbtide_cordoned_nodes", "Nodes that ebbtide holds cordoned.", METRIC_GAUGE},
+    [CORDONS] = {"ebbtide_cordons_total", "Cordons and uncordons of nodes, by what became of them.",
+                 METRIC_COUNTER, .labels = {"action", "outcome", "rule"}, .lasting_labels = 2},
     [RULE_ERRORS] = {"ebbtide_rule_errors_total", "Errors of rules, each message once in a cycle.",
                      METRIC_COUNTER, .labels = {"rule"}},
     [RULE_SECONDS] = {"ebbtide_rule_seconds_total", "Time spent on each entry.", METRIC_COUNTER,
@@ -214,6 +219,12 @@ void telemetry_count_eviction(struct telemetry *telemetry, const struct move *mo
                          move->namespace, move->node);
 }
 
+void telemetry_count_cordon(struct telemetry *telemetry, const struct value *row, bool lifts) {
+    add(telemetry, CORDONS,
+        LABELS(lifts ? "uncordon" : "cordon", value_get_text(row, "outcome"), value_get_text(row, "rule")),
+        1);
+}
+
 void telemetry_count_landing(struct telemetry *telemetry, const struct move *move) {
     add(telemetry, MOVES, LABELS(move->helped > 0 ? "helped" : "missed", move->rule), 1);
 }
@@ -268,6 +279,7 @@ static void measure_marks(struct telemetry *telemetry, const struct telemetry_st
     telemetry->held_since = held_since;
     set(telemetry, GATED_AGE, gated);
     set(telemetry, HELD_AGE, held);
+    set(telemetry, CORDONED, state->snapshot ? (double)marks_count_cordons(state->snapshot) : 0);
 }
 
 void telemetry_write(struct telemetry *telemetry, const struct telemetry_state *state, FILE *out) {

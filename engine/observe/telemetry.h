@@ -34,6 +34,7 @@ void telemetry_count_reload(struct telemetry *telemetry, bool loaded);
 /* Of each plan in a run. */
 void telemetry_count_plan(struct telemetry *telemetry, const struct value *policy, const struct plan *plan);
 void telemetry_count_eviction(struct telemetry *telemetry, const struct move *move);
+void telemetry_count_cordon(struct telemetry *telemetry, const struct value *row, bool lifts);
 void telemetry_count_landing(struct telemetry *telemetry, const struct move *move);
 void telemetry_count_ready(struct telemetry *telemetry, const struct move *move);
 
