@@ -343,7 +343,8 @@ static bool may_be_loose(const struct search *search) {
     const struct decision *decision = search->decision;
     const struct decision_list *accepted = &search->planner->accepted;
     return search->target->independent &&
-           cordons_hold(search->planner, decision->entry, decision->pod->node) && !map_get_address(&search->planner->serial_workloads, pod_workload(decision->pod)) &&
+           cordons_hold(search->planner, decision->entry, decision->pod->node) &&
+           !map_get_address(&search->planner->serial_workloads, pod_workload(decision->pod)) &&
            (accepted->count == 0 || accepted->items[0].entry == decision->entry) &&
            !VALUE_PATH(decision->pod->spec, "affinity", "podAffinity",
                        "requiredDuringSchedulingIgnoredDuringExecution");

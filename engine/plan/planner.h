@@ -98,11 +98,11 @@ struct planner {
     struct placement *model; /* NULL if nothing asks where pods would land */
     int batch, batches;      /* that of the attempt in hand, or 0; and how many there have been */
     int supposing;
-    size_t next_node;    /* where the search for a place goes on */
-    size_t settled;      /* how many of `accepted` have landed in the model */
-    size_t serial_moves; /* among `accepted` */
+    size_t next_node;            /* where the search for a place goes on */
+    size_t settled;              /* how many of `accepted` have landed in the model */
+    size_t serial_moves;         /* among `accepted` */
     struct map serial_workloads; /* how many of those each has, as a pointer */
-    uint64_t *ranks;     /* by pod, for balance rules */
+    uint64_t *ranks;             /* by pod, for balance rules */
     struct map back_offs;
     struct {
         LIST_OF(struct entry *);

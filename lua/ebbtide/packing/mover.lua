@@ -31,7 +31,8 @@ Mover.__index = Mover
 ---@return (fun(node: ebbtide.Node): boolean, string?)?
 function Mover:accept_for(pod)
   local plan, apart, full = self.plan, self.keep_apart(pod, self.leaving), self.ledger.full_for(pod)
-  local followers = {}
+  -- The scheduler would let it follow a partner's old pod.
+  local followers = { self.follows[pod] and pod or nil }
   for _, group in ipairs(self.followers[pod] or {}) do
     for _, follower in ipairs(group) do
       if follower ~= pod and not self.leaving[plan:node_of(follower)] and plan:affinity_holds(follower) then
@@ -50,7 +51,7 @@ function Mover:accept_for(pod)
     end
     for _, follower in ipairs(followers) do
       if not plan:affinity_holds(follower) then
-        return false, ("%s/%s must be near it"):format(follower.namespace, follower.name)
+        return false, ("it would break the affinity of %s/%s"):format(follower.namespace, follower.name)
       end
     end
     if apart then

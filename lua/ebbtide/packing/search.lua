@@ -8,6 +8,7 @@ local near = 0.99 -- the last per cent can cost a third more moves
 local worth_more = 1.05 -- than a set that is free already, to move pods for it
 local most_work = 5e6
 local most_choices = 12
+local most_for_every_set = 9
 
 ---@class ebbtide.Offer : ebbtide.Item
 ---@field node ebbtide.Node
@@ -16,7 +17,7 @@ local most_choices = 12
 ---@field offers ebbtide.Offer[] those whose nodes could be emptied
 ---@field value number
 ---@field cost number
----@field stuck table<ebbtide.Node, ebbtide.Pin>
+---@field stuck table<ebbtide.Node, ebbtide.Pin>?
 
 ---@class ebbtide.Search
 ---@field plan ebbtide.Plan
@@ -148,6 +149,31 @@ function Search:top_up(best, offers, enough)
   return best
 end
 
+---Of a few nodes, where each counts the most, every set can be tried.
+---@param best ebbtide.Outcome
+---@param offers ebbtide.Offer[]
+---@return ebbtide.Outcome
+function Search:try_every_set(best, offers)
+  local sets = { { offers = {}, value = 0, cost = 0 } }
+  for _, offer in ipairs(offers) do
+    for index = 1, #sets do
+      local set = sets[index]
+      if not self:exceeded_with(set.offers)(offer) then
+        local more = { offer, table.unpack(set.offers) }
+        table.insert(sets, { offers = more, value = set.value + offer.value, cost = set.cost + offer.cost })
+      end
+    end
+  end
+  local richest_first = lists.sorted(sets, function(set)
+    return -set.value
+  end)
+  for _, set in ipairs(richest_first) do
+    local outcome = not self:is_spent() and self:beats(set, best) and self:try(set.offers, never)
+    best = outcome and self:beats(outcome, best) and outcome or best
+  end
+  return best
+end
+
 ---@param offers ebbtide.Offer[]
 ---@param outcome ebbtide.Outcome
 ---@param setbacks table<ebbtide.Node, integer>
@@ -196,6 +222,9 @@ function Search:run(offers)
     if tight then
       share, cut = math.max(0, share - cut), 2 * cut
     end
+  end
+  if #offers <= most_for_every_set then
+    best = self:try_every_set(best, offers)
   end
   local more = self:top_up(best, offers, goal)
   best = (more.cost == best.cost or self:pays(more, self.taken + best.value)) and more or best
