@@ -126,13 +126,15 @@ local function find_anchors(workload, leaving)
   return anchors
 end
 
+---@alias ebbtide.Accept fun(node: ebbtide.Node): boolean, string?
+
 ---Returns a function that gives, just before a pod's move, the `accept` for it. That refuses to put all of a
 ---workload on one node, and to break what pods only prefer, which the scheduler would give up.
 ---
 ---Given the set of all nodes that are being emptied, it also keeps the workload in as many zones, and gives nil
 ---if the pods that stay make any node right.
 ---@param plan ebbtide.Plan
----@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, any>?): (fun(node: ebbtide.Node): boolean, string?)?
+---@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, any>?): ebbtide.Accept?
 function replicas.keeper(plan)
   local constraints, known, anchors, anchored_by = nil, {}, {}, nil
   local function tally_of(workload, term, topology_key)
@@ -167,7 +169,7 @@ function replicas.keeper(plan)
           and ("all of %s %s would be on %s"):format(workload.kind, workload.name, node.name)
       end)
     end
-    local zone = stays and from.labels[zone_key]
+    local zone = stays and from and from.labels[zone_key]
     if zone and not stays.zones[zone] then
       local zones = tally_of(workload, nil, zone_key)
       local is_last = zones.size > 1 and zones.counts:count(from) == 1

@@ -28,7 +28,7 @@ Mover.__index = Mover
 
 ---@private
 ---@param pod ebbtide.Pod
----@return (fun(node: ebbtide.Node): boolean, string?)?
+---@return ebbtide.Accept?
 function Mover:accept_for(pod)
   local plan, apart, full = self.plan, self.keep_apart(pod, self.leaving), self.ledger.full_for(pod)
   -- The scheduler would let it follow a partner's old pod.
