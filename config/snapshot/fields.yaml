@@ -18,6 +18,7 @@ parts:
       controller.kubernetes.io/pod-deletion-cost:
       deprecated.daemonset.template.generation:
       descheduler.alpha.kubernetes.io/*:
+      ebbtide/cordoned-by:
       karpenter.sh/*:
       kubernetes.io/config.*:
       kubevirt.io/domain:

@@ -41,12 +41,19 @@ void report_cordons(struct printer *printer, const struct plan *plan, bool all) 
 }
 
 static void print_cordon_total(struct printer *printer, const struct value_list *rows, const char *noun) {
+    static const char *const undone[] = {"failed", "skipped", "not-tried"};
     if (rows->count == 0)
         return;
-    size_t failed = report_count(rows, "outcome", "failed");
+    char *exceptions = NULL;
+    for (size_t i = 0; i < COUNT_OF(undone); i++) {
+        size_t count = report_count(rows, "outcome", undone[i]);
+        if (count > 0)
+            text_add_item(&exceptions, "%zu %s", count, undone[i]);
+    }
     printer_text(printer, STYLE_PLAIN, ", %s", printer_count(rows->count, noun).text);
-    if (failed > 0)
-        printer_text(printer, STYLE_BAD, " (%zu failed)", failed);
+    if (exceptions)
+        printer_text(printer, STYLE_NOTICE, " (%s)", exceptions);
+    free(exceptions);
 }
 
 void report_cordon_totals(struct printer *printer, const struct plan *plan) {

@@ -1,6 +1,7 @@
 """What `plan` and `diff` show of cordons, of what they buy, and of the nodes that stay."""
 
 from support import objects
+from support.lab import Lab
 from support.program import ProgramTest
 from test_placement_reports import SOURCES, section
 
@@ -26,6 +27,7 @@ class CordonsTest(ProgramTest):
         ours = objects.node("ours", unschedulable=True)
         ours["metadata"]["annotations"] = {"ebbtide/cordoned-by": "close"}
         nodes = [objects.node("n1"), objects.node("n2"), ours, objects.node("theirs", unschedulable=True)]
+        self.nodes = nodes
         self.write(
             "cluster.json", objects.listing([*nodes, objects.namespace("default"), objects.pod("web")])
         )
@@ -51,6 +53,17 @@ class CordonsTest(ProgramTest):
             [(node["before"]["cordoned"], node["after"]["cordoned"]) for node in plan["nodes"]],
             [(False, False), (False, True), (True, False), (True, True)],
         )
+
+    def test_a_run_says_what_became_of_each(self):
+        with Lab(self.nodes) as lab:
+            argv = ["run", "--policy=policy.json", "--kubeconfig", lab.kubeconfig]
+            rehearsed, shown = self.report(*argv, "--dry-run"), self.ebbtide(*argv).stdout
+        self.assertEqual(
+            [row["outcome"] for row in rehearsed["cordons"] + rehearsed["uncordons"]], ["dry-run"] * 2
+        )
+        self.assertRegex(section(shown, "Cordons (1)")[1], r"^  n2 +cordoned +close +it is")
+        self.assertRegex(section(shown, "Uncordons (1)")[1], r"^  ours +uncordoned +close +it is needed$")
+        self.assertEqual(shown.splitlines()[-1], "Run: no evictions, 0 held, 1 cordon, 1 uncordon.")
 
     def test_diff_lists_the_nodes_that_two_policies_treat_differently(self):
         self.write("new.json", closing("n1", "n2", "ours"))
