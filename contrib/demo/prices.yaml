@@ -1,7 +1,8 @@
-# The profile `consolidate`, with prices for the nodes of off-season.yaml.
+# The profile `consolidate`, with steering, and prices for the nodes of off-season.yaml.
 apiVersion: ebbtide/v1
 kind: Policy
 profiles: [consolidate]
+steer: true
 override:
   consolidate:
     with:

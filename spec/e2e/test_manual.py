@@ -9,7 +9,9 @@ from support.program import EBBTIDE, ROOT, ProgramTest, environment, tied
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 PLACEMENT = ROOT / "docs/placement.md"
-OTHER_PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {TUTORIAL})]
+CONSOLIDATING = ROOT / "docs/consolidating.md"
+README = ROOT / "README.md"
+OTHER_PAGES = [README, *sorted(set(ROOT.glob("docs/*.md")) - {TUTORIAL})]
 DEMO = ROOT / "contrib/demo/snapshot.yaml"
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
@@ -84,8 +86,15 @@ class TutorialTest(ProgramTest):
         shutil.copytree(DEMO.parent, self.dir, dirs_exist_ok=True)
         self.assertEqual({"plan", "explain"}, self.follow(PLACEMENT))
 
+    def test_the_plans_that_free_nodes_give_what_the_pages_show(self):
+        for page, folder in ((README, "contrib/demo"), (CONSOLIDATING, ".")):
+            shutil.copytree(DEMO.parent, self.dir / folder, dirs_exist_ok=True)
+            shown = [block for block in blocks(page) if block.text.startswith("$ ebbtide plan")]
+            self.assertTrue([command for block in shown for command in self.type_in(block)])
+
     def test_the_rule_in_the_readme_finds_its_pod_in_the_demo(self):
-        *_, commands = examples = list(blocks(ROOT / "README.md"))
+        examples = list(blocks(README))
+        (commands,) = (block for block in examples if block.text.startswith("ebbtide plan"))
         for block in filter(lambda block: block.file, examples):
             self.save(block)
         for line in commands.text.splitlines()[:2]:
