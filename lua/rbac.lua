@@ -112,7 +112,11 @@ end
 ---@return table[]
 local function moving_rules(policy, warnings)
   local rules, exact = {}, policy.steer == "exact"
-  if policy.steer == true then
+  local patches_nodes = policy.steer == true
+  for _, entry in ipairs(policy.entries) do
+    patches_nodes = patches_nodes or entry.cordons == true
+  end
+  if patches_nodes then
     table.insert(rules, rule("", "nodes", { "patch" }))
   end
   if policy.surges or exact then

@@ -20,13 +20,15 @@ STAGES = {
     "dry": {},
     "evict": EVICTING,
     "steering": EVICTING | {"steering": True},
+    "cordon": EVICTING | {"cordon": True},
     "surge": EVICTING | {"surge": True},
     "webhook": EVICTING | {"webhook": {"enabled": True}},
 }
 COMPONENTS = {"dry": [], "evict": ["evict"]} | {
-    name: ["evict", name] for name in ("steering", "surge", "webhook")
+    name: ["evict", name] for name in ("steering", "cordon", "surge", "webhook")
 }
 SETTINGS = {"steering": {"steer": True}, "surge": {"method": "surge"}, "webhook": {"steer": "exact"}}
+SETTINGS["cordon"] = {"profiles": ["consolidate"], "override": {"consolidate": {"method": "evict"}}}
 INSTALLS = [pair for pair in itertools.product(KINDS, STAGES) if pair != ("CronJob", "webhook")]
 HOOK, CONFINEMENT = "MutatingWebhookConfiguration", "ValidatingAdmissionPolicy"
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -91,7 +93,9 @@ class RenderingTest(ProgramTest):
 
     def needed(self, arguments, settings):
         """What `ebbtide rbac` grants for these arguments of run, over all that ships."""
-        profiles = [profile["name"] for profile in self.report("profiles")]
+        profiles = [
+            profile["name"] for profile in self.report("profiles") if profile["name"] != "consolidate"
+        ]
         kinds = sorted({kind for rule in self.report("rules") for kind in rule["needs"]})
         listed = ", ".join(map(json.dumps, kinds))
         self.write(
@@ -128,12 +132,12 @@ class RenderingTest(ProgramTest):
         self.assertTrue(spec["containers"][0]["securityContext"]["readOnlyRootFilesystem"])
 
     def test_a_dry_run_may_write_nothing_even_with_steering(self):
-        items = render(steering=True, surge=True, webhook={"enabled": True})
+        items = render(steering=True, cordon=True, surge=True, webhook={"enabled": True})
         self.assertEqual({grant[-1] for grant in grants(items)}, {"get", "list", "watch"})
         self.assertFalse({item["kind"] for item in items} & {HOOK, CONFINEMENT})
 
-    def test_whoever_may_patch_pods_is_confined_alike_by_chart_and_kustomize(self):
-        for stage in ("surge", "webhook"):
+    def test_whoever_may_patch_is_confined_alike_by_chart_and_kustomize(self):
+        for stage in ("cordon", "surge", "webhook"):
             chart = render(rbac={"create": False}, **STAGES[stage])
             built = kustomize(self, "Deployment", stage)
             spec = only(chart, CONFINEMENT)["spec"]
@@ -257,6 +261,11 @@ class RenderingTest(ProgramTest):
             (EVICTING | {"policy": json.dumps(objects.policy(EVEN, steer="exact"))}, "webhook.enabled=true"),
             (EVICTING | {"policy": json.dumps(objects.policy(EVEN, method="surge"))}, "surge=true"),
             (EVICTING | {"policy": using("duplicates", method="surge")}, "surge=true"),
+            (EVICTING | {"policy": using("consolidate")}, "cordon=true"),
+            (
+                STAGES["cordon"] | {"policy": json.dumps(objects.policy(profiles=["consolidate"]))},
+                "surge=true",
+            ),
             (STAGES["webhook"] | {"kind": "CronJob"}, "needs kind=Deployment"),
             (STAGES["webhook"] | {"extraArgs": ["--tls-cert-file=a"]}, "webhook.enabled sets itself"),
             ({"policy": "my files/policy.yaml"}, "--set-file policy=my files/policy.yaml"),

@@ -7,8 +7,10 @@ imagePullSecrets: []
 dryRun: true
 # Lets the account patch nodes once dryRun is false. A policy with `steer: true` needs it.
 steering: false
+# Lets the account cordon nodes once dryRun is false. A policy with `consolidate` needs it.
+cordon: false
 # Lets the account hold pods once dryRun is false. A policy with `method: surge` needs it.
-# This and the webhook come with an admission policy that confines the account, and need Kubernetes 1.30.
+# This, cordon and the webhook come with an admission policy that confines the account, and need Kubernetes 1.30.
 surge: false
 # Serves and registers the webhook, and grants its rights. A policy with `steer: exact` needs it.
 webhook:

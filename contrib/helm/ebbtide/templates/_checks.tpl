@@ -37,9 +37,16 @@
 {{- else if and $policy.steer (not $values.steering) }}
 {{- fail "the policy has steer: true, which patches nodes; set steering=true to allow that" }}
 {{- end }}
+{{- if has "consolidate" (ternary $policy.profiles list (kindIs "slice" $policy.profiles)) }}
+{{- if not (and $values.cordon $values.surge) }}
+{{- fail "the profile consolidate patches nodes and pods; set cordon=true and surge=true to allow that" }}
+{{- end }}
+{{- end }}
 {{- range append (ternary $policy.rules list (kindIs "slice" $policy.rules)) $policy }}
 {{- if and (kindIs "map" .) (eq (toString .method) "surge") (not $values.surge) }}
 {{- fail "the policy has method: surge, which patches pods; set surge=true to allow that" }}
+{{- else if and (kindIs "map" .) (eq (toString .use) "consolidate") (not $values.cordon) }}
+{{- fail "the policy uses consolidate, which patches nodes; set cordon=true to allow that" }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -26,7 +26,7 @@
 {{- if not .Values.dryRun }}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-{{- if .Values.steering }}
+{{- if or .Values.steering .Values.cordon }}
 - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 {{- end }}
 {{- if .Values.surge }}
