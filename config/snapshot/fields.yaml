@@ -18,15 +18,17 @@ parts:
       controller.kubernetes.io/pod-deletion-cost:
       deprecated.daemonset.template.generation:
       descheduler.alpha.kubernetes.io/*:
-      ebbtide/cordoned-by:
+      ebbtide/*cordoned-*:
       karpenter.sh/*:
       kubernetes.io/config.*:
       kubevirt.io/domain:
+      machineconfiguration.openshift.io/desiredDrain:
       pv.kubernetes.io/*:
       scheduler.alpha.kubernetes.io/*:
       storage.alpha.kubernetes.io/migrated-plugins:
       volume.beta.kubernetes.io/storage-class:
       volume.kubernetes.io/selected-node:
+      weave.works/kured-reboot-in-progress:
 
   - &conditions {"*": plain, type, status, reason, "*Time"}
   - &status

@@ -1,9 +1,11 @@
 #include "daemon/daemon.h"
 
 #include "base/units.h"
+#include "cluster/marks.h"
 #include "daemon/cycle.h"
 #include "daemon/reload.h"
 #include "daemon/status.h"
+#include "daemon/vigil.h"
 #include "daemon/webhook.h"
 #include "kube/follower.h"
 #include "observe/observer.h"
@@ -36,6 +38,7 @@ struct daemon {
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
     struct keeper keeper;
+    struct vigil vigil;
     struct kube_lease *lease;       /* NULL without an election */
     struct kube_follower *follower; /* of a daemon, while it steers exactly */
 
@@ -219,6 +222,32 @@ static void sweep(struct daemon *daemon) {
     kube_remote_close(&remote);
 }
 
+static bool keep_vigil(struct daemon *daemon, double seconds, struct error *error) {
+    struct kube_remote remote = {
+        .client = daemon->client, .mirror = daemon->mirror, .stepped_at = &daemon->status.stepped_at};
+    struct observer observer = {.world = kube_remote_open(&remote, daemon->snapshot),
+                                .log = daemon->options->log,
+                                .telemetry = daemon->status.telemetry};
+    struct executor_input input = {
+        .world = observer.world,
+        .question = {.policy = daemon->reload.policy, .pulse = &daemon->stop.pulse},
+        .log = observer.log,
+        .audience = observer_audience(&observer),
+        .keeper = &daemon->keeper};
+    bool read = vigil_keep(&daemon->vigil, &input, seconds, error);
+    kube_remote_close(&remote);
+    return read;
+}
+
+/* A vigil cuts its watches short, so the last second is left for those that prove the snapshot current. */
+static bool keep_up(struct daemon *daemon, double seconds, struct error *error) {
+    double until = clock_monotonic() + seconds;
+    bool watchful = leads(daemon) && !is_dry(daemon) && marks_count_cordons(daemon->snapshot) > 0;
+    return (!watchful || keep_vigil(daemon, seconds - REFRESH_SECONDS, error)) &&
+           kube_mirror_idle(daemon->mirror, (int)(watchful ? fmax(until - clock_monotonic(), 1) : seconds),
+                            error);
+}
+
 static void idle(struct daemon *daemon, double seconds) {
     struct error error = {0};
     seconds = fmin(seconds, fmin(daemon->sweep_soon && leads(daemon) ? SWEEP_SECONDS : IDLE_SECONDS,
@@ -226,7 +255,7 @@ static void idle(struct daemon *daemon, double seconds) {
     enter(daemon, PHASE_IDLE, leads(daemon));
     if (seconds < 1)
         stop_sleep_until(&daemon->stop, clock_monotonic() + seconds);
-    else if (kube_mirror_idle(daemon->mirror, (int)seconds, &error))
+    else if (keep_up(daemon, seconds, &error))
         sweep(daemon);
     else
         note_failure(daemon, &error);

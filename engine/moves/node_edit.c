@@ -63,7 +63,7 @@ static const struct value *uncordon(struct node_edit *edit, const struct value *
     if (marks_cordoned_by(node))
         return set_cordon(edit->errands->world->snapshot->pool, unmarked(edit, node), false);
     if (is_cordoned(node))
-        edit->obstacle = marks_node_taken(node) ? marks_node_taken(node) : "the cordon is someone else's now";
+        edit->obstacle = marks_node_taken(node) ? marks_node_taken(node) : "the cordon is someone else's";
     else if (!edit->changed)
         edit->obstacle = "it is not cordoned any more";
     return marks_cordon_is_stale(node) ? unmarked(edit, node) : value_retain(node);
@@ -84,7 +84,11 @@ static const struct value *revise(void *context, const struct value *node) {
     else
         revised = node_handed_over(edit->errands->world->snapshot->pool, node);
     edit->changed = edit->changed || (revised != node && !edit->obstacle);
-    return revised;
+    edit->stays_cordoned = is_cordoned(revised);
+    if (!edit->trial)
+        return revised;
+    value_release(edit->errands->world->snapshot->pool, revised);
+    return value_retain(node);
 }
 
 static void on_answer(void *context, const struct world_answer *answer) {

@@ -16,11 +16,12 @@ struct node_edit {
     enum node_change change;
     const char *name;
     const char *rule, *reason; /* the first is the mark of NODE_CORDON */
+    bool trial;                /* the node is read and judged, but not changed */
 
     /* What came of it. */
     struct world_answer answer;
     const char *obstacle; /* why the node was left as it is, or NULL */
-    bool changed;
+    bool changed, stays_cordoned;
 
     struct node_errands *errands;
 };
