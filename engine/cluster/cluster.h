@@ -35,6 +35,7 @@ struct node {
     const struct value *taints;
     size_t index;            /* unique, and the position in `nodes` if it has an object */
     const char *cordoned_by; /* the entry, if the cordon is ours */
+    const char *taken;       /* who is removing or servicing it, as a sentence; or NULL */
     bool ready, cordoned;
     bool closed; /* cordoned, once the plan's cordons and uncordons are done */
     bool alive;  /* Ready, or with no such condition. The scheduler ignores this, but pods start nowhere else.

@@ -36,6 +36,7 @@ static void add_node(struct cluster *cluster, const struct value *object) {
     node->labels = VALUE_PATH(object, "metadata", "labels");
     node->ready = object_is_ready(object);
     node->alive = node->ready || !object_ready_condition(object);
+    node->taken = marks_node_taken(object);
     node->cordoned_by = marks_cordoned_by(object);
     node->closed = node->cordoned = value_is_true(VALUE_PATH(object, "spec", "unschedulable"));
     node->allocatable = amounts_read(allocatable ? allocatable : value_get(status, "capacity"));

@@ -34,6 +34,8 @@ static const char *why_not_ours(struct planner *planner, const struct entry *ent
         return "a rule that cordons needs an uncordon function, to give nodes back";
     if (!node->object || !node->alive || !scope_has_node(&entry->scope, node))
         return "it is not among the entry's Ready nodes";
+    if (node->taken)
+        return node->taken;
     if (node->closed)
         return cordons_hold(planner, NULL, node) ? "another entry has cordoned it"
                                                  : "someone else has cordoned it";

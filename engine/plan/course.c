@@ -72,6 +72,7 @@ static bool is_allowed(const struct search *search, const struct node *node) {
     const struct decision *decision = search->decision;
     return node && node != decision->pod->node && node->object && !search->target->failed &&
            !cordons_hold(search->planner, NULL, node) &&
+           !(node->taken && decision->entry->settings.cordons) &&
            (!decision->entry->settings.destinations ||
             selector_matches(decision->entry->settings.destinations, node->labels));
 }

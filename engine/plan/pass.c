@@ -229,6 +229,9 @@ static void give_nodes_back(struct planner *planner) {
     for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
         if (planner->dropping || entry->failure || entry->settings.observes || !balance_holds_nodes(entry))
             continue;
+        LIST_EACH (node, &planner->cluster->nodes)
+            if (cordons_hold(planner, entry, *node) && !scope_has_node(&entry->scope, *node))
+                cordons_lift(planner, *node, "its entry no longer matches it");
         entry_time(planner, entry);
         balance_uncordon(entry);
     }

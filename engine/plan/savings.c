@@ -47,7 +47,7 @@ void savings_count(const struct entry *entry) {
     size_t nodes = 0;
     double cpu = 0, memory = 0;
     LIST_EACH (node, &planner->cluster->nodes) {
-        if (!cordons_hold(planner, entry, *node))
+        if (!cordons_hold(planner, entry, *node) || !(*node)->alive)
             continue;
         nodes++;
         cpu += (double)(*node)->allocatable.cpu / 1000;

@@ -15,6 +15,7 @@ VIEW_GETTER(node, struct node, ready, lua_pushboolean(state, node->ready))
 VIEW_GETTER(node, struct node, alive, lua_pushboolean(state, node->alive))
 VIEW_GETTER(node, struct node, cordoned, lua_pushboolean(state, node->cordoned))
 VIEW_GETTER(node, struct node, cordoned_by, lua_pushstring(state, node->cordoned_by))
+VIEW_GETTER(node, struct node, taken, lua_pushstring(state, node->taken))
 VIEW_GETTER(node, struct node, taints, view_push_container(state, node->taints))
 VIEW_GETTER(node, struct node, allocatable, view_push(state, VIEW_AMOUNTS, &node->allocatable))
 VIEW_GETTER(node, struct node, requested, view_push(state, VIEW_AMOUNTS, &node->requested))
@@ -35,6 +36,8 @@ static const struct view_field node_fields[] = {
     {"cordoned", "boolean", "Whether it is marked unschedulable.", .push = node_get_cordoned},
     {"cordoned_by", "string?", "The entry that cordoned it; nil if it is open, or someone else did.",
      .push = node_get_cordoned_by},
+    {"taken", "string?", "Who is removing or servicing it, such as an autoscaler, as a sentence.",
+     .push = node_get_taken},
     {"taints", "{key: string, value: string?, effect: string}[]", "Its taints; never nil.",
      .push = node_get_taints},
     {"allocatable", "ebbtide.Amounts", "What it has for pods.", .push = node_get_allocatable},

@@ -63,11 +63,12 @@ end
 function packing.finish(plan, pools, obstacle)
   local leaving, empty = {}, {}
   for _, node in ipairs(plan:cordoned()) do
-    table.insert(#pools.tenants[node] > 0 and leaving or empty, node)
+    if #pools.tenants[node] > 0 and nodes.opt_out(node) then
+      plan:uncordon(node, "it has the annotation " .. nodes.opt_out(node))
+    else
+      table.insert(#pools.tenants[node] > 0 and leaving or empty, node)
+    end
   end
-  leaving = lists.sorted(leaving, function(node)
-    return #pools.tenants[node]
-  end)
   local stuck = #leaving > 0 and not obstacle and Mover.new(plan, pools):empty(leaving, empty) or {}
   for _, node in ipairs(leaving) do
     local pin = stuck[node]

@@ -111,6 +111,12 @@ local function soft_constraints(plan)
   return of_pod
 end
 
+---@param node ebbtide.Node
+---@return boolean # whether its pods are about to go, whatever the plan does
+local function is_doomed(node)
+  return not node.alive or node.taken ~= nil or node.cordoned and not node.cordoned_by
+end
+
 ---@param workload ebbtide.Workload
 ---@param leaving table<ebbtide.Node, any>
 ---@return { nodes: integer, zones: table<string, boolean> } # where it has pods that stay, whatever moves
@@ -118,7 +124,8 @@ local function find_anchors(workload, leaving)
   local anchors, seen = { nodes = 0, zones = {} }, {}
   for _, pod in ipairs(workload.pods) do
     local node = pod.node
-    if node and not seen[node] and not leaving[node] and not pod.terminating and not pod.finished then
+    local runs = node and not pod.terminating and not pod.finished
+    if runs and not seen[node] and not leaving[node] and not is_doomed(node) then
       seen[node], anchors.nodes = true, anchors.nodes + 1
       anchors.zones[node.labels[zone_key] or ""] = true
     end
@@ -143,7 +150,9 @@ function replicas.keeper(plan)
     if not known[workload][key] then
       local pods = {}
       for _, pod in ipairs(workload.pods) do
-        if plan:node_of(pod) and (not term or ebbtide.matches(term.labelSelector, pod.labels)) then
+        local node = plan:node_of(pod)
+        local counts = node and not (anchored_by and is_doomed(node))
+        if counts and (not term or ebbtide.matches(term.labelSelector, pod.labels)) then
           table.insert(pods, pod)
         end
       end

@@ -23,8 +23,8 @@ end
 ---@return string?
 local function why_left(node, params, moves)
   local worth = appraiser(params)(node)
-  if node.cordoned then
-    return "someone else has cordoned it"
+  if node.cordoned or node.taken then
+    return node.taken or "someone else has cordoned it"
   elseif nodes.is_control_plane(node) then
     return "it belongs to the control plane"
   elseif nodes.opt_out(node) then

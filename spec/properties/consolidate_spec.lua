@@ -45,6 +45,18 @@ describe("on small random clusters, consolidate", function()
     assert(exact > seeds * 3 / 4, ("only %d of %d plans free the very most"):format(exact, seeds))
   end)
 
+  it("still finds all its moves in the plan that follows the cordons", function()
+    for seed = 1, seeds do
+      local case = packing.draw(seed)
+      local first = planned(case, seed % 2 == 0)
+      for _, name in ipairs(first.cordoned) do
+        case.named[name].cordoned = true
+      end
+      local next = planned(case, seed % 2 == 0)
+      check(case, (#next.uncordons > 0 or #next.evictions < #first.evictions) and "the next plan gives up")
+    end
+  end)
+
   it("keeps its terms without steering too, and a second plan does nothing", function()
     local moves = 0
     for seed = 1, seeds do

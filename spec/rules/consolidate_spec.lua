@@ -139,6 +139,30 @@ describe("consolidate", function()
     end
   end)
 
+  it(
+    "neither cordons nor fills a node that an autoscaler is removing, and keeps room for its pods",
+    function()
+      local going = { metadata = { deletionTimestamp = "2026-01-15T11:59:00Z" } }
+      assert.equal({}, packed({}, host("a", { 1 }), host("x", {}, going)).cordoned)
+      local disrupted = { taints = { { key = "karpenter.sh/disrupted", effect = "NoSchedule" } } }
+      assert.equal({}, packed({}, host("a", { 1 }), host("b", { 1 }), host("x", { 8.5 }, disrupted)).cordoned)
+    end
+  )
+
+  it("moves a thousand replicas that have an affinity to each other within its budget", function()
+    local term =
+      { labelSelector = { matchLabels = { app = "web" } }, topologyKey = "topology.kubernetes.io/zone" }
+    local spec =
+      { affinity = { podAffinity = { requiredDuringSchedulingIgnoredDuringExecution = { term } } } }
+    local cluster, places = {}, {}
+    for index = 1, 1000 do
+      places[index] = "n" .. index % 40
+      cluster[index] = index <= 40 and host(places[index], {}, { zone = "east" }) or nil
+    end
+    table.insert(cluster, workload({ name = "web", nodes = places, template = { cpu = 0.25, spec = spec } }))
+    assert.equal(12, #packed({}, cluster).cordoned)
+  end)
+
   it("names the pods that pin a node, and what would release each", function()
     local result =
       guarded({}, host("a", { 1 }, {}, { owner = false }), host("b", { 1 }, {}, { annotations = keep }))
@@ -215,6 +239,25 @@ describe("consolidate", function()
       local result =
         packed({}, host("a", { 1 }), host("x", {}, { taints = tainted }), host("y", {}, { taints = tainted }))
       assert.equal(1, #result.cordoned)
+    end)
+
+    it("the headroom of a zone that volumes tie pods to", function()
+      local function store(name)
+        local claims = { claims = { name } }
+        return { host(name, { 5 }, { zone = "east" }, claims), volume({ name = name, zone = "east" }) }
+      end
+      assert.equal(
+        {},
+        packed({}, store("a"), store("b"), host("c", {}, { zone = "west", cpu = 64 })).cordoned
+      )
+    end)
+
+    it("replicas apart although a third stands on a node that someone drains", function()
+      local web = workload({ name = "web", nodes = { "a", "b", "c" } })
+      assert.equal(
+        {},
+        packed({}, host("a", {}), host("b", {}), host("c", {}, { cordoned = true }), web).cordoned
+      )
     end)
 
     it("a node in each zone", function()
@@ -339,6 +382,23 @@ describe("consolidate", function()
       end
       assert.equal({}, at(9.4).uncordoned)
       assert.equal({ { "m" }, {} }, { at(9.6).uncordoned, at(9.6).cordoned })
+    end)
+
+    it("gives back no second node while the first still has its cordon's taint", function()
+      local opening = host(
+        "x",
+        {},
+        { taints = { { key = "node.kubernetes.io/unschedulable", effect = "NoSchedule" } } }
+      )
+      assert.equal({}, packed({}, host("a", { 9.9 }), opening, ours("y", {})).uncordoned)
+    end)
+
+    it("gives back one that has since asked to be left, or that it no longer matches", function()
+      local result = packed({}, ours("a", { 1 }, { annotations = keep }), host("b", { 1 }))
+      assert.equal({ { "a" }, 0 }, { result.uncordoned, #result.evictions })
+      local cluster = { ours("a", {}), host("b", { 1 }, { labels = { pool = "spot" } }) }
+      result = plan({ rule = "consolidate", match = { node_selector = "pool=spot" }, cluster = cluster })
+      assert.equal({ "a" }, result.uncordoned)
     end)
 
     it("gives back only nodes of the pool that is short, and never another's", function()

@@ -1,4 +1,5 @@
 -- Cordons a set of nodes and moves their pods, each node wholly or not at all.
+local affinities = require("ebbtide.packing.affinities")
 local lists = require("ebbtide.lists")
 local replicas = require("ebbtide.replicas")
 
@@ -14,11 +15,13 @@ local tries_for_best_fit = 3
 
 ---@class ebbtide.Mover
 ---@field work number how many nodes its moves have looked at, roughly
+---@field is_large boolean? the last set was too large to be tried twice
 ---@field private plan ebbtide.Plan
 ---@field private pools ebbtide.Pools
 ---@field private keep_apart function
 ---@field private follows table<ebbtide.Pod, boolean>
----@field private followers table<ebbtide.Pod, ebbtide.Pod[][]>
+---@field private at_stake function
+---@field private positions table<ebbtide.Node, integer>
 ---@field private scarce string
 ---@field private totals table<string, number>
 ---@field private leaving table<ebbtide.Node, boolean>
@@ -31,15 +34,7 @@ Mover.__index = Mover
 ---@return ebbtide.Accept?
 function Mover:accept_for(pod)
   local plan, apart, full = self.plan, self.keep_apart(pod, self.leaving), self.ledger.full_for(pod)
-  -- The scheduler would let it follow a partner's old pod.
-  local followers = { self.follows[pod] and pod or nil }
-  for _, group in ipairs(self.followers[pod] or {}) do
-    for _, follower in ipairs(group) do
-      if follower ~= pod and not self.leaving[plan:node_of(follower)] and plan:affinity_holds(follower) then
-        table.insert(followers, follower)
-      end
-    end
-  end
+  local followers = self.at_stake(pod, self.leaving)
   if #full + #followers == 0 then
     return apart
   end
@@ -150,11 +145,15 @@ function Mover:move_all(pods, move)
 end
 
 ---A node that cannot be emptied is left cordoned, for the caller to give back.
----@param leaving ebbtide.Node[] cordoned, and those first that matter most
+---@param leaving ebbtide.Node[] cordoned
 ---@param with ebbtide.Node[] cordoned and empty
 ---@return table<ebbtide.Node, ebbtide.Pin> # the nodes that cannot be emptied
 function Mover:empty(leaving, with)
   local all, pods = {}, {}
+  -- The plan that follows the cordons must come to the same moves, so the order is not the caller's.
+  leaving = lists.sorted(leaving, function(node)
+    return #self.pools.tenants[node] / math.max(node.allocatable.cpu, 1) + self.positions[node] * 1e-12
+  end)
   self.leaving = {}
   for _, list in ipairs({ leaving, with }) do
     for _, node in ipairs(list) do
@@ -164,7 +163,8 @@ function Mover:empty(leaving, with)
     end
   end
   self.ledger = self.pools:ledger(all)
-  if #pods * #self.plan.nodes <= most_for_retries then
+  self.is_large = #pods * #self.plan.nodes > most_for_retries
+  if not self.is_large then
     local pin = self:move_all(pods, self.move)
     if not pin or Mover.lacks_room(pin) and not self:move_all(pods, self.move_to_best_fit) then
       return {}
@@ -185,52 +185,27 @@ end
 
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
----@return table<ebbtide.Pod, boolean> follows the pods that have a required affinity
----@return table<ebbtide.Pod, ebbtide.Pod[][]> followers for each pod, the groups of those whose affinity selects it
-local function find_followers(plan, pools)
-  local follows, followers, groups, by_partners = {}, {}, {}, {}
-  for _, node in ipairs(plan.nodes) do
-    for _, pod in ipairs(pools.tenants[node]) do
-      local partners = plan:partners(pod)
-      if partners and not by_partners[partners] then
-        by_partners[partners] = {}
-        table.insert(groups, { partners = partners, pods = by_partners[partners] })
-      end
-      if partners then
-        follows[pod] = true
-        table.insert(by_partners[partners], pod)
-      end
-    end
-  end
-  for _, group in ipairs(groups) do
-    for _, partner in ipairs(group.partners) do
-      followers[partner] = followers[partner] or {}
-      table.insert(followers[partner], group.pods)
-    end
-  end
-  return follows, followers
-end
-
----@param plan ebbtide.Plan
----@param pools ebbtide.Pools
 ---@return ebbtide.Mover
 function Mover.new(plan, pools)
   local totals, used = { cpu = 1, memory = 1 }, { cpu = 0, memory = 0 }
-  for _, node in ipairs(plan.nodes) do
+  local positions = {}
+  for position, node in ipairs(plan.nodes) do
+    positions[node] = position
     for resource in pairs(totals) do
       totals[resource] = totals[resource] + node.allocatable[resource]
       used[resource] = used[resource] + node.requested[resource]
     end
   end
-  local follows, followers = find_followers(plan, pools)
+  local follows, at_stake = affinities.find(plan, pools)
   return setmetatable({
     follows = follows,
-    followers = followers,
+    at_stake = at_stake,
     work = 0,
     plan = plan,
     pools = pools,
     keep_apart = replicas.keeper(plan),
     totals = totals,
+    positions = positions,
     scarce = used.memory / totals.memory > used.cpu / totals.cpu and "memory" or "cpu",
   }, Mover)
 end

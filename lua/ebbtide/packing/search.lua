@@ -34,9 +34,6 @@ Search.__index = Search
 ---@param keeps fun(outcome: ebbtide.Outcome): boolean whether it stays in the plan
 ---@return ebbtide.Outcome, boolean
 function Search:try(offers, keeps)
-  offers = lists.sorted(offers, function(offer)
-    return offer.cost / offer.value
-  end)
   local plan, leaving, outcome = self.plan, {}, { offers = {}, value = 0, cost = 0 }
   local kept = plan:attempt(function()
     for index, offer in ipairs(offers) do
@@ -64,10 +61,6 @@ end
 
 local function never()
   return false
-end
-
-local function always()
-  return true
 end
 
 ---@param outcome ebbtide.Outcome
@@ -207,7 +200,7 @@ function Search:run(offers)
     goal = share == 1 and enough or goal
     local outcome, kept = self:try(chosen, function(found)
       local is_whole = #found.offers == #chosen
-      local is_last = is_whole and found.value >= goal or self:is_spent() and not self:beats(best, found)
+      local is_last = is_whole and found.value >= goal or self.mover.is_large and not self:beats(best, found)
       return is_last and self:pays(found, self.taken)
     end)
     if kept then
@@ -231,7 +224,15 @@ function Search:run(offers)
   local chosen = lists.filter(best.offers, function(offer)
     return offer.cost == 0 or self:pays(best, self.taken)
   end)
-  return self:try(chosen, always).offers
+  -- A node that drops out takes pods again, and then the rest may fare otherwise.
+  local function is_whole(found)
+    return #found.offers == #chosen or self.mover.is_large == true
+  end
+  repeat
+    local outcome, kept = self:try(chosen, is_whole)
+    chosen = outcome.offers
+  until kept
+  return chosen
 end
 
 ---@param plan ebbtide.Plan

@@ -4,6 +4,9 @@ local nodes = require("ebbtide.nodes")
 
 local classes = {}
 
+local cordon_key = "node.kubernetes.io/unschedulable"
+local zone_key = "topology.kubernetes.io/zone"
+
 -- Beyond these, the classes with the fewest pods get no pool. Their pods must still fit.
 local most_pools = 64
 
@@ -18,6 +21,8 @@ local most_pools = 64
 ---@field nodes ebbtide.Node[]
 ---@field example ebbtide.Pod
 ---@field size integer
+---@field speakers ebbtide.Node[]? one for each zone
+---@field parts table<string, ebbtide.Class> by zones, those of its pods whose volumes confine them
 ---@field within table<ebbtide.Pool, boolean> the pools that have all its nodes
 ---@field beside ebbtide.Pool[] those that have only some
 
@@ -39,7 +44,7 @@ local most_pools = 64
 ---@param taint table
 ---@return boolean
 local function repels(taint)
-  return taint.effect ~= "PreferNoSchedule" and taint.key ~= "node.kubernetes.io/unschedulable"
+  return taint.effect ~= "PreferNoSchedule" and taint.key ~= cordon_key
 end
 
 ---@param plan ebbtide.Plan
@@ -67,33 +72,98 @@ local function has_all(node, devices)
   return true
 end
 
+---@param pod ebbtide.Pod
+---@return boolean
+local function has_claim(pod)
+  for _, volume in ipairs(pod.spec.volumes or {}) do
+    if volume.persistentVolumeClaim then
+      return true
+    end
+  end
+  return false
+end
+
+---The zones from which the pod reaches its volumes. The largest open node of each speaks for it.
+---@param plan ebbtide.Plan
+---@param pod ebbtide.Pod
+---@param class ebbtide.Class
+---@return table # a list of them, which is their set too
+local function zones_of(plan, pod, class)
+  if not class.speakers then
+    local seen = {}
+    class.speakers = lists.filter(
+      lists.sorted(class.nodes, function(node)
+        return plan:is_cordoned(node) and 0 or -node.allocatable.cpu
+      end),
+      function(node)
+        local zone = node.labels[zone_key] or ""
+        seen[zone] = seen[zone] or node
+        return seen[zone] == node
+      end
+    )
+  end
+  local zones, own = {}, plan:node_of(pod) or pod.node
+  for _, node in ipairs(class.speakers) do
+    local zone = node.labels[zone_key] or ""
+    if zone == (own.labels[zone_key] or "") or not select(2, plan:refusal(pod, node)) then
+      zones[#zones + 1], zones[zone] = zone, true
+    end
+  end
+  return zones
+end
+
 ---@param plan ebbtide.Plan
 ---@param members ebbtide.Node[]
 ---@param devices string[]
 ---@param all ebbtide.Class[] gains each new class
 ---@return fun(pod: ebbtide.Pod): ebbtide.Class
 local function classifier(plan, members, devices, all)
-  local by_list, by_nodes = {}, {}
+  local by_list, by_nodes, positions, is_shut = {}, {}, {}, {}
+  for position, node in ipairs(members) do
+    positions[node], is_shut[node] = position, node.cordoned
+    -- The taint outlasts a cordon for a moment.
+    for _, taint in ipairs(node.taints) do
+      is_shut[node] = is_shut[node] or taint.key == cordon_key
+    end
+  end
+  local function class_with(its, pod)
+    local numbers = {}
+    for index, node in ipairs(its) do
+      numbers[index] = positions[node]
+    end
+    local key = table.concat(numbers, " ")
+    if not by_nodes[key] then
+      by_nodes[key] = { nodes = its, example = pod, size = 0, within = {}, beside = {}, parts = {} }
+      table.insert(all, by_nodes[key])
+    end
+    return by_nodes[key]
+  end
   local function find(pod, usable)
-    local open, positions, its = {}, {}, {}
+    local open, its = {}, {}
     local needed = lists.filter(devices, function(device)
       return pod.requests[device] > 0
     end)
     for _, node in ipairs(usable) do
       open[node] = true
     end
-    for position, node in ipairs(members) do
-      if (open[node] or node.cordoned_by and would_take(plan, pod, node)) and has_all(node, needed) then
-        table.insert(positions, position)
+    for _, node in ipairs(members) do
+      local suits = open[node] or is_shut[node] and would_take(plan, pod, node)
+      if suits and has_all(node, needed) then
         table.insert(its, node)
       end
     end
-    local key = table.concat(positions, " ")
-    if not by_nodes[key] then
-      by_nodes[key] = { nodes = its, example = pod, size = 0, within = {}, beside = {} }
-      table.insert(all, by_nodes[key])
+    return class_with(its, pod)
+  end
+  local function find_in_zones(pod, class)
+    local zones, its = zones_of(plan, pod, class), {}
+    local key = table.concat(zones, " ")
+    if not class.parts[key] then
+      for _, node in ipairs(class.nodes) do
+        its[#its + 1] = zones[node.labels[zone_key] or ""] and node or nil
+      end
+      class.parts[key] = class_with(its, pod)
     end
-    return by_nodes[key]
+    return class.parts[key]
   end
   return function(pod)
     local usable, needs = plan:usable(pod), ""
@@ -102,7 +172,7 @@ local function classifier(plan, members, devices, all)
     end
     local by_needs = by_list[usable] or {}
     by_list[usable], by_needs[needs] = by_needs, by_needs[needs] or find(pod, usable)
-    return by_needs[needs]
+    return has_claim(pod) and find_in_zones(pod, by_needs[needs]) or by_needs[needs]
   end
 end
 
@@ -258,8 +328,10 @@ function classes.count(cluster, plan)
   local failing = lists.filter(cluster.nodes, function(node)
     return not node.alive
   end)
+  -- An entry that matches only some nodes cannot tell whether a dead one's pods would come to those.
+  failing = #failing + #plan.nodes == #cluster.nodes and failing or {}
   for _, node in ipairs(plan.nodes) do
-    table.insert((is_ours[node] or not plan:is_cordoned(node)) and members or failing, node)
+    table.insert((is_ours[node] or not (plan:is_cordoned(node) or node.taken)) and members or failing, node)
   end
   census.devices = lists.filter(census.resources, function(name)
     return ebbtide.contains(name, "/")
@@ -270,6 +342,9 @@ function classes.count(cluster, plan)
       count_tenants(census, plan, node, classify)
     end
   end
+  all = lists.filter(all, function(class)
+    return class.size > 0
+  end)
   add_pools(census, members, all)
   for _, class in ipairs(all) do
     relate(census, class)
