@@ -58,9 +58,10 @@ const char *marks_node_taken(const struct value *node) {
 
 /* One write sets the cordon and the mark, so whoever owns only the cordon has set it anew since. */
 static bool has_cordon_of_another(const struct value *node) {
+    static const char mark_field[] = "f:" MARK_CORDONED_BY;
     VALUE_EACH (manager, VALUE_PATH(node, "metadata", "managedFields"))
         if (VALUE_PATH(manager, "fieldsV1", "f:spec", "f:unschedulable") &&
-            !VALUE_PATH(manager, "fieldsV1", "f:metadata", "f:annotations", "f:" MARK_CORDONED_BY))
+            !VALUE_PATH(manager, "fieldsV1", "f:metadata", "f:annotations", mark_field))
             return true;
     return false;
 }

@@ -284,6 +284,18 @@ static void a_pod_that_only_the_scheduler_can_judge_gets_one_node(void **state) 
     assert_edits(scene, "");
 }
 
+static void no_second_node_is_opened_while_the_first_is_still_tainted(void **state) {
+    struct scene *scene = *state;
+    add_reserves(scene, 2);
+    put_pod(scene, "new", 3, "{}");
+    change_node(scene, "n1", "spec", "unschedulable", "false");
+    change_node(scene, "n1", "spec", "taints",
+                "[{'key':'node.kubernetes.io/unschedulable','effect':'NoSchedule'}]");
+    change_node(scene, "n1", "metadata", "annotations", "{'" MARK_UNCORDONED_AT "':'2026-01-15T12:00:00Z'}");
+    run(scene, CONSOLIDATE);
+    assert_nodes(scene, ".uC");
+}
+
 static void a_node_that_another_has_taken_is_no_relief(void **state) {
     static const struct {
         const char *part, *key, *json;
@@ -452,6 +464,7 @@ int main(void) {
         SCENE_TEST(pending_pods_get_as_few_nodes_as_take_them_and_empty_ones_first),
         SCENE_TEST(only_a_pod_that_our_node_would_take_opens_it),
         SCENE_TEST(a_pod_that_only_the_scheduler_can_judge_gets_one_node),
+        SCENE_TEST(no_second_node_is_opened_while_the_first_is_still_tainted),
         SCENE_TEST(a_node_that_another_has_taken_is_no_relief),
         SCENE_TEST(another_node_is_opened_if_the_first_is_taken_meanwhile),
         SCENE_TEST(a_pause_and_an_open_breaker_hold_no_uncordon),
