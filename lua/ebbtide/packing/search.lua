@@ -201,7 +201,7 @@ function Search:run(offers)
     local outcome, kept = self:try(chosen, function(found)
       local is_whole = #found.offers == #chosen
       local is_last = is_whole and found.value >= goal or self.mover.is_large and not self:beats(best, found)
-      return is_last and self:pays(found, self.taken)
+      return is_last == true and self:pays(found, self.taken)
     end)
     if kept then
       return outcome.offers
