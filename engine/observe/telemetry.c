@@ -79,7 +79,7 @@ static const struct metric_family families[FAMILY_COUNT] = {
                   METRIC_GAUGE},
     [CORDONED] = {"ebbtide_cordoned_nodes", "Nodes that ebbtide holds cordoned.", METRIC_GAUGE},
     [CORDONS] = {"ebbtide_cordons_total", "Cordons and uncordons of nodes, by what became of them.",
-                 METRIC_COUNTER, .labels = {"action", "outcome", "rule"}, .lasting_labels = 2},
+                 METRIC_COUNTER, .labels = {"action", "outcome"}},
     [RULE_ERRORS] = {"ebbtide_rule_errors_total", "Errors of rules, each message once in a cycle.",
                      METRIC_COUNTER, .labels = {"rule"}},
     [RULE_SECONDS] = {"ebbtide_rule_seconds_total", "Time spent on each entry.", METRIC_COUNTER,
@@ -140,6 +140,10 @@ struct telemetry *telemetry_new(void) {
         add(telemetry, CYCLES, LABELS(cycle_results[i]), 0);
     add(telemetry, RELOADS, LABELS("loaded"), 0);
     add(telemetry, RELOADS, LABELS("failed"), 0);
+    add(telemetry, CORDONS, LABELS("cordon", "cordoned"), 0);
+    add(telemetry, CORDONS, LABELS("cordon", "failed"), 0);
+    add(telemetry, CORDONS, LABELS("uncordon", "uncordoned"), 0);
+    add(telemetry, CORDONS, LABELS("uncordon", "failed"), 0);
     set(telemetry, LAST_SUCCESS, 0);
     set(telemetry, START_TIME, clock_now());
     return telemetry;
@@ -220,9 +224,7 @@ void telemetry_count_eviction(struct telemetry *telemetry, const struct move *mo
 }
 
 void telemetry_count_cordon(struct telemetry *telemetry, const struct value *row, bool lifts) {
-    add(telemetry, CORDONS,
-        LABELS(lifts ? "uncordon" : "cordon", value_get_text(row, "outcome"), value_get_text(row, "rule")),
-        1);
+    add(telemetry, CORDONS, LABELS(lifts ? "uncordon" : "cordon", value_get_text(row, "outcome")), 1);
 }
 
 void telemetry_count_landing(struct telemetry *telemetry, const struct move *move) {

@@ -107,6 +107,7 @@ class ConsolidateTest(MovingTest):
         self.assertIn(LIFTED, self.lab.api("GET", "/api/v1/nodes/n1")[1]["metadata"]["annotations"])
         self.lab.create(objects.pod("rest", node="n3", cpu="7"), objects.pod("more", node="n1", cpu="4"))
         daemon.await_line(r"uncordoned n2 \(consolidate: .* to spare", seconds=15)
+        self.assertEqual(daemon.metric("ebbtide_cordons_total", action="uncordon", outcome="uncordoned"), 2)
         self.assertEqual((daemon.lines("warning|error"), daemon.stop()), ([], 0))
 
     def test_a_person_gives_back_our_nodes_and_no_others(self):
@@ -114,6 +115,7 @@ class ConsolidateTest(MovingTest):
             [*map(held, ["n0", "n1", "n2"]), objects.node("open"), objects.node("theirs", unschedulable=True)]
         )
         self.assertIn("Drained n2", self.operate("drain", "n2", "--state-namespace=default").stdout)
+        self.operate("pause", "--state-namespace=default")
         shown = self.operate("status", "--state-namespace=default").stdout
         self.assertRegex(shown, r"Cordoned nodes \(2\)\n +NODE +RULE\n +n0 +consolidate\n +n1 +consolidate\n")
         before = {"n0": "consolidate", "n1": "consolidate", "n2": None, "theirs": None}
