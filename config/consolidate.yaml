@@ -5,6 +5,9 @@
 apiVersion: ebbtide/v1
 kind: Policy
 
+# The scheduler does not keep a workload in its zones by itself, so some moves taint nodes for a moment.
+steer: true
+
 rules:
   - use: consolidate
     method: surge

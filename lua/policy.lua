@@ -40,6 +40,17 @@ local function profiles_of(own, from_flags)
   return profiles
 end
 
+---@param own ebbtide.Document
+---@param profiles ebbtide.Document[]
+---@return boolean|string
+local function steer_of(own, profiles)
+  local steer = own.data.steer
+  for _, profile in ipairs(steer == nil and profiles or {}) do
+    steer = steer or profile.data.steer
+  end
+  return steer or false
+end
+
 ---Every profile's limits hold, but for the keys that the policy sets itself.
 ---@param own ebbtide.Document
 ---@param profiles ebbtide.Document[]
@@ -179,7 +190,7 @@ function policy.compile(own, options)
     breaker = breaker,
     foreign = own.translated_from and true,
     dry_run = dry_run,
-    steer = own.data.steer,
+    steer = steer_of(own, profiles),
     scheduler = tables.merged(scheduler, own.data.scheduler or {}),
     moves = moves,
     surges = surges,

@@ -2,7 +2,6 @@
 apiVersion: ebbtide/v1
 kind: Policy
 profiles: [consolidate]
-steer: true
 override:
   consolidate:
     with:

@@ -54,8 +54,8 @@ function packing.seat_pending(cluster, plan)
   end
 end
 
----Goes on emptying the nodes that the entry has cordoned. One that cannot be emptied is uncordoned, but not while
----moves are under way, since those may be all that holds its pods.
+---Goes on emptying the nodes that the entry has cordoned. One that cannot be emptied is uncordoned, but not
+---while moves are under way, since those may be all that holds its pods.
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
 ---@param obstacle string? why no pod may move
@@ -85,7 +85,8 @@ function packing.finish(plan, pools, obstacle)
   return #leaving > 0
 end
 
----The nodes of the pools that have had one uncordoned lately. Left alone, they do not flap when the load swings.
+---The nodes of the pools that have had one uncordoned lately. Left alone, they do not flap when the load
+---swings.
 ---@param cluster ebbtide.Cluster
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
@@ -141,8 +142,8 @@ local function without_pinned(plan, pools, search, offers)
   return lists.filter(offers, check)
 end
 
----Of the sets of candidates that are worth within 1% of the most, empties the one that takes the fewest moves.
----It reports why each other candidate stays.
+---Of the sets of candidates that are worth within 1% of the most, empties the one that takes the fewest
+---moves. It reports why each other candidate stays.
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
 ---@param candidates ebbtide.Node[]

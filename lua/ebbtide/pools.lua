@@ -1,4 +1,5 @@
--- The pools of a plan's nodes: those that can take the same pods. Pools may overlap, and each keeps its headroom.
+-- The pools of a plan's nodes: those that can take the same pods. Pools may overlap, and each keeps its
+-- headroom.
 local classes = require("ebbtide.pools.classes")
 local lists = require("ebbtide.lists")
 
@@ -16,7 +17,7 @@ local has_headroom = { cpu = true, memory = true }
 
 ---@class ebbtide.Ledger
 ---@field full_for fun(pod: ebbtide.Pod): ebbtide.Pool[] the pools that it could land in, but must not
----@field note fun(pod: ebbtide.Pod, node: ebbtide.Node, sign: integer) a move, or with -1 that it is taken back
+---@field note fun(pod: ebbtide.Pod, node: ebbtide.Node, sign: integer) a move; with -1 its undoing
 
 ---@class ebbtide.Pools
 ---@field list ebbtide.Pool[]

@@ -138,8 +138,8 @@ end
 ---Returns a function that gives, just before a pod's move, the `accept` for it. That refuses to put all of a
 ---workload on one node, and to break what pods only prefer, which the scheduler would give up.
 ---
----Given the set of all nodes that are being emptied, it also keeps the workload in as many zones, and gives nil
----if the pods that stay make any node right.
+---Given the set of all nodes that are being emptied, it also keeps the workload in as many zones, and gives
+---nil if the pods that stay make any node right.
 ---@param plan ebbtide.Plan
 ---@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, any>?): ebbtide.Accept?
 function replicas.keeper(plan)

@@ -333,7 +333,7 @@ schema.policy = {
     },
     method = method("With `surge`, a replacement is started before its pod is evicted. By default, `evict`."),
     steer = tables.merged(schema.steer, {
-      default = false,
+      optional = true,
       if_null = "ignore",
       doc = "Makes a replacement land where it helps: `true` by brief taints, `exact` through the webhook.",
     }),

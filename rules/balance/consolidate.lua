@@ -70,7 +70,7 @@ return {
       doc = "What a node must be worth for each of its moves: cores, or with prices money a month.",
     },
     min_node_age = { type = "duration", default = "1h", doc = "A younger node is not emptied." },
-    cooldown = { type = "duration", default = "6h", doc = "How long a pool is left alone after an uncordon." },
+    cooldown = { type = "duration", default = "6h", doc = "How long a pool rests after an uncordon." },
   },
 
   -- Headroom is there to be used, so nodes come back only once half of it is gone.

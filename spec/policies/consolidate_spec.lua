@@ -84,3 +84,11 @@ describe("the consolidate profile", function()
     assert.layout(result, { small = 101 })
   end)
 end)
+
+it("the profile consolidate steers, unless the policy says otherwise", function()
+  local function freed(steer)
+    local policy = { profiles = { "consolidate" }, steer = steer }
+    return #plan({ policy = policy, snapshot = "../../contrib/demo/off-season.yaml" }).cordoned
+  end
+  assert.equal({ 4, 3 }, { freed(nil), freed(false) })
+end)

@@ -40,7 +40,7 @@ end
 ---@param plan ebbtide.Plan
 ---@param pools ebbtide.Pools
 ---@return table<ebbtide.Pod, boolean> follows the pods that have a required affinity
----@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, boolean>): ebbtide.Pod[] at_stake in the pod's move
+---@return fun(pod: ebbtide.Pod, leaving: table<ebbtide.Node, boolean>): ebbtide.Pod[] at_stake
 function affinities.find(plan, pools)
   local follows, groups, by_partners, of_partner = {}, {}, {}, {}
   for _, node in ipairs(plan.nodes) do

@@ -3,7 +3,8 @@ local lists = require("ebbtide.lists")
 
 local knapsack = {}
 
--- With more items than this that could matter, they are so small against the whole that a greedy choice is as good.
+-- With more items than this that could matter, they are so small against the whole that a greedy choice is as
+-- good.
 local most_for_search = 150
 local steps = 600 -- in which the search tells values apart
 local choices_per_step = 3
@@ -187,15 +188,13 @@ local function richest(found)
   return best
 end
 
+---`near` is the share of the most that is enough, with the value that is `taken` already.
 ---@param items ebbtide.Item[]
----@param how { near: number, taken: number?, room: (fun(limit: table): number)? } `near` is the share of the most
----that is enough, with the value that is `taken` already. `room` stands in for each limit's own.
+---@param how { near: number, taken: number, room: fun(limit: table): number }
 ---@return ebbtide.Item[] chosen
 ---@return number enough the least value that is near the most
 function knapsack.choose(items, how)
-  local loads, count = measure(items, how.room or function(limit)
-    return limit.room
-  end)
+  local loads, count = measure(items, how.room)
   loads = without_surplus(lists.sorted(loads, function(load)
     return load.item.cost
   end))
@@ -213,7 +212,7 @@ function knapsack.choose(items, how)
   if #loads > 0 and #loads <= most_for_search then
     search(loads, empty, richest(found).value / steps, found)
   end
-  local taken, best = how.taken or 0, richest(found)
+  local taken, best = how.taken, richest(found)
   local enough = how.near * (taken + best.value) - taken
   for _, choice in ipairs(found) do
     local better = choice.cost < best.cost or choice.cost == best.cost and choice.value > best.value

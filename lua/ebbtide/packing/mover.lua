@@ -66,8 +66,8 @@ function Mover:move(pod, to)
   return self.plan:move(pod, { to = to, accept = self:accept_for(pod), independent = true, reason = reason })
 end
 
----The scheduler prefers the emptiest node, which leaves a little room on each and too little on any. This goes
----for the fullest, and so needs steering.
+---The scheduler prefers the emptiest node, which leaves a little room on each and too little on any. This
+---goes for the fullest, and so needs steering.
 ---@private
 ---@param pod ebbtide.Pod
 ---@return ebbtide.Node?, string?, string?

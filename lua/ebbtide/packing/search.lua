@@ -1,5 +1,5 @@
--- Finds the best set of nodes that can really be emptied. The knapsack knows only sums, so each of its choices is
--- tried in the plan, and taken back unless it is the last word.
+-- Finds the best set of nodes that can really be emptied. The knapsack knows only sums, so each of its
+-- choices is tried in the plan, and taken back unless it is the last word.
 local Mover = require("ebbtide.packing.mover")
 local knapsack = require("ebbtide.packing.knapsack")
 local lists = require("ebbtide.lists")
