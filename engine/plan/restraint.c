@@ -20,7 +20,8 @@ void restraint_spend(struct planner *planner, const struct decision *decision, i
     const struct node *node = decision->pod->node;
     if (sign > 0)
         planner->restraint.probe_batch = decision->batch;
-    planner->restraint.probe_node = sign > 0 && cordons_hold(planner, decision->entry, node) ? node : NULL;
+    planner->restraint.probe_node =
+        sign > 0 && decision->entry->settings.cordons && node && node->closed ? node : NULL;
 }
 
 static const char *time_left(struct planner *planner, double until) {

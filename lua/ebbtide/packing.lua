@@ -95,7 +95,9 @@ end
 function packing.resting(cluster, plan, pools, cooldown)
   local resting, in_pools = {}, {}
   for _, node in ipairs(plan.nodes) do
-    local since = node.cordoned and not plan:is_cordoned(node) and cluster.now or nodes.uncordoned_at(node)
+    -- Someone may have lifted the cordon, and left the mark.
+    local was_ours = node.cordoned or node.annotations["ebbtide/cordoned-by"]
+    local since = was_ours and not plan:is_cordoned(node) and cluster.now or nodes.uncordoned_at(node)
     if since and since + cooldown > cluster.now then
       local left = ebbtide.format_duration(since + cooldown - cluster.now)
       resting[node] = ("its pool is left alone for %s, since %s was uncordoned"):format(left, node.name)

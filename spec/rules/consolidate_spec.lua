@@ -420,5 +420,7 @@ describe("consolidate", function()
     assert.equal("its pool is left alone for 5h, since b was uncordoned", stay(result, "a").reason)
     assert.equal({ "b" }, since("2026-01-15T05:00:00Z").cordoned)
     assert.equal({ "b" }, since("yesterday").cordoned)
+    local lifted = { annotations = { ["ebbtide/cordoned-by"] = "consolidate" } }
+    assert.equal({}, packed({}, host("a", { 1 }), host("b", {}, lifted)).cordoned)
   end)
 end)
