@@ -6,8 +6,10 @@
 #include "cli/offline.h"
 #include "daemon/site.h"
 #include "policy/load.h"
+#include "report/page.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 struct session session_open(const struct arguments *arguments, struct printer *printer, struct log *log) {
     return (struct session){
@@ -34,6 +36,18 @@ void session_close(struct session *session) {
 
 bool session_wants_json(const struct session *session) {
     return text_equal(arguments_text(session->arguments, FLAG_OUTPUT), "json");
+}
+
+bool session_wants_html(const struct session *session) {
+    return text_equal(arguments_text(session->arguments, FLAG_OUTPUT), "html");
+}
+
+void session_print_page(struct session *session, const char *kind, const struct value *report) {
+    FILE *out = session->printer->out;
+    page_write(out, kind, report);
+    fflush(out);
+    if (isatty(fileno(out)))
+        log_warning(session->log, "that was a web page; to open it in a browser, add \"> %s.html\"", kind);
 }
 
 void session_print_json(struct session *session, const struct value *value) {

@@ -31,6 +31,9 @@ struct session session_open(const struct arguments *arguments, struct printer *p
 void session_close(struct session *session);
 
 bool session_wants_json(const struct session *session);
+bool session_wants_html(const struct session *session);
+/* As page_write(), and on a terminal it says how to save the page. */
+void session_print_page(struct session *session, const char *kind, const struct value *report);
 void session_print_json(struct session *session, const struct value *value);
 /* Prints a plan in the format that was asked for. */
 void session_report(struct session *session, const struct plan *plan, enum report_kind kind);
