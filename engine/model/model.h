@@ -21,7 +21,8 @@ struct model_faults {
 struct model_settings {
     uint64_t seed; /* for the faults, and the scheduler's ties */
     double now;
-    double start_seconds, stop_seconds;
+    double start_seconds; /* 0 for what each workload's pods took in the snapshot */
+    double stop_seconds;  /* 0 for each pod's whole grace period; no pod takes longer than that */
     struct placement_settings scheduler;
     struct model_faults faults;
     const char *webhook; /* the namespace of the state by which new pods are gated, or NULL */
@@ -33,6 +34,11 @@ struct model_settings {
     /* May be NULL. It hears of each edit before that reads its object, and tells whether the roles forbid it.
      */
     bool (*forbids)(void *context, const char *kind, const char *name);
+    /* May be NULL. It hears of a pod's replacement when that is created, when it is bound and when it is Ready.
+     */
+    void (*replacing)(void *context, const char *old_uid, const struct value *pod);
+    /* May be NULL. It hears of each change of a pod in the truth. Either pod may be NULL. */
+    void (*changed)(void *context, const struct value *old, const struct value *new);
     void *context;
 };
 
@@ -47,10 +53,22 @@ struct world *model_connect(struct model *model);
 /* Whether the process died. From then on its world is stopped, and nothing that it sends has any effect. */
 bool model_has_died(const struct model *model);
 
-/* They may be changed at any time. */
+/* They may be changed at any time. When `never_starts` returns to 0, the pods that were waiting start. */
 struct model_settings *model_settings(struct model *model);
 /* Someone else writes the object. It takes over the reference. */
 void model_put(struct model *model, const struct value *object);
+
+/* Calls the function at that time, even in the middle of a run. */
+void model_at(struct model *model, double time, void (*happen)(void *context, struct model *model),
+              void *context);
+/* The node stops answering. Its pods turn unready, and are deleted once they no longer tolerate that. False if
+ * there is no such node. */
+bool model_lose_node(struct model *model, const char *name);
+/* Adds a copy of the node `like` with its DaemonSet pods, in that zone unless it is NULL. If `name` is `like`,
+ * that node becomes Ready and open. False if `like` is unknown, or another node has the name. */
+bool model_add_node(struct model *model, const char *like, const char *name, const char *zone);
+/* The seconds that a pod takes to start if its workload's pods do not tell. */
+double model_usual_start(const struct model *model);
 
 /* Lets time pass without a process. */
 void model_idle(struct model *model, double seconds);
