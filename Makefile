@@ -16,7 +16,8 @@ LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 
 files = $(sort $(shell find $(1) -type f -name '$(2)' ! -name '.*' ! -name '*~' 2>/dev/null))
 SOURCES := $(call files,engine,*.c)
-EMBEDDED := $(filter-out lua/meta/%,$(call files,lua rules config,*))
+PAGE_FILES := $(wildcard page/*.html page/*.css page/*.js)
+EMBEDDED := $(sort $(filter-out lua/meta/%,$(call files,lua rules config,*)) $(PAGE_FILES))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
 
 SANITIZED := $(BUILD)/sanitized
@@ -187,17 +188,19 @@ bench:
 	@$(MAKE) $(AGAIN) all
 	@$(RUN_BENCH)/wire.py $(PODS)
 	@$(RUN_BENCH)/scaling.py
+	@$(RUN_BENCH)/page.py
 	@$(RUN_BENCH)/packing.py $(if $(PODS),--pods $(lastword $(PODS)))
 
 bench-packing: $(BUILD)/ebbtide
 	@$(RUN_BENCH)/packing.py $(if $(T),--only $(T)) $(if $(PODS),--pods $(lastword $(PODS)))
 
 LINTERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ebbtide/linters/bin
+PAGE_LINTERS := $(LINTERS:%/linters/bin=%/page-linters)
 C_FILES := $(call files,engine spec,*.[ch])
 LUA_FILES := $(filter-out lua/meta/ebbtide.lua,$(call files,lua rules contrib spec,*.lua))
 SHELL_FILES := .ci/run contrib/completions/ebbtide.bash $(call files,contrib spec,*.sh)
 TIDY := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
-LINTS := lint-c lint-layers lint-lua lint-lua-types lint-python lint-shell
+LINTS := lint-c lint-layers lint-lua lint-lua-types lint-page lint-python lint-shell
 .PHONY: lint format $(LINTS) $(TIDY)
 
 lint:
@@ -223,6 +226,11 @@ lint-lua-types: $(BUILD)/ebbtide
 	@$(LINTERS)/lua-language-server --check=. --checklevel=Warning \
 		--logpath=$(abspath $(BUILD))/luals/log --metapath=$(abspath $(BUILD))/luals/meta
 
+lint-page:
+	@cd page && $(PAGE_LINTERS)/bin/biome check --error-on-warnings
+	@CONDA_PREFIX="$(PAGE_LINTERS)" PATH="$(PAGE_LINTERS)/bin:$$PATH" tsc --project page
+	@tidy -quiet -errors --drop-empty-elements no page/page.html
+
 lint-python:
 	@$(LINTERS)/ruff check --quiet .
 	@$(LINTERS)/ruff format --quiet --diff .
@@ -235,6 +243,7 @@ format:
 	@contrib/setup.sh lint
 	@clang-format -i $(C_FILES)
 	@$(LINTERS)/stylua $(LUA_FILES)
+	@cd page && $(PAGE_LINTERS)/bin/biome check --write
 	@$(LINTERS)/ruff check --quiet --select I --fix .
 	@$(LINTERS)/ruff format --quiet .
 

@@ -7,6 +7,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/ebbtide
 kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3)
 installers=(kubernetes-helm=4.2.0 kustomize=5.8.1)
 linters=(stylua=2.5.2 ruff=0.16.9 lua-language-server=3.17.1)
+page_linters=(biome=2.4.10 typescript=5.9.3)
 
 # Group, Debian package, and the program, pkg-config module, file or clang runtime that shows it to be there.
 packages() {
@@ -35,6 +36,7 @@ test  bash-completion      file    /usr/share/bash-completion/bash_completion
 test  zsh                  program zsh
 test  fish                 program fish
 test  mandoc               program mandoc
+test  chromium             program chromium
 lint  libcmocka-dev        module  cmocka
 lint  python3              program python3
 lint  clang-format         program clang-format
@@ -42,6 +44,7 @@ lint  clang-tidy           program clang-tidy
 lint  lua-check            program luacheck
 lint  mypy                 program mypy
 lint  shellcheck           program shellcheck
+lint  tidy                 program tidy
 fuzz  clang                program ${FUZZ_CC:-clang}
 fuzz  libclang-rt-dev      runtime fuzzer
 END
@@ -127,6 +130,9 @@ if $check; then exit; fi
 
 if wanted test || wanted lint; then
     conda_install "$cache/linters" "${linters[@]}"
+fi
+if wanted lint; then
+    conda_install "$cache/page-linters" "${page_linters[@]}"
 fi
 if wanted test; then
     unpack_server etcd etcd-server

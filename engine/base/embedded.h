@@ -1,4 +1,4 @@
-/* The files of lua/, rules/ and config/, which the build compiles in. */
+/* The files of lua/, rules/, config/ and page/, which the build compiles in. */
 #ifndef EBBTIDE_BASE_EMBEDDED_H
 #define EBBTIDE_BASE_EMBEDDED_H
 

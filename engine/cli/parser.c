@@ -23,6 +23,14 @@ static char *long_name_of(const char *word) {
     return name;
 }
 
+/* Such as -now, which is not -n with the value "ow". */
+static bool lacks_a_dash(const char *word, size_t length) {
+    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
+        if (strlen(flag->name) == length - 1 && text_starts_with(word + 1, flag->name))
+            return true;
+    return false;
+}
+
 /* `attached` is set to a value within the same word. */
 static const struct flag *find_flag(const char *word, const char *name, const char **attached) {
     size_t length = strcspn(word, "=");
@@ -30,7 +38,7 @@ static const struct flag *find_flag(const char *word, const char *name, const ch
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
         if (text_equal(name, flag->name))
             return flag;
-        if (word[1] != flag->letter || (length > 2 && !flag->argument))
+        if (word[1] != flag->letter || (length > 2 && (!flag->argument || lacks_a_dash(word, length))))
             continue;
         if (length > 2)
             *attached = word + 2;
@@ -60,11 +68,14 @@ static const char *advice_for(const struct command *command, const char *typed, 
     static const struct {
         const char *letter, *name, *advice;
     } habits[] = {
-        {"-n", "--namespace", "to narrow a plan, set match.namespaces on the policy's entries"},
+        {"-n", "--namespace", "to act on only some namespaces, set match.namespaces on the policy's entries"},
         {"-l", "--selector", "to narrow a plan, set match.selector on the policy's entries"},
         {"-A", "--all-namespaces", "every namespace is read without it"},
     };
+    bool takes_namespace = command && flag_is_for(&flags[FLAG_NAMESPACE], command);
     for (size_t i = 0; i < COUNT_OF(habits); i++) {
+        if (takes_namespace && text_equal(habits[i].letter, "-n"))
+            continue;
         bool attached = !resembles_ours && text_starts_with(typed, habits[i].letter);
         if (attached || text_equal(typed, habits[i].letter) || text_starts_with(typed, habits[i].name))
             return command == &command_explain ? "name the pod as NAMESPACE/POD" : habits[i].advice;
@@ -135,8 +146,8 @@ static bool add_flag(struct arguments *arguments, char *const **words, struct er
     const struct flag *flag = find_flag(word, name, &value);
     const struct inherited_flag *inherited = inherited_find(name);
     free(name);
-    bool narrows_pods =
-        flag == &flags[FLAG_SELECTOR] && arguments->command && !flag_is_for(flag, arguments->command);
+    bool narrows_pods = (flag == &flags[FLAG_SELECTOR] || flag == &flags[FLAG_NAMESPACE]) &&
+                        arguments->command && !flag_is_for(flag, arguments->command);
     if ((!flag && !inherited) || narrows_pods)
         return refuse_unknown_flag(arguments->command, word, error);
     bool is_switch = flag ? !flag->argument : inherited->is_switch;

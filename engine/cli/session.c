@@ -44,6 +44,9 @@ bool session_wants_html(const struct session *session) {
 
 void session_print_page(struct session *session, const char *kind, const struct value *report) {
     FILE *out = session->printer->out;
+    const char *namespace = arguments_text(session->arguments, FLAG_NAMESPACE);
+    if (namespace)
+        report = value_with(session->pool, report, "namespace", value_new_string(session->pool, namespace));
     page_write(out, kind, report);
     fflush(out);
     if (isatty(fileno(out)))

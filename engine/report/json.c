@@ -18,7 +18,7 @@ static const struct shape cordon_shape = {.always = {"node", "rule", "reason"},
 static const struct shape savings_shape = {
     .always = {"rule", "nodes", "cpu", "memory", "monthly", "bound", "percent_of_bound"}};
 static const struct shape staying_shape = {.always = {"node", "rule", "reason", "pins"}};
-static const struct shape node_shape = {.always = {"name", "allocatable", "before", "after"}};
+static const struct shape node_shape = {.always = {"name", "zone", "allocatable", "before", "after"}};
 static const struct shape match_shape = {.always = {"namespace", "name", "node", "workload", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 
@@ -80,6 +80,12 @@ void report_json(FILE *out, const struct plan *plan, int64_t now) {
     write_list(out, "staying", &plan->staying, &staying_shape);
     write_list(out, "nodes", &plan->nodes, &node_shape);
     fputs("\n}\n", out);
+}
+
+const struct value *report_plan_value(struct value_pool *pool, const struct plan *plan, int64_t now) {
+    const struct value *report = plan_to_value(pool, plan);
+    report = value_amend(pool, report, "prints", NULL);
+    return value_amend(pool, report, "now", value_new_string(pool, timestamp_format(now).text));
 }
 
 void report_json_explanation(FILE *out, const struct plan *plan, int64_t now, const struct value *pod) {

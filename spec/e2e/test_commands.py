@@ -52,7 +52,8 @@ class UsageTest(CommandTest):
             (["plan", "--policy", ""], "--policy needs a value"),
             (["run", "--context", "--dry-run"], "--context needs a value"),
             (["plan", "--policy", "a", "--policy=b"], "--policy is given twice"),
-            (["plan", "-o", "yaml"], 'takes table|json, not "yaml"'),
+            (["plan", "-o", "yaml"], 'takes table|json|html, not "yaml"'),
+            (["check", "-o", "html"], 'takes table|json, not "html"'),
             (["plan", "-o", "table|json"], "takes table|json"),
             (["plan", "policy.yaml"], "put --policy before"),
             (["plan", "--", "--all"], 'only flags, not "--all"'),
@@ -63,10 +64,9 @@ class UsageTest(CommandTest):
             (["snapshot", "-o", "yaml"], "snapshot does not take --output: it always writes JSON"),
             (["-oyaml", "snapshot"], "snapshot does not take --output"),
             (["run", "--now"], "run does not take --now"),
-            *(
-                (["plan", x], "match.namespaces")
-                for x in ["-n", "-nshop", "--namespace=shop", "--namespaces"]
-            ),
+            *((["run", x], "match.namespaces") for x in ["-n", "-nshop", "--namespace=shop", "--namespaces"]),
+            (["plan", "--namespaces"], "did you mean --namespace?"),
+            (["plan", "-n", "Shop/web"], "--namespace takes a namespace's name"),
             (["plan", "-now"], "did you mean --now?"),
             (["plan", "-l", "a=b"], "match.selector"),
             (["plan", "-A"], "every namespace is read"),
