@@ -11,6 +11,10 @@ const char *object_namespace(const struct value *object) {
     return value_text_or(VALUE_PATH(object, "metadata", "namespace"), "");
 }
 
+int64_t object_created_at(const struct value *object) {
+    return timestamp_of(VALUE_PATH(object, "metadata", "creationTimestamp"), 0);
+}
+
 const struct value *object_ready_condition(const struct value *object) {
     return value_find(VALUE_PATH(object, "status", "conditions"), "type", "Ready");
 }

@@ -79,13 +79,17 @@ struct cluster {
     struct node_list nodes;
     /* `node_map` also has the nodes without an object. Each map owns what it leads to. */
     struct map node_map, namespace_map, controller_map, list_map;
-    size_t closings; /* how often a node's `closed` has changed */
-    struct pod *pod_storage;
+    size_t closings;         /* how often a node's `closed` has changed */
+    struct pod *pod_storage; /* of the first `stored_pods` */
+    size_t stored_pods;
     struct value_pool *pool; /* for the nodes that had a steering taint, or NULL */
 };
 
 struct cluster *cluster_new(const struct snapshot *snapshot, int64_t now);
 void cluster_free(struct cluster *cluster);
+/* Adds a pod that the snapshot lacks, and borrows its object. It goes last in every list, so cluster_pod() is
+ * of no use afterwards. NULL if it names a node that the cluster has not heard of. */
+struct pod *cluster_add_pod(struct cluster *cluster, const struct value *object);
 
 struct pod *cluster_pod(const struct cluster *cluster, const char *namespace, const char *name);
 /* The same by "NAMESPACE/POD", which may be NULL. */
@@ -102,6 +106,8 @@ void cluster_close_node(struct cluster *cluster, struct node *node, bool closed)
 
 /* "" if it has none. */
 const char *object_namespace(const struct value *object);
+/* Seconds since 1970, or 0 if it does not say. */
+int64_t object_created_at(const struct value *object);
 /* Of a pod's or a node's object: its Ready condition or NULL, and whether that is True. */
 const struct value *object_ready_condition(const struct value *object);
 bool object_is_ready(const struct value *object);

@@ -71,7 +71,7 @@ static struct controller *find(struct cluster *cluster, const char *namespace, c
     return controller;
 }
 
-static void link_pod(struct cluster *cluster, struct pod *pod, const struct pod *previous) {
+void controllers_link_pod(struct cluster *cluster, struct pod *pod, const struct pod *previous) {
     pod->owner = controllers_reference(pod->object);
     if (previous && previous->owner == pod->owner && previous->namespace == pod->namespace)
         pod->controller = previous->controller;
@@ -94,7 +94,25 @@ static void add_scalers(struct cluster *cluster, const char *kind) {
 
 void controllers_link(struct cluster *cluster) {
     for (size_t i = 0; i < cluster->pods.count; i++)
-        link_pod(cluster, cluster->pods.items[i], i > 0 ? cluster->pods.items[i - 1] : NULL);
+        controllers_link_pod(cluster, cluster->pods.items[i], i > 0 ? cluster->pods.items[i - 1] : NULL);
     for (size_t i = 0; i < COUNT_OF(scaling_kinds); i++)
         add_scalers(cluster, scaling_kinds[i]);
+}
+
+/* A pod failure policy implies the replacement policy Failed. */
+bool controllers_replace_at_once(const char *kind, const struct value *object) {
+    const struct value *spec = value_get(object, "spec");
+    if (text_equal(kind, "Job"))
+        return !value_is_text(value_get(spec, "podReplacementPolicy"), "Failed") &&
+               !value_get(spec, "podFailurePolicy");
+    return text_equal(kind, "ReplicaSet") || text_equal(kind, "ReplicationController");
+}
+
+bool controllers_migrate(const char *kind, const struct value *object) {
+    if (!text_equal(kind, "VirtualMachineInstance"))
+        return false;
+    const struct value *able =
+        value_find(VALUE_PATH(object, "status", "conditions"), "type", "LiveMigratable");
+    return !value_is_text(VALUE_PATH(object, "spec", "evictionStrategy"), "None") &&
+           !value_is_text(value_get(able, "status"), "False");
 }

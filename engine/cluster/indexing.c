@@ -80,8 +80,7 @@ static void read_pod(struct cluster *cluster, struct pod *pod) {
     pod->slimmed = slim_is_marked(pod->object);
 }
 
-static void add_pod(struct cluster *cluster, const struct value *object) {
-    struct pod *pod = &cluster->pod_storage[cluster->pods.count];
+static void add_pod(struct cluster *cluster, struct pod *pod, const struct value *object) {
     *pod = (struct pod){.object = object, .index = (uint32_t)cluster->pods.count};
     read_pod(cluster, pod);
     LIST_PUSH(&cluster->pods, pod);
@@ -106,10 +105,20 @@ struct cluster *cluster_new(const struct snapshot *snapshot, int64_t now) {
     struct value_list pods = snapshot_list(snapshot, "v1/Pod");
     cluster->pod_storage = memory_zeroed(pods.count, sizeof *cluster->pod_storage);
     for (size_t i = 0; i < pods.count; i++)
-        add_pod(cluster, pods.items[i]);
+        add_pod(cluster, &cluster->pod_storage[cluster->stored_pods++], pods.items[i]);
     free(pods.items);
     controllers_link(cluster);
     return cluster;
+}
+
+struct pod *cluster_add_pod(struct cluster *cluster, const struct value *object) {
+    const char *node = value_get_text(value_get(object, "spec"), "nodeName");
+    if (*node && !map_get(&cluster->node_map, node))
+        return NULL;
+    struct pod *pod = memory_zeroed(1, sizeof *pod);
+    add_pod(cluster, pod, object);
+    controllers_link_pod(cluster, pod, NULL);
+    return pod;
 }
 
 static void free_node(void *data) {
@@ -142,6 +151,8 @@ static void free_list(void *data) {
 void cluster_free(struct cluster *cluster) {
     for (size_t i = 0; i < cluster->pods.count; i++)
         amounts_clear(&cluster->pods.items[i]->requests);
+    for (size_t i = cluster->stored_pods; i < cluster->pods.count; i++)
+        free(cluster->pods.items[i]);
     map_clear(&cluster->node_map, free_node);
     map_clear(&cluster->namespace_map, free_namespace);
     map_clear(&cluster->controller_map, free_controller);

@@ -120,3 +120,28 @@ struct quota_room quotas_room_for(struct cluster *cluster, const struct pod *pod
             narrow(&room, *quota, pod);
     return room;
 }
+
+const char *quotas_exceeded_by(const struct value *quota, const struct value *pod) {
+    struct pod read = {.object = pod, .spec = value_get(pod, "spec")};
+    struct quota_room room = {.pods = 1};
+    if (covers(quota, &read))
+        narrow(&room, quota, &read);
+    return room.key;
+}
+
+const struct value *quotas_used_with(struct value_pool *pool, const struct value *quota,
+                                     const struct value *pod, int sign) {
+    struct pod read = {.object = pod, .spec = value_get(pod, "spec")};
+    const struct value *before = VALUE_PATH(quota, "status", "used"), *used = value_retain(before);
+    for (size_t i = 0; value_key_at(before, i) && covers(quota, &read); i++) {
+        double each = charge(value_key_at(before, i), read.spec);
+        if (each <= 0)
+            continue;
+        double millis = fmax(amount_of(value_at(before, i)) + sign * each, 0);
+        char *text =
+            fmod(millis, 1000) > 0 ? text_format("%.0fm", millis) : text_format("%.0f", millis / 1000);
+        used = value_amend(pool, used, value_key_at(before, i), value_new_string(pool, text));
+        free(text);
+    }
+    return used;
+}

@@ -11,4 +11,10 @@ struct quota_room {
 
 struct quota_room quotas_room_for(struct cluster *cluster, const struct pod *pod);
 
+/* Both take one quota and a pod's object. The first gives the limit that the pod would exceed, or NULL. The
+ * second gives a reference to the quota's `status.used` with that pod added, or with a `sign` of -1 taken. */
+const char *quotas_exceeded_by(const struct value *quota, const struct value *pod);
+const struct value *quotas_used_with(struct value_pool *pool, const struct value *quota,
+                                     const struct value *pod, int sign);
+
 #endif

@@ -1,29 +1,78 @@
 #include "model/disruption.h"
 
-#include "base/text.h"
 #include "cluster/budget_status.h"
 #include "cluster/selector.h"
 
-static const char kind[] = "policy/v1/PodDisruptionBudget";
+#include <math.h>
 
-static void store(struct model *model, struct happening *happening) {
-    stage_put(model, value_retain(happening->object));
+static double count_of(const struct value *budget, const char *key) {
+    return value_number(VALUE_PATH(budget, "status", key), 0);
 }
 
-void disruption_count(struct model *model, struct cluster *cluster) {
-    const struct value_list *budgets = cluster_list(cluster, kind, NULL);
-    for (size_t i = 0; i < budgets->count; i++) {
-        const struct value *counted = value_with(model->pool, budgets->items[i], "status",
-                                                 budget_status(model->pool, cluster, budgets->items[i]));
-        if (counted != budgets->items[i])
-            stage_expect(model, 0, (struct happening){.happen = store, .object = counted});
-        else
-            value_release(model->pool, counted);
+static bool fails_to_sync(const struct value *budget) {
+    return value_find(VALUE_PATH(budget, "status", "conditions"), "reason", "SyncFailed") != NULL;
+}
+
+static void store_counts(struct model *model, const struct value *budget, double healthy, double expected) {
+    struct value_pool *pool = model->pool;
+    double allowed = expected > 0 ? fmax(healthy - count_of(budget, "desiredHealthy"), 0) : 0;
+    struct value_member counts[] = {{"currentHealthy", value_new_number(pool, healthy)},
+                                    {"disruptedPods", NULL},
+                                    {"disruptionsAllowed", value_new_number(pool, allowed)},
+                                    {"expectedPods", value_new_number(pool, expected)}};
+    stage_put(model, value_with(pool, budget, "status",
+                                value_with_all(pool, value_get(budget, "status"), counts, COUNT_OF(counts))));
+}
+
+static void count(struct model *model, const struct value *budget, const struct value *status,
+                  bool trusting) {
+    if (trusting && VALUE_PATH(budget, "status", "desiredHealthy") &&
+        VALUE_PATH(budget, "status", "expectedPods") &&
+        count_of(budget, "observedGeneration") >=
+            value_number(VALUE_PATH(budget, "metadata", "generation"), 0))
+        store_counts(model, budget, value_number(value_get(status, "currentHealthy"), 0),
+                     count_of(budget, "expectedPods"));
+    else
+        stage_put(model, value_with(model->pool, budget, "status", value_retain(status)));
+}
+
+void disruption_open(struct model *model, bool trusting) {
+    stage_fill_shelf(model, &model->budgets, BUDGET_KIND);
+    if (model->budgets.count == 0)
+        return;
+    struct snapshot *still = snapshot_copy(model->truth);
+    struct cluster *cluster = cluster_new(still, (int64_t)model->now);
+    LIST_EACH (budget, cluster_list(cluster, BUDGET_KIND, NULL)) {
+        const struct value *status = budget_status(model->pool, cluster, *budget);
+        if (!fails_to_sync(*budget))
+            count(model, *budget, status, trusting);
+        value_release(model->pool, status);
     }
+    cluster_free(cluster);
+    snapshot_free(still);
 }
 
-static int64_t count_of(const struct value *budget, const char *key) {
-    return value_integer(VALUE_PATH(budget, "status", key), 0);
+static bool selects(const struct value *budget, const struct value *pod) {
+    return pod &&
+           selector_matches(VALUE_PATH(budget, "spec", "selector"), VALUE_PATH(pod, "metadata", "labels"));
+}
+
+/* How many pods must be healthy rests on the controllers' scales, which no pod changes. */
+void disruption_follow(struct model *model, const struct value *old, const struct value *new) {
+    bool served = stage_is_serving(old), serves = stage_is_serving(new);
+    if (old && new &&served == serves &&
+        VALUE_PATH(old, "metadata", "labels") == VALUE_PATH(new, "metadata", "labels"))
+        return;
+    LIST_EACH (shelved, stage_shelved(&model->budgets, new ? new : old)) {
+        bool was = selects(*shelved, old), is = selects(*shelved, new);
+        int healthy = (is && serves) - (was && served);
+        int expected =
+            value_type(VALUE_PATH(*shelved, "spec", "minAvailable")) == VALUE_NUMBER ? is - was : 0;
+        const struct value *budget = healthy || expected ? stage_current(model, *shelved) : NULL;
+        if (budget && !fails_to_sync(budget))
+            store_counts(model, budget, count_of(budget, "currentHealthy") + healthy,
+                         count_of(budget, "expectedPods") + expected);
+    }
 }
 
 static bool lets_unready_go(const struct value *budget) {
@@ -32,31 +81,18 @@ static bool lets_unready_go(const struct value *budget) {
             count_of(budget, "currentHealthy") >= count_of(budget, "desiredHealthy"));
 }
 
-const char *disruption_admit(struct model *model, const struct value *pod, bool trial) {
+const char *disruption_refusal(const struct model *model, const struct value *pod) {
     if (pod_has_finished(pod) || value_is_text(VALUE_PATH(pod, "status", "phase"), "Pending"))
         return NULL;
-    struct value_list budgets = snapshot_list(model->truth, kind);
     const struct value *budget = NULL;
-    size_t selecting = 0;
-    for (size_t i = 0; i < budgets.count; i++) {
-        if (VALUE_PATH(budgets.items[i], "metadata", "namespace") ==
-                VALUE_PATH(pod, "metadata", "namespace") &&
-            selector_matches(VALUE_PATH(budgets.items[i], "spec", "selector"),
-                             VALUE_PATH(pod, "metadata", "labels"))) {
-            budget = budgets.items[i];
-            selecting++;
-        }
+    LIST_EACH (shelved, stage_shelved(&model->budgets, pod)) {
+        if (!selects(*shelved, pod))
+            continue;
+        if (budget)
+            return "it has more than one disruption budget";
+        budget = stage_current(model, *shelved);
     }
-    free(budgets.items);
-    if (selecting > 1)
-        return "it has more than one disruption budget";
     if (!budget || (!object_is_ready(pod) && lets_unready_go(budget)))
         return NULL;
-    int64_t allowed = count_of(budget, "disruptionsAllowed");
-    if (allowed <= 0)
-        return "its disruption budget allows no disruption";
-    if (!trial)
-        stage_put(model, stage_with(model, budget, "status", "disruptionsAllowed",
-                                    value_new_number(model->pool, (double)allowed - 1)));
-    return NULL;
+    return count_of(budget, "disruptionsAllowed") > 0 ? NULL : "its disruption budget allows no disruption";
 }

@@ -4,10 +4,12 @@
 
 #include "model/stage.h"
 
-/* Brings each budget's status up to date. `cluster` indexes the model's truth. */
-void disruption_count(struct model *model, struct cluster *cluster);
+/* Counts every budget. With `trusting`, a current status keeps its word on how many pods are wanted, since
+ * the cluster's controller can read scales that a snapshot lacks. */
+void disruption_open(struct model *model, bool trusting);
+void disruption_follow(struct model *model, const struct value *old, const struct value *new);
 
-/* Why the pod may not be evicted, or NULL. Unless it is a `trial`, that spends its budget. */
-const char *disruption_admit(struct model *model, const struct value *pod, bool trial);
+/* Why the pod may not be evicted, or NULL. */
+const char *disruption_refusal(const struct model *model, const struct value *pod);
 
 #endif

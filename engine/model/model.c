@@ -1,6 +1,12 @@
 /* The model's API server: it takes a process's requests, and fails them as the seed has it. */
 #include "model/disruption.h"
-#include "model/pods.h"
+#include "model/kubelets.h"
+#include "model/machines.h"
+#include "model/nodes.h"
+#include "model/owners.h"
+#include "model/quota.h"
+#include "model/scheduler.h"
+#include "model/statuses.h"
 
 #include "base/json.h"
 #include "base/text.h"
@@ -53,14 +59,19 @@ static struct world_answer evict(struct model *model, const struct world_request
         return answer_with(WORLD_CHANGED, "it has changed since it was judged");
     if (model->settings.refuses && model->settings.refuses(model->settings.context, pod))
         return answer_with(WORLD_REFUSED, "an admission webhook denied the request");
-    bool leaving = VALUE_PATH(pod, "metadata", "deletionTimestamp");
-    const char *refusal = leaving ? NULL : disruption_admit(model, pod, request->trial);
+    if (machines_would_migrate(model, pod)) {
+        if (!request->trial)
+            machines_migrate(model, pod);
+        return answer_with(WORLD_MIGRATING, "KubeVirt migrates the virtual machine");
+    }
+    bool leaving = stage_is_leaving(pod);
+    const char *refusal = leaving ? NULL : disruption_refusal(model, pod);
     if (refusal)
         return answer_with(WORLD_REFUSED, refusal);
     if (!leaving && !request->trial && model->settings.evicting)
         model->settings.evicting(model->settings.context, model->truth, pod);
     if (!leaving && !request->trial)
-        pods_delete(model, pod);
+        kubelets_delete(model, pod, request->grace_seconds);
     return befalls(model, model->settings.faults.lost_answer)
                ? answer_with(WORLD_UNCERTAIN, "it may have been evicted: no answer came")
                : answer_with(WORLD_ACCEPTED, "");
@@ -78,8 +89,6 @@ static struct world_answer edit(struct model *model, const struct world_request 
         const struct value *wanted = request->revise(request->context, object);
         bool changes = wanted != object,
              written = changes && !befalls(model, faults->conflict) && !befalls(model, faults->lost_request);
-        if (written)
-            pods_follow_edit(model, object, wanted);
         if (written)
             stage_put(model, stage_with(model, wanted, "metadata", "namespace",
                                         value_retain(value_get(names, "namespace"))));
@@ -127,6 +136,11 @@ static void send_request(struct world *world, const struct world_request *reques
     stage_expect(model, way_seconds, (struct happening){.happen = arrive, .object = names, .data = call});
 }
 
+static bool step(struct model *model, double until) {
+    kubelets_resume(model);
+    return stage_step(model, until);
+}
+
 static void wait_for_news(struct world *world, double until) {
     struct model *model = (struct model *)world;
     size_t changes = world->changes.count;
@@ -134,7 +148,7 @@ static void wait_for_news(struct world *world, double until) {
     tempt_death(model);
     model->answered = false;
     while (model->dead == was_dead && !model->answered &&
-           !(world->listening && world->changes.count > changes) && stage_step(model, until))
+           !(world->listening && world->changes.count > changes) && step(model, until))
         continue;
 }
 
@@ -145,11 +159,10 @@ void model_idle(struct model *model, double seconds) {
         LIST_OF(struct happening);
     } answers = {0};
     for (bool going = true; going;) {
-        struct happening *next = model->agenda.count ? &model->agenda.items[model->agenda.count - 1] : NULL;
-        if (next && next->happen == deliver)
-            LIST_PUSH(&answers, model->agenda.items[--model->agenda.count]);
+        if (model->agenda.count > 0 && model->agenda.items[0].happen == deliver)
+            LIST_PUSH(&answers, stage_take(model));
         else
-            going = stage_step(model, until);
+            going = step(model, until);
     }
     for (size_t i = 0; i < answers.count; i++)
         stage_expect(model, 0, answers.items[i]);
@@ -170,14 +183,39 @@ static double now(const struct world *world) {
     return ((const struct model *)world)->now;
 }
 
-static void reconcile(struct model *model, struct happening *happening) {
-    (void)happening;
-    model->reconcile_due = false;
-    struct cluster *cluster = cluster_new(model->truth, (int64_t)model->now);
-    pods_schedule(model, cluster);
-    pods_trim(model, cluster);
-    disruption_count(model, cluster);
-    cluster_free(cluster);
+static void tell_of_replacement(struct model *model, const struct value *old, const struct value *new) {
+    const char *uid = value_get_text(value_get(new ? new : old, "metadata"), "uid");
+    const struct value *forerunner = map_get(&model->forerunners, uid);
+    if (!forerunner)
+        return;
+    bool advanced = new && (!old || object_is_ready(new) || (!stage_node_name(old) && stage_node_name(new)));
+    if (advanced && model->settings.replacing)
+        model->settings.replacing(model->settings.context,
+                                  value_get_text(value_get(forerunner, "metadata"), "uid"), new);
+    if (object_is_ready(new))
+        machines_arrive(model, forerunner, new);
+    if (new && !object_is_ready(new))
+        return;
+    *map_place(&model->forerunners, uid) = NULL;
+    value_release(model->pool, forerunner);
+}
+
+static void follow(struct model *model, const struct value *old, const struct value *new) {
+    if (stage_is(new, "Node")) {
+        scheduler_follow_node(model, old, new);
+        nodes_follow(model, old, new);
+    }
+    if (!stage_is(new ? new : old, "Pod"))
+        return;
+    if (model->settings.changed)
+        model->settings.changed(model->settings.context, old, new);
+    scheduler_follow_pod(model, old, new);
+    kubelets_follow(model, old, new);
+    disruption_follow(model, old, new);
+    quota_follow(model, old, new);
+    statuses_follow(model, old, new);
+    owners_follow(model, old, new);
+    tell_of_replacement(model, old, new);
 }
 
 struct model *model_new(const struct snapshot *snapshot, const struct model_settings *settings) {
@@ -191,13 +229,26 @@ struct model *model_new(const struct snapshot *snapshot, const struct model_sett
                             .pool = snapshot->pool,
                             .truth = snapshot_copy(snapshot),
                             .now = settings->now - REFRESH_SECONDS,
-                            .reconcile = reconcile};
-    reconcile(model, NULL);
+                            .follow = follow};
+    scheduler_open(model);
+    kubelets_open(model);
+    disruption_open(model, true);
+    quota_open(model);
+    owners_open(model);
+    nodes_open(model);
     return model;
 }
 
 void model_free(struct model *model) {
     stage_clear(model);
+    owners_close(model);
+    kubelets_close(model);
+    scheduler_close(model);
+    stage_clear_shelf(model, &model->budgets);
+    stage_clear_shelf(model, &model->quotas);
+    LIST_EACH (item, &model->forerunners)
+        value_release(model->pool, item->data);
+    map_clear(&model->forerunners, NULL);
     value_list_clear(model->pool, &model->world.changes);
     snapshot_free(model->world.snapshot);
     snapshot_free(model->truth);
@@ -217,7 +268,32 @@ struct model_settings *model_settings(struct model *model) {
 }
 
 void model_put(struct model *model, const struct value *object) {
-    stage_put(model, object);
+    stage_put(model, value_retain(object));
+    if (!stage_is(object, "Pod") && !stage_is(object, "Node") && !stage_is(object, "ConfigMap")) {
+        scheduler_forget(model);
+        disruption_open(model, false);
+        quota_open(model);
+        owners_notice(model, object);
+    }
+    value_release(model->pool, object);
+}
+
+struct appointment {
+    void (*happen)(void *context, struct model *model);
+    void *context;
+};
+
+static void keep_appointment(struct model *model, struct happening *happening) {
+    const struct appointment *appointment = happening->data;
+    appointment->happen(appointment->context, model);
+}
+
+void model_at(struct model *model, double time, void (*happen)(void *context, struct model *model),
+              void *context) {
+    struct appointment *appointment = memory_zeroed(1, sizeof *appointment);
+    *appointment = (struct appointment){happen, context};
+    stage_expect(model, time - model->now,
+                 (struct happening){.happen = keep_appointment, .data = appointment});
 }
 
 bool model_has_died(const struct model *model) {

@@ -22,7 +22,7 @@ struct model_settings {
     uint64_t seed; /* for the faults, and the scheduler's ties */
     double now;
     double start_seconds; /* 0 for what each workload's pods took in the snapshot */
-    double stop_seconds;  /* 0 for each pod's whole grace period; no pod takes longer than that */
+    double stop_seconds;  /* 0 for each pod's whole grace period */
     struct placement_settings scheduler;
     struct model_faults faults;
     const char *webhook; /* the namespace of the state by which new pods are gated, or NULL */
@@ -34,7 +34,8 @@ struct model_settings {
     /* May be NULL. It hears of each edit before that reads its object, and tells whether the roles forbid it.
      */
     bool (*forbids)(void *context, const char *kind, const char *name);
-    /* May be NULL. It hears of a pod's replacement when that is created, when it is bound and when it is Ready.
+    /* May be NULL. It hears of a pod's replacement when that is created, when it is bound and when it is
+     * Ready.
      */
     void (*replacing)(void *context, const char *old_uid, const struct value *pod);
     /* May be NULL. It hears of each change of a pod in the truth. Either pod may be NULL. */
@@ -61,11 +62,11 @@ void model_put(struct model *model, const struct value *object);
 /* Calls the function at that time, even in the middle of a run. */
 void model_at(struct model *model, double time, void (*happen)(void *context, struct model *model),
               void *context);
-/* The node stops answering. Its pods turn unready, and are deleted once they no longer tolerate that. False if
- * there is no such node. */
+/* The node stops answering. Its pods turn unready, and are deleted once they no longer tolerate that. False
+ * if there is no such node. */
 bool model_lose_node(struct model *model, const char *name);
-/* Adds a copy of the node `like` with its DaemonSet pods, in that zone unless it is NULL. If `name` is `like`,
- * that node becomes Ready and open. False if `like` is unknown, or another node has the name. */
+/* Adds a copy of the node `like` with its DaemonSet pods, in that zone unless it is NULL. If `name` is
+ * `like`, that node becomes Ready and open. False if `like` is unknown, or another node has the name. */
 bool model_add_node(struct model *model, const char *like, const char *name, const char *zone);
 /* The seconds that a pod takes to start if its workload's pods do not tell. */
 double model_usual_start(const struct model *model);

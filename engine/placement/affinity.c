@@ -9,8 +9,8 @@ struct placed_term {
     struct term term;
     int64_t weight; /* 0 for required anti-affinity, which filters and does not score */
     struct pod_list owners;
-    const struct tally *tally; /* has taken over `owners` */
-    bool shares_tally;         /* with the other terms of its intricate owners on this key */
+    struct tally *tally; /* has taken over `owners` */
+    bool shares_tally;   /* with the other terms of its intricate owners on this key */
 };
 
 struct placed_terms {
@@ -50,7 +50,11 @@ static void index_term(struct placement *model, struct pod *owner, const struct 
         *placed = (struct placed_term){.term = term, .weight = weight};
         shelve(model, placed);
     }
-    LIST_PUSH(&((struct placed_term *)*place)->owners, owner);
+    struct placed_term *placed = *place;
+    if (placed->tally)
+        tally_add(model, placed->tally, owner);
+    else
+        LIST_PUSH(&placed->owners, owner);
 }
 
 static void index_terms(struct placement *model, struct pod *owner, const struct value *terms, int sign) {
@@ -199,7 +203,20 @@ static const struct tally *tally_of(struct placement *model, const struct value 
     struct pod_list pods = first      ? copy_of(&first->pods)
                            : together ? pods_of_all(model, together, owner)
                                       : term_pods(model, &term);
-    return *place = tally_new(model, pods, topology_of(model, term.key), NULL);
+    *place = tally_new(model, pods, topology_of(model, term.key), NULL);
+    LIST_PUSH(&model->intakes, (struct intake){*place, term, together, owner});
+    return *place;
+}
+
+void affinity_add(struct placement *model, struct pod *pod) {
+    LIST_EACH (intake, &model->intakes)
+        if (term_matches(&intake->term, pod) && matches_all(intake->together, intake->owner, pod))
+            tally_add(model, intake->tally, pod);
+    const struct value *affinity = value_get(pod->spec, "affinity");
+    if (!model->terms_indexed || !affinity || intricacy_of_spec(pod->spec))
+        return;
+    index_terms(model, pod, value_get(affinity, "podAffinity"), 1);
+    index_terms(model, pod, value_get(affinity, "podAntiAffinity"), -1);
 }
 
 void affinity_prepare(struct placement *model, struct candidate *candidate) {

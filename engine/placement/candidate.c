@@ -1,5 +1,7 @@
 /* What the scheduler will be given in place of an evicted pod. */
 #include "base/text.h"
+#include "base/units.h"
+#include "cluster/controllers.h"
 #include "placement/model.h"
 
 #include <string.h>
@@ -39,27 +41,6 @@ static void read_unknowns(struct placement *model, struct candidate *candidate,
         candidate->unknown = "it has scheduling gates";
 }
 
-/* A pod failure policy implies the replacement policy Failed. */
-static bool is_replaced_at_once(const struct controller *controller) {
-    const struct value *spec = value_get(controller->object, "spec");
-    if (text_equal(controller->kind, "Job"))
-        return !value_is_text(value_get(spec, "podReplacementPolicy"), "Failed") &&
-               !value_get(spec, "podFailurePolicy");
-    return text_equal(controller->kind, "ReplicaSet") ||
-           text_equal(controller->kind, "ReplicationController");
-}
-
-/* KubeVirt answers an eviction with a migration, unless the machine is known not to migrate. */
-static bool migrates(const struct pod *pod) {
-    if (!pod->node || pod->finished || !text_equal(pod->controller->kind, "VirtualMachineInstance"))
-        return false;
-    const struct value *machine = pod->controller->object;
-    const struct value *able =
-        value_find(VALUE_PATH(machine, "status", "conditions"), "type", "LiveMigratable");
-    return !value_is_text(VALUE_PATH(machine, "spec", "evictionStrategy"), "None") &&
-           !value_is_text(value_get(able, "status"), "False");
-}
-
 /* Admission copies the class's policy to the pod, so only a hand-written pod has the class alone. */
 static bool may_preempt(struct placement *model, const struct pod *pod, const struct value *template) {
     const struct value *policy = template_field(pod, template, "preemptionPolicy");
@@ -94,8 +75,10 @@ static void read_spec(struct placement *model, struct candidate *candidate, cons
     bool is_static = pod->node && pod->controller && text_equal(pod->controller->kind, "Node");
     const char *pinned = is_static ? pod->node->name : VALUE_TEXT(template, "spec", "nodeName");
     candidate->pinned_node = pinned && *pinned ? pinned : NULL;
-    candidate->meets_old_pod = pod->controller && is_replaced_at_once(pod->controller);
-    candidate->migrates = pod->controller && migrates(pod);
+    candidate->meets_old_pod =
+        pod->controller && controllers_replace_at_once(pod->controller->kind, pod->controller->object);
+    candidate->migrates = pod->controller && pod->node && !pod->finished &&
+                          controllers_migrate(pod->controller->kind, pod->controller->object);
     candidate->requests = amounts_requested(pod->spec, NULL, &(struct amounts){0});
     if (template) {
         struct amounts wanted = amounts_requested(value_get(template, "spec"), NULL, &(struct amounts){0});
@@ -134,6 +117,52 @@ struct candidate *candidate_new(struct placement *model, const struct pod *pod, 
 
 struct candidate *candidate_new_beside(struct placement *model, const struct pod *pod, bool lenient) {
     return make(model, pod, lenient, true);
+}
+
+static bool asks_for_more(const struct value *container, const struct value *other) {
+    const struct value *requests = VALUE_PATH(container, "resources", "requests");
+    for (size_t i = 0; value_key_at(requests, i); i++)
+        if (quantity_of(value_at(requests, i)).millis >
+            quantity_of(VALUE_PATH(other, "resources", "requests", value_key_at(requests, i))).millis)
+            return true;
+    return false;
+}
+
+/* Admission may have added containers and raised requests, and would do so again. */
+static const struct value *containers_after(struct value_pool *pool, const struct pod *pod,
+                                            const struct value *template) {
+    struct value_list all = {0};
+    VALUE_EACH (own, value_get(pod->spec, "containers")) {
+        const struct value *wanted =
+            value_find(VALUE_PATH(template, "spec", "containers"), "name", value_get_text(own, "name"));
+        LIST_PUSH(&all, asks_for_more(wanted, own)
+                            ? value_with(pool, own, "resources", value_retain(value_get(wanted, "resources")))
+                            : value_retain(own));
+    }
+    return value_list_finish(pool, &all);
+}
+
+static const struct value *copy_or_none(struct value_pool *pool, const struct value *value) {
+    return value ? value_copy(pool, value) : NULL;
+}
+
+const struct value *candidate_replacement(struct placement *model, const struct pod *pod) {
+    struct value_pool *pool = model->cluster->snapshot->pool;
+    const struct value *template = template_of(pod);
+    struct candidate read = {.pod = pod};
+    if (intricacy_of_spec(pod->spec) || intricacy_of_spec(value_get(template, "spec")))
+        return value_with(pool, pod->object, "spec", value_with(pool, pod->spec, "nodeName", NULL));
+    read_rules(model, &read, template);
+    struct value_member spec[] = {{"affinity", copy_or_none(pool, read.affinity)},
+                                  {"containers", containers_after(pool, pod, template)},
+                                  {"nodeName", value_retain(VALUE_PATH(template, "spec", "nodeName"))},
+                                  {"nodeSelector", value_retain(read.terms.selector)},
+                                  {"tolerations", copy_or_none(pool, read.terms.tolerations)},
+                                  {"topologySpreadConstraints", copy_or_none(pool, read.constraints)}};
+    struct value_member parts[] = {{"metadata", value_with(pool, value_get(pod->object, "metadata"), "labels",
+                                                           copy_or_none(pool, read.successor.labels))},
+                                   {"spec", value_with_all(pool, pod->spec, spec, COUNT_OF(spec))}};
+    return value_with_all(pool, pod->object, parts, COUNT_OF(parts));
 }
 
 void candidate_free(struct candidate *candidate) {

@@ -39,6 +39,9 @@ struct forecast forecast_make(struct placement *model, const struct candidate *c
 struct forecast forecast_preempt(struct placement *model, const struct candidate *candidate);
 /* False if that is sure to find none. */
 bool forecast_may_preempt(const struct placement *model, const struct candidate *candidate);
+/* For a pod without a node: the placeholders that give way to it on the first such node. The caller frees
+ * `items`. */
+struct pod_list forecast_victims(struct placement *model, const struct candidate *candidate);
 /* Scores the nodes that the caller has found feasible and listed. */
 void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast);
 /* Scores again, after `steered` has changed. */

@@ -183,10 +183,26 @@ static void add_pod(struct placement *model, struct pod *pod) {
                               : (struct placement_spot){.node = pod->node});
 }
 
+void model_add(struct placement *model, struct pod *pod) {
+    model->pods = memory_reserve(model->pods, &model->pod_capacity, pod->index + 1, sizeof *model->pods);
+    model->pods[pod->index] = (struct pod_state){0};
+    if (!pod->finished)
+        add_pod(model, pod);
+}
+
+void placement_drop(struct placement *model, const struct pod *pod) {
+    const char *nominated = VALUE_TEXT(pod->object, "status", "nominatedNodeName");
+    const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
+    if (awaited)
+        LIST_KEEP(&model->nodes[awaited->index].nominated, *item != pod);
+    set_spot(model, pod, (struct placement_spot){0});
+}
+
 void model_open(struct placement *model) {
     const struct cluster *cluster = model->cluster;
     model->nodes = memory_zeroed(cluster->node_map.count, sizeof *model->nodes);
     model->pods = memory_zeroed(cluster->pods.count, sizeof *model->pods);
+    model->pod_capacity = cluster->pods.count;
     for (size_t i = 0; i < cluster->pods.count; i++)
         if (!cluster->pods.items[i]->finished)
             add_pod(model, cluster->pods.items[i]);

@@ -41,12 +41,29 @@ struct image {
     struct node_list nodes;
 };
 
+/* A term, read for one pod. */
+struct term {
+    const struct value *selector, *namespaces, *namespace_selector;
+    const struct namespace *home; /* the only namespace, or NULL if the term names others */
+    const char *key;
+};
+
+/* A tally, and what a pod that is added must match to join it: the term, and all of the owner's `together`.
+ */
+struct intake {
+    struct tally *tally;
+    struct term term;
+    const struct value *together;
+    const struct pod *owner;
+};
+
 struct placement {
     struct cluster *cluster;
     struct placement_settings settings;
     struct value_pool *pool; /* for selectors and texts that the model makes */
     struct node_state *nodes;
     struct pod_state *pods;
+    size_t pod_capacity;
     int expendable; /* on all nodes */
     struct pod_list held;
     struct {
@@ -58,6 +75,9 @@ struct placement {
     struct {
         LIST_OF(struct membership);
     } memberships;
+    struct {
+        LIST_OF(struct intake);
+    } intakes;
 
     /* Caches, each filled on first use. */
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
@@ -133,6 +153,7 @@ struct candidate {
 /* model.c */
 /* Stands each pod where the cluster has it. */
 void model_open(struct placement *model);
+void model_add(struct placement *model, struct pod *pod);
 void model_close(struct placement *model);
 /* The place in a cache for a key made of addresses and short texts. */
 void **model_cached(struct map *cache, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -179,11 +200,6 @@ const struct value *nodes_repelling_taint(const struct value *tolerations, const
 int64_t nodes_soft_taints(const struct value *tolerations, const struct node *node);
 
 /* terms.c */
-struct term {
-    const struct value *selector, *namespaces, *namespace_selector;
-    const struct namespace *home; /* the only namespace, or NULL if the term names others */
-    const char *key;
-};
 /* From a pod affinity term or a spread constraint of this pod. */
 struct term term_read(const struct value *given, const struct pod *owner);
 /* An affinity or spread constraints, with `matchLabelKeys` and `mismatchLabelKeys` merged into the selectors.
@@ -195,6 +211,7 @@ bool term_matches(const struct term *term, const struct pod *pod);
 struct pod_list term_pods(struct placement *model, const struct term *term);
 /* Walks the requirements, and is false past the last. `value` is set for one that a single label meets. */
 bool term_anchor(const struct term *term, size_t index, const char **key, const char **value);
+void term_index_pod(struct placement *model, struct pod *pod);
 void term_free_index(void *index);
 
 /* spread.c */
@@ -216,6 +233,8 @@ struct placement_refusal affinity_filter(const struct candidate *candidate, cons
 bool affinity_is_idle(const struct candidate *candidate);
 /* The caller frees `items`. */
 struct pull_list affinity_preferences(struct placement *model, const struct candidate *candidate);
+/* Has a pod that is added join the tallies whose terms it matches, and those of its own terms. */
+void affinity_add(struct placement *model, struct pod *pod);
 void affinity_close(struct placement *model);
 
 /* footprint.c: what a pod holds on its node beside resources. */

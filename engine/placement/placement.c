@@ -8,6 +8,14 @@ struct placement *placement_new(struct cluster *cluster, struct placement_settin
     return model;
 }
 
+void placement_add(struct placement *model, struct pod *pod) {
+    model_add(model, pod);
+    if (pod->finished)
+        return;
+    term_index_pod(model, pod);
+    affinity_add(model, pod);
+}
+
 static void free_image(void *image) {
     free(((struct image *)image)->nodes.items);
     free(image);
@@ -28,6 +36,7 @@ void placement_free(struct placement *model) {
     map_clear(&model->merged_rules, NULL);
     for (size_t i = 0; i < COUNT_OF(model->walks); i++)
         free(model->walks[i].items);
+    free(model->intakes.items);
     free(model->tallies.items);
     free(model->memberships.items);
     model_close(model);

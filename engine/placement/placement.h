@@ -29,6 +29,12 @@ size_t placement_mark(const struct placement *model);
 /* Takes back every placement_put() since the mark. */
 void placement_undo(struct placement *model, size_t mark);
 
+/* Takes in the pod that cluster_add_pod() has just made. Only filters and scores count it, and no candidate
+ * or mark outlasts the call. */
+void placement_add(struct placement *model, struct pod *pod);
+/* The pod stands nowhere from now on, and no node awaits it. */
+void placement_drop(struct placement *model, const struct pod *pod);
+
 /* Both leave out ghosts. The list is in no order, and the caller frees its `items`. */
 const struct amounts *placement_requested(const struct placement *model, const struct node *node);
 struct pod_list placement_pods_on(const struct placement *model, const struct node *node);
@@ -39,6 +45,8 @@ struct candidate *candidate_new(struct placement *model, const struct pod *pod, 
 /* The same, if it is started while the old pod is held. Stand that as a ghost: spreads then count it as the
  * scheduler will, as they do every held pod. */
 struct candidate *candidate_new_beside(struct placement *model, const struct pod *pod, bool lenient);
+/* A reference, in the snapshot's pool, to the pod's object with the labels and spec of its replacement. */
+const struct value *candidate_replacement(struct placement *model, const struct pod *pod);
 void candidate_free(struct candidate *candidate);
 /* Why the model cannot tell where it would land, or NULL. */
 const char *candidate_unknown(const struct candidate *candidate);

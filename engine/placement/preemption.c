@@ -87,7 +87,9 @@ static void stand(struct placement *model, const struct pod *pod, struct node *n
     placement_put(model, pod, (struct placement_spot){node, placement_spot(model, pod).ghost});
 }
 
-static struct toll toll_on(struct placement *model, const struct candidate *candidate, struct node *node) {
+/* Adds the victims to the list, unless that is NULL. */
+static struct toll toll_on(struct placement *model, const struct candidate *candidate, struct node *node,
+                           struct pod_list *victims) {
     struct pod_list pods = expendable_on(model, candidate, node);
     struct toll toll = {0};
     size_t mark = placement_mark(model);
@@ -102,6 +104,8 @@ static struct toll toll_on(struct placement *model, const struct candidate *cand
         stand(model, pod, NULL);
         toll.highest = toll.victims ? toll.highest : pod->priority;
         pods.items[toll.victims++] = pod;
+        if (victims)
+            LIST_PUSH(victims, pod);
         toll.sum += (int64_t)pod->priority - INT32_MIN;
         toll.harmful =
             toll.harmful || !is_placeholder(pod) || overdraws_budget(model, pods.items, toll.victims);
@@ -126,7 +130,7 @@ struct forecast forecast_preempt(struct placement *model, const struct candidate
         struct node *node = model->cluster->nodes.items[i];
         if (model->nodes[i].expendable == 0 || placement_filter_as_is(model, candidate, node).lasting)
             continue;
-        struct toll toll = toll_on(model, candidate, node);
+        struct toll toll = toll_on(model, candidate, node, NULL);
         int64_t order = least.victims == 0 ? -1 : is_sampled(model) ? 0 : compare_tolls(toll, least);
         if (toll.victims == 0 || order > 0)
             continue;
@@ -142,6 +146,17 @@ struct forecast forecast_preempt(struct placement *model, const struct candidate
     return forecast;
 }
 
+struct pod_list forecast_victims(struct placement *model, const struct candidate *candidate) {
+    struct candidate waiting = *candidate;
+    waiting.may_preempt = !value_is_text(value_get(candidate->pod->spec, "preemptionPolicy"), "Never");
+    struct forecast forecast = forecast_preempt(model, &waiting);
+    struct pod_list victims = {0};
+    if (forecast.count > 0)
+        toll_on(model, &waiting, forecast.items[0].node, &victims);
+    free(forecast.items);
+    return victims;
+}
+
 bool forecast_may_preempt(const struct placement *model, const struct candidate *candidate) {
     return model->expendable > 0 && candidate->may_preempt && !candidate->unknown &&
            (candidate->pod->priority <= 0 || !is_sampled(model));
@@ -153,6 +168,6 @@ struct placement_refusal placement_filter(struct placement *model, const struct 
     if (!refusal.plugin || refusal.lasting || !forecast_may_preempt(model, candidate) ||
         model->nodes[node->index].expendable == 0)
         return refusal;
-    struct toll toll = toll_on(model, candidate, node);
+    struct toll toll = toll_on(model, candidate, node, NULL);
     return toll.victims > 0 && !toll.harmful ? (struct placement_refusal){0} : refusal;
 }

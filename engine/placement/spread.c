@@ -72,11 +72,15 @@ static bool is_nominated(const struct pod *pod) {
     return !pod->node && VALUE_PATH(pod->object, "status", "nominatedNodeName");
 }
 
+static size_t requirements_of(const struct term *term) {
+    return value_count(value_get(term->selector, "matchLabels")) +
+           value_count(value_get(term->selector, "matchExpressions"));
+}
+
 /* An empty selector counts no placed pod, but the scheduler adds nominated ones by a path that matches all.
  */
 static struct pod_list counted_pods(struct placement *model, const struct term *term, const uint8_t *scope) {
-    size_t requirements = value_count(value_get(term->selector, "matchLabels")) +
-                          value_count(value_get(term->selector, "matchExpressions"));
+    size_t requirements = requirements_of(term);
     struct pod_list pods = term_pods(model, term);
     size_t kept = 0;
     for (size_t i = 0; i < pods.count; i++)
@@ -92,9 +96,12 @@ static struct spread *spread_of(struct placement *model, const struct term *term
     void **tally =
         model_cached(&model->tallies_by_key, "spread %p %p %p %p", (const void *)term->selector,
                      (const void *)term->home, (const void *)wanted.ground, (const void *)pod_scope);
-    if (!*tally)
+    if (!*tally) {
         *tally =
             tally_new(model, counted_pods(model, term, pod_scope), survey->topology, wanted.ground->eligible);
+        if (!pod_scope && requirements_of(term) > 0)
+            LIST_PUSH(&model->intakes, (struct intake){.tally = *tally, .term = *term});
+    }
     wanted.tally = *tally;
     void **place = model_cached(&model->spreads, "%p %d %d %d", *tally, (int)wanted.max_skew,
                                 (int)wanted.min_domains, wanted.hard);

@@ -109,6 +109,11 @@ struct tally *tally_new(struct placement *model, struct pod_list pods, const str
     return tally;
 }
 
+void tally_add(struct placement *model, struct tally *tally, struct pod *pod) {
+    LIST_PUSH(&tally->pods, pod);
+    enrol(model, tally, pod);
+}
+
 struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
                                  const struct topology *topology, const char *resource) {
     struct tally *whole = tally_new(model, (struct pod_list){0}, topology, NULL);

@@ -46,6 +46,8 @@ const struct topology *topology_of(struct placement *model, const char *key);
 struct tally *tally_new(struct placement *model, struct pod_list pods, const struct topology *topology,
                         const uint8_t *eligible);
 
+void tally_add(struct placement *model, struct tally *tally, struct pod *pod);
+
 /* Sums what the pods request of the resource. Takes over `pods`. */
 struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
                                  const struct topology *topology, const char *resource);

@@ -136,17 +136,29 @@ void term_free_index(void *index) {
     free(index);
 }
 
+static void index_pod(struct map *index, struct pod *pod, const char *key) {
+    const char *value = value_text(value_get(pod->labels, key));
+    if (!value)
+        return;
+    void **place = map_place(index, value);
+    struct pod_list *pods = *place = *place ? *place : memory_zeroed(1, sizeof *pods);
+    LIST_PUSH(pods, pod);
+}
+
 static struct map *index_by_label(const struct namespace *namespace, const char *key) {
     struct map *index = memory_zeroed(1, sizeof *index);
-    for (size_t i = 0; i < namespace->pods.count; i++) {
-        const char *value = value_text(value_get(namespace->pods.items[i]->labels, key));
-        if (!value)
-            continue;
-        void **place = map_place(index, value);
-        struct pod_list *pods = *place = *place ? *place : memory_zeroed(1, sizeof *pods);
-        LIST_PUSH(pods, namespace->pods.items[i]);
-    }
+    for (size_t i = 0; i < namespace->pods.count; i++)
+        index_pod(index, namespace->pods.items[i], key);
     return index;
+}
+
+void term_index_pod(struct placement *model, struct pod *pod) {
+    for (size_t i = 0; value_key_at(pod->labels, i); i++) {
+        const char *key = value_key_at(pod->labels, i);
+        struct map *index = model_find(&model->label_indexes, "%p %s", (const void *)pod->namespace, key);
+        if (index)
+            index_pod(index, pod, key);
+    }
 }
 
 /* The shortest list that has every pod of the namespace that the term could match, or NULL for none. */

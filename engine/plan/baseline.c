@@ -1,7 +1,7 @@
 #include "plan/baseline.h"
 
 #include "base/text.h"
-#include "base/units.h"
+#include "cluster/controllers.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ static struct move_baseline survey(struct planner *planner, const struct control
     double youngest_ready = 0;
     LIST_EACH (each, &workload->pods) {
         const struct pod *pod = *each;
-        double created = (double)timestamp_of(VALUE_PATH(pod->object, "metadata", "creationTimestamp"), 0);
+        double created = (double)object_created_at(pod->object);
         double took = pod_available_at(pod->object, 0) - created;
         baseline.sound += pod_is_available(pod) || text_equal(pod_phase(pod), "Succeeded");
         baseline.newest = fmax(baseline.newest, created);
@@ -31,12 +31,6 @@ static struct move_baseline survey(struct planner *planner, const struct control
     return baseline;
 }
 
-/* These controllers do not wait for the old pod to go. */
-static bool is_replaced_at_once(const struct pod *pod) {
-    return text_equal(pod->controller->kind, "ReplicaSet") ||
-           text_equal(pod->controller->kind, "ReplicationController");
-}
-
 struct move_baseline baseline_of(struct planner *planner, const struct pod *pod, struct map *known) {
     const struct controller *workload = pod_workload(pod);
     if (!workload)
@@ -49,7 +43,8 @@ struct move_baseline baseline_of(struct planner *planner, const struct pod *pod,
         planner->policy.grace_seconds >= 0
             ? (double)planner->policy.grace_seconds
             : value_number(value_get(pod->spec, "terminationGracePeriodSeconds"), USUAL_GRACE_SECONDS);
-    baseline.delay = is_replaced_at_once(pod) ? 0 : fmin(grace, LONGEST_DELAY_SECONDS);
+    bool at_once = controllers_replace_at_once(pod->controller->kind, pod->controller->object);
+    baseline.delay = at_once ? 0 : fmin(grace, LONGEST_DELAY_SECONDS);
     baseline.sound += !pod_is_available(pod);
     baseline.min_ready = pod_min_ready(pod);
     return baseline;
