@@ -163,7 +163,7 @@ static void one_broken_workload_stops_no_other(void **state) {
     const char *keys = OLD "pacing: false\nlimits: {total: 1}";
     assert_int_equal(evictions_of(scene, keys), 1);
     model_idle(scene->model, 10 * MINUTE);
-    model_settings(scene->model)->faults.never_starts = 0;
+    model_settings(scene->model)->faults.never_starts = 1e-9; /* at 0, the one that waits would start too */
     assert_int_equal(evictions_of(scene, OLD "pacing: false"), 20);
     assert_hold(scene, 0,
                 "aa-1 breaker: ReplicaSet aa loses no serving pod until it is whole again: aa-0 was evicted, "
