@@ -2,6 +2,7 @@
 local chart = require("translate.chart")
 local host = require("host")
 local releases = require("translate.releases")
+local schema = require("policy.schema")
 local tables = require("tables")
 local values = require("translate.values")
 
@@ -33,7 +34,8 @@ end
 ---@param fields table<string, ebbtide.Values>
 ---@return string? # the chart that these keys give away
 local function chart_by_keys(fields)
-  local text = fields.policy and fields.policy.scalar
+  local telling = values.fields(fields.policy).apiVersion or fields.policy
+  local text = telling and telling.scalar
   if fields.deschedulerPolicy or fields.deschedulerPolicyAPIVersion or fields.deschedulingInterval then
     return "descheduler"
   end
@@ -47,6 +49,7 @@ local function likely_chart(fields)
   local kind, image = values.data(fields.kind), values.data(fields.image)
   if
     fields.existingConfigMap
+    or next(values.fields(fields.policy)) and not fields.metadata and not fields.apiVersion
     or fields.steering
     or type(image) == "string"
     or fields.rbac and fields.dryRun
@@ -103,6 +106,17 @@ local function installations_of(release)
   return installations_in(release, release.values)
 end
 
+---@param policy ebbtide.Values a map, to which the chart adds the header if it has none
+---@param root ebbtide.Place
+---@return ebbtide.Found
+local function policy_in_map(policy, root)
+  local data = values.data(policy)
+  if data.apiVersion == nil and data.kind == nil then
+    data.apiVersion, data.kind = schema.api_version, "Policy"
+  end
+  return { data = data, place = values.place(policy, root, "the policy") }
+end
+
 ---@param installation ebbtide.Installation of ebbtide's chart
 ---@param source string
 ---@param open fun(file: string, text: string): ebbtide.Found?
@@ -110,20 +124,27 @@ end
 local function own_policy(installation, source, open)
   local fields, root = values.fields(installation.values), installation.release.place
   local text, existing = values.data(fields.policy), values.data(fields.existingConfigMap)
+  local is_map = next(values.fields(fields.policy)) ~= nil
   if type(existing) == "string" and existing ~= "" then
     fields.existingConfigMap.place:refuse("the policy is in this ConfigMap; give that in place of the values")
-  elseif type(text) ~= "string" or not text:find("\n") and not text:find("apiVersion") then
-    local problem =
-      "these values of ebbtide's chart lack the text of a policy; give the file of --set-file policy"
+  elseif not is_map and not (type(text) == "string" and (text:find("\n") or text:find("apiVersion"))) then
+    local problem = "these values of ebbtide's chart lack a policy; give the file of --set-file policy"
     local at = fields.policy or installation.values
     at.place:refuse(problem)
   end
   local at = fields.policy.place
-  local file, padded = releases.embedded(text, at, at.file == root.file and source or "")
-  local found = open(file, padded) or at:refuse("the policy is empty")
+  local found, file
+  if is_map then
+    found, file = policy_in_map(fields.policy, root), root.file
+  else
+    local padded
+    file, padded = releases.embedded(text, at, at.file == root.file and source or "")
+    found = open(file, padded) or at:refuse("the policy is empty")
+    tables.append(root.warnings, found.place.warnings)
+    found.place.warnings, found.text = root.warnings, found.text and text
+  end
   values.check_filled_in(values.new(found.data, found.place))
-  tables.append(root.warnings, found.place.warnings)
-  found.place.warnings, found.text, found.texts = root.warnings, found.text and text, {}
+  found.texts = {}
   for name, rule in pairs(values.fields(fields.rules)) do
     found.texts[host.beside(file, name .. ".lua")] = type(rule.scalar) == "string" and rule.scalar or nil
   end

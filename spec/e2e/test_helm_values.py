@@ -239,3 +239,24 @@ class HelmValues(ProgramTest):
         self.assertEqual(self.convert(values + "dryRun: false\n").stdout, policy)
         self.assertIn("dry_run: true", self.convert(flux(values, chart="ebbtide")).stdout)
         self.assertIn("policy.yaml:4: ", self.convert(values.replace("rules: [", "rulez: ["), 2).stderr)
+
+    def test_a_policy_that_is_a_map_is_read_in_each_form_and_its_faults_named_at_their_lines(self):
+        rule = 'return { summary = "Evicts none.", evict = function() end }\n'
+        policy = "limits: {total: 3}\nrules:\n- use: ./mine.lua\n"
+        values = under("policy:", policy) + under("rules:", under("mine: |", rule))
+        headed = values.replace("policy:", "policy:\n  apiVersion: ebbtide/v1\n  kind: Policy")
+        for text in (
+            values,
+            headed,
+            under("ebbtide:", values),
+            under("alias:", headed),
+            flux(values, chart="ebbtide"),
+        ):
+            with self.subTest(text):
+                self.assertRegex(
+                    self.convert(text).stdout, r"(?s)(?=.*total: 3)(?=.*dry_run: true).*mine.lua"
+                )
+                line = text[: text.index("total")].count("\n") + 1
+                self.assertIn(f"policy.yaml:{line}: ", self.convert(text.replace("total", "totl"), 2).stderr)
+        self.assertIn("lack a policy", self.convert("image: a\npolicy: {}\n", 2).stderr)
+        self.assertIn("is filled in", self.convert(values.replace("3", "'${MOST}'"), 2).stderr)

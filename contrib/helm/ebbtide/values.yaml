@@ -18,13 +18,16 @@ webhook:
   # Has cert-manager issue the certificate. Otherwise the chart generates one, which lasts ten years.
   certManager: false
 
-# The text of policy.yaml, in any format that ebbtide reads: --set-file policy=policy.yaml
+# The policy, as a map or as the text of a file in any format that ebbtide reads: --set-file policy=policy.yaml
+# A map needs no apiVersion and kind: {profiles: [default], limits: {total: 5}}
 # Required to evict. Without one, a dry run shows what the `default` profile would do.
-policy: ""
+policy:
 # The text of each rule file, by its name without ".lua": --set-file rules.stale-debug=stale-debug.lua
 rules: {}
 # In place of `policy` and `rules`: a ConfigMap of your own, with the key policy.yaml and the rule files.
 existingConfigMap: ""
+# Runs `ebbtide check` in a Job before each install and upgrade, which fails if the policy does not load.
+checkPolicy: true
 
 # Deployment or CronJob. Only a Deployment has metrics.
 kind: Deployment
@@ -36,6 +39,10 @@ schedule: "*/15 * * * *"
 
 # Further flags of `ebbtide run`, such as --log-format=json.
 extraArgs: []
+# Further `env`, `volumes` and `volumeMounts`, written as in a pod.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
 
 serviceAccount:
   create: true

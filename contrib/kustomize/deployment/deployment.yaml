@@ -22,6 +22,7 @@ spec:
           # No valid name, so that nothing is pulled until an overlay replaces it.
           image: EBBTIDE_IMAGE
           imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
           args:
             - run
             - --dry-run

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import shutil
 import subprocess
 
 from . import objects
@@ -11,6 +12,29 @@ from .program import ROOT, environment, tied
 
 CHART = ROOT / "contrib/helm/ebbtide"
 IMAGE = "ebbtide:built"
+KINDS = ("Deployment", "CronJob")
+DEFAULT = "apiVersion: ebbtide/v1\nkind: Policy\nprofiles: [default]\n"
+EVICTING = {"dryRun": False, "policy": DEFAULT}
+STAGES = {
+    "dry": {},
+    "evict": EVICTING,
+    "steering": EVICTING | {"steering": True},
+    "cordon": EVICTING | {"cordon": True},
+    "surge": EVICTING | {"surge": True},
+    "webhook": EVICTING | {"webhook": {"enabled": True}},
+}
+COMPONENTS = {"dry": [], "evict": ["evict"]} | {
+    name: ["evict", name] for name in ("steering", "cordon", "surge", "webhook")
+}
+RULE = """-- Neither {{ .Release.Name }} nor "quotes" are expanded: é
+local words = require("words")
+return {
+  summary = "Evicts one pod.",
+  evict = function(pod)
+    return pod.name == "db-0" and words.reason
+  end,
+}
+"""
 SECRET_POLICY = objects.policy(
     {
         "use": "low-node-utilization",
@@ -93,3 +117,35 @@ def render(*flags, release="ebbtide", namespace="ops", status=0, **values):
 def only(items, *kinds):
     (found,) = (item for item in items if item["kind"] in kinds)
     return found
+
+
+def template_of(items):
+    spec = only(items, *KINDS)["spec"]
+    return spec.get("jobTemplate", {"spec": spec})["spec"]["template"]
+
+
+def kustomize(test, kind, stage, namespace="ops", **more):
+    """What an overlay in the test's folder builds."""
+    shutil.copytree(ROOT / "contrib/kustomize", test.dir / "ebbtide", dirs_exist_ok=True)
+    overlay = {
+        "namespace": namespace,
+        "resources": [f"ebbtide/{kind.lower()}"],
+        "components": [f"ebbtide/{name}" for name in COMPONENTS[stage]],
+        "images": [{"name": "EBBTIDE_IMAGE", "newName": IMAGE}],
+    }
+    if stage != "dry":
+        test.write("policy.yaml", DEFAULT)
+        overlay["configMapGenerator"] = [{"name": "ebbtide", "behavior": "replace", "files": ["policy.yaml"]}]
+    test.write("kustomization.yaml", overlay | more)
+    return parse_yaml(tool("kustomize", "build", test.dir))
+
+
+def arguments_of(items):
+    """As the kubelet expands them."""
+    namespace = only(items, *KINDS)["metadata"]["namespace"]
+    container = template_of(items)["spec"]["containers"][0]
+    words = container["args"]
+    for variable in container.get("env", []):
+        if variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace":
+            words = [word.replace(f"$({variable['name']})", namespace) for word in words]
+    return words

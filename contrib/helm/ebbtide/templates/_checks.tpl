@@ -1,10 +1,16 @@
 {{/* Mistakes that Helm would otherwise report as a success, and that only the pod's log would show. */}}
 {{- define "ebbtide.check" -}}
 {{- include "ebbtide.checkArgs" . }}
+{{- range .Values.extraVolumes }}
+{{- if has .name (list "policy" "tls") }}
+{{- fail (printf "extraVolumes has %s, which is the name of one of the chart's own; choose another" .name) }}
+{{- end }}
+{{- end }}
 {{- if eq (.Values.existingConfigMap | default (include "ebbtide.name" .)) "ebbtide-state" }}
 {{- fail "ebbtide keeps its state in the ConfigMap ebbtide-state; give the release or existingConfigMap another name" }}
 {{- end }}
-{{- $policy := fromYaml .Values.policy }}
+{{- $text := include "ebbtide.policy" . }}
+{{- $policy := fromYaml $text }}
 {{- if .Values.existingConfigMap }}
 {{- $default := dict "apiVersion" "ebbtide/v1" "kind" "Policy" "profiles" (list "default") }}
 {{- if or .Values.rules (and .Values.policy (not (deepEqual $policy $default))) }}
@@ -13,7 +19,7 @@
 {{- else if not (or .Values.policy .Values.dryRun) }}
 {{- fail "dryRun=false needs a policy; add --reuse-values to keep the release's own, or --set-file policy=policy.yaml" }}
 {{- else }}
-{{- include "ebbtide.checkText" (list "policy" .Values.policy) }}
+{{- include "ebbtide.checkText" (list "policy" $text) }}
 {{- range $name, $text := .Values.rules }}
 {{- include "ebbtide.checkText" (list (print "rules." $name) $text) }}
 {{- end }}
@@ -42,7 +48,8 @@
 {{- fail "the profile consolidate patches nodes and pods; set cordon=true and surge=true to allow that" }}
 {{- end }}
 {{- end }}
-{{- range append (ternary $policy.rules list (kindIs "slice" $policy.rules)) $policy }}
+{{- $overrides := ternary $policy.override dict (kindIs "map" $policy.override) | values }}
+{{- range concat (ternary $policy.rules list (kindIs "slice" $policy.rules)) $overrides (list $policy) }}
 {{- if and (kindIs "map" .) (eq (toString .method) "surge") (not $values.surge) }}
 {{- fail "the policy has method: surge, which patches pods; set surge=true to allow that" }}
 {{- else if and (kindIs "map" .) (eq (toString .use) "consolidate") (not $values.cordon) }}

@@ -65,3 +65,28 @@ kind: Policy
 dry_run: true
 profiles: [default]
 {{ end }}
+
+{{/* The text of the policy that the values give, or nothing. */}}
+{{- define "ebbtide.policy" -}}
+{{- $policy := .Values.policy | default "" }}
+{{- if kindIs "map" $policy }}
+{{- if not (or (hasKey $policy "apiVersion") (hasKey $policy "kind")) }}
+{{- if not (or $policy.rules $policy.profiles) }}
+{{- fail "policy has neither rules nor profiles; --set cannot edit a policy that was given as text, so give all of it" }}
+{{- end }}
+{{- print "apiVersion: ebbtide/v1\nkind: Policy\n" }}
+{{- end }}
+{{- toYaml $policy | println }}
+{{- else }}
+{{- $policy }}
+{{- end }}
+{{- end }}
+
+{{/* A JSON object: the text of each file in /etc/ebbtide, by its name. */}}
+{{- define "ebbtide.files" -}}
+{{- $files := dict "policy.yaml" (include "ebbtide.policy" . | default (include "ebbtide.rehearsal" .)) }}
+{{- range $name, $text := .Values.rules }}
+{{- $_ := set $files (print $name ".lua") $text }}
+{{- end }}
+{{- toJson $files }}
+{{- end }}

@@ -14,19 +14,10 @@ spec:
   restartPolicy: {{ ternary "Always" "Never" $daemon }}
   {{- /* Time to end an eviction, remove steering taints and release the Lease. */}}
   terminationGracePeriodSeconds: 60
-  {{- /* No user is named: the image has one, and OpenShift assigns its own. */}}
-  securityContext:
-    runAsNonRoot: true
-    seccompProfile: {type: RuntimeDefault}
-  {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-  {{- with get $.Values $key }}
-  {{- dict $key . | toYaml | nindent 2 }}
-  {{- end }}
-  {{- end }}
+  {{- include "ebbtide.podSettings" . | nindent 2 }}
   containers:
     - name: ebbtide
-      image: {{ required "set image to the one that you built; none is published" .Values.image | quote }}
-      imagePullPolicy: {{ .Values.imagePullPolicy }}
+      {{- include "ebbtide.container" . | nindent 6 }}
       args:
         - run
         {{- if .Values.dryRun }}
@@ -60,17 +51,14 @@ spec:
         httpGet: {path: /readyz, port: http{{ if $tls }}, scheme: HTTPS{{ end }}}
         timeoutSeconds: 10
       {{- end }}
-      resources:
-        {{- .Values.resources | default dict | toYaml | nindent 8 }}
-      securityContext:
-        allowPrivilegeEscalation: false
-        readOnlyRootFilesystem: true
-        capabilities: {drop: [ALL]}
       {{- /* Mounted whole, since the kubelet never updates a subPath. */}}
       volumeMounts:
         - {name: policy, mountPath: /etc/ebbtide, readOnly: true}
         {{- if $tls }}
         - {name: tls, mountPath: /etc/ebbtide-tls, readOnly: true}
+        {{- end }}
+        {{- range .Values.extraVolumeMounts }}
+        - {{ toJson . }}
         {{- end }}
   volumes:
     - name: policy
@@ -80,4 +68,40 @@ spec:
     - name: tls
       secret: {secretName: {{ include "ebbtide.secret" . | quote }}}
     {{- end }}
+    {{- range .Values.extraVolumes }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end }}
+
+{{/* This and the next are what the pod shares with that of the check. */}}
+{{- define "ebbtide.podSettings" -}}
+{{- /* No user is named: the image has one, and OpenShift assigns its own. */ -}}
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+{{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with get $.Values $key }}
+{{- dict $key . | toYaml | nindent 0 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "ebbtide.container" -}}
+image: {{ required "set image to the one that you built; none is published" .Values.image | quote }}
+imagePullPolicy: {{ .Values.imagePullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- with .Values.extraEnv }}
+env:
+  {{- range . }}
+  {{- /* Kubernetes takes only text as a value, and --set makes numbers. */}}
+  {{- $value := ternary .value (toJson .value) (kindIs "string" .value) }}
+  - {{ ternary . (set (omit . "value") "value" $value) (kindIs "invalid" .value) | toJson }}
+  {{- end }}
+{{- end }}
+resources:
+  {{- .Values.resources | default dict | toYaml | nindent 2 }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
 {{- end }}

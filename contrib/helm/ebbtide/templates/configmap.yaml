@@ -5,8 +5,7 @@ kind: ConfigMap
 metadata:
   {{- include "ebbtide.metadata" . | nindent 2 }}
 data:
-  policy.yaml: {{ .Values.policy | default (include "ebbtide.rehearsal" .) | toJson }}
-  {{- range $name, $text := .Values.rules }}
-  {{ $name }}.lua: {{ toJson $text }}
+  {{- range $name, $text := include "ebbtide.files" . | fromJson }}
+  {{ $name }}: {{ toJson $text }}
   {{- end }}
 {{- end }}
