@@ -35,7 +35,9 @@ class Release:
     """What the chart installs, but for its pod. The Service leads to a port on loopback."""
 
     def install(self):
-        self.items = render(dryRun=False, policy="kind: Policy", surge=True, webhook={"enabled": True})
+        self.items = render(
+            dryRun=False, policy="kind: Policy", surge=True, webhook={"enabled": True}, checkPolicy=False
+        )
         self.port = int(LAB.closed_url().rpartition(":")[2])
         only(self.items, "Service")["spec"] = {"type": "ExternalName", "externalName": "127.0.0.1"}
         (hook,) = only(self.items, "MutatingWebhookConfiguration")["webhooks"]
