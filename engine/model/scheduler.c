@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "cluster/controllers.h"
 #include "cluster/marks.h"
 #include "model/kubelets.h"
 #include "placement/forecast.h"
@@ -164,8 +163,12 @@ static void turn_down(struct model *model, const struct value *pod, const struct
 static bool schedule(struct model *model, const struct value *object) {
     struct view *view = view_of(model);
     const struct pod *pod = *place_of(view, object);
-    struct candidate *candidate = candidate_new(view->placement, pod, true);
-    const struct node *node = choose_node(model, candidate, pod);
+    /* The real scheduler has turned it down, perhaps for what we cannot see. */
+    bool doubted =
+        marks_is_unschedulable(object) && (double)object_created_at(object) < model->settings.now - 1;
+    struct candidate *candidate = candidate_new(view->placement, pod, !doubted);
+    const struct node *node =
+        doubted && candidate_unknown(candidate) ? NULL : choose_node(model, candidate, pod);
     bool may_preempt = !node && !VALUE_PATH(object, "status", "nominatedNodeName");
     struct pod_list victims =
         may_preempt ? forecast_victims(view->placement, candidate) : (struct pod_list){0};
