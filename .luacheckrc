@@ -13,6 +13,7 @@ self = false
 local spec = {
   read_globals = {
     "describe", "it", "before_each", "pending", "plan",
+    "simulate",
     "pod", "node", "namespace", "workload", "volume", "budget", "samples", "object",
   },
 }

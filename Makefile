@@ -189,6 +189,7 @@ bench:
 	@$(RUN_BENCH)/wire.py $(PODS)
 	@$(RUN_BENCH)/scaling.py
 	@$(RUN_BENCH)/page.py
+	@$(RUN_BENCH)/week.py
 	@$(RUN_BENCH)/packing.py $(if $(PODS),--pods $(lastword $(PODS)))
 
 bench-packing: $(BUILD)/ebbtide

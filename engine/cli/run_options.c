@@ -13,7 +13,7 @@ enum {
 
 static const double retry_margin = 1.2; /* as in client-go */
 
-static bool read_rate(const char *text, double *rate, struct error *error) {
+bool run_options_read_rate(const char *text, double *rate, struct error *error) {
     char *end = NULL;
     *rate = strtod(text, &end);
     return (!*end && isnormal(*rate) && *rate > 0) ||
@@ -133,7 +133,8 @@ bool run_options_read(struct session *session, struct daemon_options *options, s
     options->log = session->log;
     options->policy_request = session_policy_request(session, arguments_text(arguments, FLAG_POLICY));
     options->dry_run = arguments_have(arguments, FLAG_DRY_RUN);
-    return read_rate(arguments_text(arguments, FLAG_RATE), &options->evictions_per_second, error) &&
+    return run_options_read_rate(arguments_text(arguments, FLAG_RATE), &options->evictions_per_second,
+                                 error) &&
            read_verbosity(arguments_text(arguments, FLAG_VERBOSITY), &options->logs_holds, error) &&
            read_times(arguments, options, error) && read_lease(arguments, options, error) &&
            read_server(session, options, error) &&

@@ -7,5 +7,6 @@
 
 /* Sets all but `report` and its context, from what lasts as long as the session. Fails with ERROR_INPUT. */
 bool run_options_read(struct session *session, struct daemon_options *options, struct error *error);
+bool run_options_read_rate(const char *text, double *rate, struct error *error);
 
 #endif

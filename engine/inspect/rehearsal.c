@@ -5,6 +5,7 @@
 #include "cluster/snapshot_file.h"
 #include "plan/plan.h"
 #include "policy/load.h"
+#include "simulation/simulation.h"
 
 /* What a spec sets of the status stays. */
 static const struct value *counted(struct value_pool *pool, const struct cluster *cluster,
@@ -79,12 +80,40 @@ static const struct value *labels_of_nodes(const struct snapshot *snapshot) {
     return all;
 }
 
+static const struct value *plan_once(struct value_pool *pool, const struct plan_input *input,
+                                     struct error *error) {
+    const struct snapshot *snapshot = input->snapshot;
+    struct plan plan = {0};
+    if (!plan_make(input, &plan, error))
+        return NULL;
+    const struct value *result =
+        value_amend(pool, plan_to_value(pool, &plan), "now", value_new_number(pool, (double)input->now));
+    result = value_amend(pool, result, "pods", names_of(snapshot, "v1/Pod"));
+    result = value_amend(pool, result, "homes", homes_of_pods(snapshot));
+    result = value_amend(pool, result, "nodes", names_of(snapshot, "v1/Node"));
+    result = value_amend(pool, result, "node_labels", labels_of_nodes(snapshot));
+    result = value_amend(pool, result, "namespaces", names_of(snapshot, "v1/Namespace"));
+    plan_free(&plan);
+    return result;
+}
+
+static const struct value *simulate(struct value_pool *pool, const struct plan_input *question,
+                                    const struct value *wanted, struct error *error) {
+    struct simulation_input input = {*question,
+                                     .what_ifs = value_get(wanted, "what_if"),
+                                     .period = value_number(value_get(wanted, "period"), 0),
+                                     .interval = value_number(value_get(wanted, "interval"), 0),
+                                     .evictions_per_second = 10,
+                                     .seed = (uint64_t)value_integer(value_get(wanted, "seed"), 0),
+                                     .every_workload = true};
+    return simulation_run(pool, &input, error);
+}
+
 /* host.plan() of lua/meta/host.lua. */
 static const struct value *make_plan(struct value_pool *pool, const struct value *request,
                                      const struct script_setting *setting, struct error *error) {
     struct snapshot *snapshot = snapshot_new(pool);
-    struct plan plan = {0};
-    const struct value *result = NULL;
+    const struct value *result = NULL, *simulation = value_get(request, "simulation");
     if (fill(snapshot, request, error)) {
         int64_t usual =
             snapshot->taken_at ? snapshot->taken_at : value_integer(value_get(request, "default_now"), 0);
@@ -95,17 +124,8 @@ static const struct value *make_plan(struct value_pool *pool, const struct value
                                    .explain = VALUE_TEXT(request, "explain"),
                                    .watchdog = setting->watchdog,
                                    .coverage = setting->coverage};
-        if (plan_make(&input, &plan, error)) {
-            result = value_amend(pool, plan_to_value(pool, &plan), "now",
-                                 value_new_number(pool, (double)input.now));
-            result = value_amend(pool, result, "pods", names_of(snapshot, "v1/Pod"));
-            result = value_amend(pool, result, "homes", homes_of_pods(snapshot));
-            result = value_amend(pool, result, "nodes", names_of(snapshot, "v1/Node"));
-            result = value_amend(pool, result, "node_labels", labels_of_nodes(snapshot));
-            result = value_amend(pool, result, "namespaces", names_of(snapshot, "v1/Namespace"));
-        }
+        result = simulation ? simulate(pool, &input, simulation, error) : plan_once(pool, &input, error);
     }
-    plan_free(&plan);
     snapshot_free(snapshot);
     return result;
 }

@@ -263,6 +263,10 @@ struct world *model_connect(struct model *model) {
     return &model->world;
 }
 
+struct world *model_world(struct model *model) {
+    return &model->world;
+}
+
 struct model_settings *model_settings(struct model *model) {
     return &model->settings;
 }

@@ -51,6 +51,8 @@ void model_free(struct model *model);
 
 /* The world as a process sees it that has just started and read the cluster. The one before it has ended. */
 struct world *model_connect(struct model *model);
+/* The same world, only to read its clock. */
+struct world *model_world(struct model *model);
 /* Whether the process died. From then on its world is stopped, and nothing that it sends has any effect. */
 bool model_has_died(const struct model *model);
 

@@ -275,6 +275,10 @@ static bool is_settled(const struct planner *planner) {
     LIST_EACH (move, &planner->inherited)
         if (move_is_under_way(move))
             return false;
+    /* A dead run's pod is held until it is put back, which can be after its move has left the state. */
+    LIST_EACH (pod, &planner->surges.leaving)
+        if ((*pod)->held)
+            return false;
     return true;
 }
 

@@ -89,8 +89,7 @@ static int64_t created_at(const struct pod *pod) {
     return timestamp_of(VALUE_PATH(pod->object, "metadata", "creationTimestamp"), 0);
 }
 
-/* Whether the entry would have let the pod be when it was new. */
-static bool is_by_age(struct planner *planner, struct entry *entry, const struct pod *pod) {
+bool loops_is_by_age(struct planner *planner, struct entry *entry, const struct pod *pod) {
     int64_t created = created_at(pod),
             started = timestamp_of(VALUE_PATH(pod->object, "status", "startTime"), created);
     return !entry->settings.balances &&
@@ -165,7 +164,7 @@ void loops_notice(struct planner *planner, struct entry *entry, const struct pod
     struct move move = planner_name_move(entry, pod);
     struct past_row own = past_row_of(&move);
     const struct past_row *row = place_of(planner, &move, false) ? NULL : find_loop(planner, pod, &own);
-    if (!row || is_drained(pod) || is_by_age(planner, entry, pod))
+    if (!row || is_drained(pod) || loops_is_by_age(planner, entry, pod))
         return;
     const struct value *rules = names_of(planner, entry, row->rule);
     know(planner, move, (struct loop){rules, end_of(planner, &move, rules), true});
@@ -176,7 +175,7 @@ static bool is_renewal(struct planner *planner, const struct decision *decision,
     struct past_row own = past_row_of(move);
     LIST_EACH (row, rows_of(planner, &own))
         if ((*row)->rule != own.rule)
-            return is_by_age(planner, decision->entry, decision->pod);
+            return loops_is_by_age(planner, decision->entry, decision->pod);
     return false;
 }
 

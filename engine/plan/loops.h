@@ -19,6 +19,8 @@ void loops_close(struct planner *planner);
 
 /* For a pod that the entry wants gone. Ask before any of its siblings is admitted. */
 void loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod);
+/* Whether the entry would have let the pod be when it was new. */
+bool loops_is_by_age(struct planner *planner, struct entry *entry, const struct pod *pod);
 /* Also sets the decision's `blameless`. */
 struct refusal loops_check(struct planner *planner, struct decision *decision);
 

@@ -33,6 +33,7 @@ struct plan_input {
     const char *explain;         /* "NAMESPACE/POD" to gather `verdicts` for, or NULL */
     struct pulse *pulse;         /* beats during planning, which fails once it is cancelled; or NULL */
     bool only_uncordons;         /* plan nothing else */
+    bool tells_renewals;         /* set `renews` of the moves that can start */
     bool timed;                  /* gather `timings` */
     /* Only a caller that is a watched child itself sets this, to plan without another process. */
     struct watchdog *watchdog;

@@ -44,6 +44,8 @@ static void brief_for_run(struct planner *planner, const struct decision *decisi
     move->probe = decision->probe;
     move->alone = decision->course.alone;
     move->blameless = decision->blameless;
+    move->renews = planner->input->tells_renewals && decision->wave == 1 &&
+                   loops_is_by_age(planner, decision->entry, pod);
     move->finished = pod->finished;
     move->replaced = pod->controller && !pod->finished;
     move->exact = decision->course.exact;

@@ -95,3 +95,15 @@ void back_off_publish(const struct back_off_list *list, struct snapshot *snapsho
         free(name);
     }
 }
+
+struct back_off back_off_from_published(const struct value *object) {
+    const struct value *workload = value_get(object, "workload");
+    return (struct back_off){.namespace = value_get_text(value_get(object, "metadata"), "namespace"),
+                             .kind = value_get_text(workload, "kind"),
+                             .name = value_get_text(workload, "name"),
+                             .node = value_get_text(object, "node"),
+                             .rules = value_get(object, "rules"),
+                             .misses = (int)value_integer(value_get(object, "misses"), 1),
+                             .until = (double)timestamp_of(value_get(object, "until"), 0),
+                             .undone = value_is_true(value_get(object, "undone"))};
+}

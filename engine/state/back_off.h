@@ -37,6 +37,8 @@ struct back_off *back_off_find(const struct back_off_list *list, const struct ba
 /* Drops those that ended long ago, and puts first those that end last. */
 void back_off_prune(struct back_off_list *list, double now);
 /* Replaces the snapshot's BackOff objects. */
+/* The record that such an object stands for. It borrows from the object. */
+struct back_off back_off_from_published(const struct value *object);
 void back_off_publish(const struct back_off_list *list, struct snapshot *snapshot);
 
 #endif

@@ -102,6 +102,7 @@ const struct record_field move_fields[] = {
     {FIELD(patience, RECORD_NUMBER)},
     {FIELD(finished, RECORD_FLAG)},
     {FIELD(promised, RECORD_FLAG)},
+    {FIELD(renews, RECORD_FLAG)},
     {0},
 };
 

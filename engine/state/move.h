@@ -127,6 +127,7 @@ struct move {
     bool probe;      /* it tests an open breaker */
     bool alone;      /* another replacement could take the only room of its own */
     bool blameless;  /* it cannot be part of a loop */
+    bool renews;     /* the pod goes for its age; known only in a simulation */
     bool promised;   /* its batch has begun */
     bool unanswered; /* the server may be down */
     bool left;       /* the old pod holds no room any more */

@@ -45,6 +45,7 @@ local open_classes = [[
 ---@field observed table[]
 ---@field errors table[]
 ---@field prints table[]
+---@field [string] any
 
 ---@class ebbtide.spec.object
 ---@field [string] any
@@ -59,6 +60,7 @@ local spec_functions = {
   pending = "fun(name: string?, body: fun()?)",
   before_each = "fun(hook: fun())",
   plan = "fun(given: ebbtide.spec.plan): ebbtide.spec.Result",
+  simulate = "fun(given: ebbtide.spec.simulate): ebbtide.spec.Result",
 }
 
 ---@param items any[]
@@ -134,7 +136,7 @@ local function assertion_fields()
   for name, assertion in pairs(assertions) do
     local arguments = {}
     for argument in assertion.usage:gmatch("[%w_]+") do
-      local declared = argument == "plan" and "ebbtide.spec.Result" or "any"
+      local declared = (argument == "plan" or argument == "simulation") and "ebbtide.spec.Result" or "any"
       if argument == "details" and assertion.details then
         declared = type_of({ type = "record", fields = assertion.details })
       end
@@ -163,6 +165,7 @@ function luacats.write()
   local classes, globals = host.api(), tables.merged(spec_functions)
   classes.Rule, classes.Parameter = fields_of(rule_schema.rule.fields), parameter_fields()
   classes["spec.plan"], classes["spec.Assert"] = fields_of(planning.arguments.fields), assertion_fields()
+  classes["spec.simulate"] = fields_of(require("spec.simulation").arguments.fields)
   for builder, record in pairs(builder_fields) do
     classes["spec." .. builder] = fields_of(record.fields)
     globals[builder] = ("fun(fields: ebbtide.spec.%s): table"):format(builder)

@@ -112,10 +112,11 @@ function host.api() end
 ---@field origins string[]? the nodes that rules get as `plan.origins`
 ---@field live boolean? as if the objects came from an API server
 ---@field explain string? "NAMESPACE/POD"
+---@field simulation { period: number, interval: number, seed: integer, what_if: string[] }?
 
 ---The real planner. The result has the lists of `struct plan`, `now`, `pods` (every "NAMESPACE/POD"),
 ---`homes` (the node on which each of those takes room, or ""), the names of the `nodes` and `namespaces`,
----and `node_labels` in the order of `nodes`.
+---and `node_labels` in the order of `nodes`. With `simulation`, it is the result of that.
 ---@param request host.PlanRequest
 ---@return table? plan, string? problem
 function host.plan(request) end

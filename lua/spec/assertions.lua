@@ -10,6 +10,7 @@ local wording = require("wording")
 ---@field least integer
 ---@field most integer
 ---@field of_plan boolean? the first argument is a plan, and `check` gets its outcome
+---@field of_simulation ("too"|"only")? it may be, or must be, a simulation instead
 ---@field check fun(call: ebbtide.Call, ...: any): string?
 
 ---@class ebbtide.Call
@@ -292,6 +293,7 @@ end
 assertions.layout = {
   usage = "plan, counts [, details]",
   details = { by = name },
+  of_simulation = "too",
   least = 2,
   most = 3,
   of_plan = true,
@@ -317,12 +319,19 @@ assertions.layout = {
     for _, domain in ipairs(by_name and domains or {}) do
       expected[domain] = expected[domain] or 0
     end
-    return compare(outcome, "the layout", expected, actual, proposed_pods(outcome))
+    return compare(
+      outcome,
+      "the layout",
+      expected,
+      actual,
+      outcome.is_simulation and {} or proposed_pods(outcome)
+    )
   end,
 }
 
 assertions.raised = {
   usage = "plan [, details]",
+  of_simulation = "too",
   least = 1,
   most = 2,
   of_plan = true,
@@ -370,4 +379,4 @@ assertions.equal = {
   end,
 }
 
-return assertions
+return tables.merged(assertions, require("spec.lasting"))

@@ -62,6 +62,10 @@ function Case:check(name, ...)
   local outcome = assertion.of_plan and Outcome.of(arguments[1])
   if arguments.n < assertion.least or arguments.n > assertion.most or assertion.of_plan and not outcome then
     call.place:refuse("the arguments do not fit assert.%s(%s)", name, assertion.usage)
+  elseif outcome and outcome.is_simulation and not assertion.of_simulation then
+    call.place:refuse("assert.%s is for a plan; read a simulation's evictions, or use assert.settles", name)
+  elseif outcome and not outcome.is_simulation and assertion.of_simulation == "only" then
+    call.place:refuse("assert.%s takes what simulate returns, not a plan", name)
   elseif outcome then
     arguments[1] = outcome
     table.insert(self.outcomes, outcome)

@@ -9,6 +9,7 @@ local wording = require("wording")
 ---@field request host.PlanRequest
 ---@field plan table as `host.plan` returns it
 ---@field place ebbtide.Place
+---@field is_simulation nil
 ---@field result table what the spec holds
 local Outcome = {}
 Outcome.__index = Outcome
@@ -73,8 +74,17 @@ function Outcome.new(given, place)
   for _, printed in ipairs(outcome.result.prints) do
     print(("%s: %s%s"):format(printed.rule, printed.pod and printed.pod .. ": " or "", printed.text))
   end
-  setmetatable(outcome.result, { __index = refuse_field, outcome = outcome })
+  Outcome.attach(outcome.result, outcome)
   return setmetatable(outcome, Outcome)
+end
+
+Outcome.public_copy = public_copy
+
+---Lets assertions find the outcome from what the spec holds.
+---@param result table
+---@param outcome ebbtide.Outcome|ebbtide.Simulation
+function Outcome.attach(result, outcome)
+  setmetatable(result, { __index = refuse_field, outcome = outcome })
 end
 
 ---@param result any

@@ -2,6 +2,7 @@
 local Case = require("spec.case")
 local Outcome = require("spec.outcome")
 local Place = require("place")
+local Simulation = require("spec.simulation")
 local builders = require("spec.builders")
 local coverage = require("spec.coverage")
 local host = require("host")
@@ -122,10 +123,18 @@ function Suite:plan(given)
   return outcome.result
 end
 
+---@param given any
+---@return table
+function Suite:simulate(given)
+  local simulation = Simulation.new(given, Place.of_caller("simulate", self.file))
+  table.insert((self.case or self.group).outcomes, simulation)
+  return simulation.result
+end
+
 ---@return table
 function Suite:globals()
   local globals = tables.merged(standard, builders.globals)
-  for _, name in ipairs({ "describe", "it", "pending", "before_each", "plan" }) do
+  for _, name in ipairs({ "describe", "it", "pending", "before_each", "plan", "simulate" }) do
     globals[name] = function(...)
       return self[name](self, ...)
     end

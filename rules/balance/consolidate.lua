@@ -98,7 +98,7 @@ return {
         end
         return not why
       end)
-      obstacle = packing.free(plan, all, candidates, worth)
+      obstacle = #candidates == 0 and select(2, next(resting)) or packing.free(plan, all, candidates, worth)
     end
 
     local monthly = 0

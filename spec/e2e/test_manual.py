@@ -10,6 +10,7 @@ from support.program import EBBTIDE, ROOT, ProgramTest, environment, tied
 TUTORIAL = ROOT / "docs/tutorial.md"
 PLACEMENT = ROOT / "docs/placement.md"
 CONSOLIDATING = ROOT / "docs/consolidating.md"
+SIMULATING = ROOT / "docs/simulating.md"
 README = ROOT / "README.md"
 OTHER_PAGES = [README, *sorted(set(ROOT.glob("docs/*.md")) - {TUTORIAL})]
 DEMO = ROOT / "contrib/demo/snapshot.yaml"
@@ -85,6 +86,12 @@ class TutorialTest(ProgramTest):
     def test_the_placement_examples_give_what_the_page_shows(self):
         shutil.copytree(DEMO.parent, self.dir, dirs_exist_ok=True)
         self.assertEqual({"plan", "explain"}, self.follow(PLACEMENT))
+
+    def test_the_simulations_give_what_the_page_shows(self):
+        shutil.copytree(DEMO.parent, self.dir, dirs_exist_ok=True)
+        shown = [block for block in blocks(SIMULATING) if block.language in ("console", "yaml")]
+        self.save(shown[0])
+        self.assertEqual(len([command for block in shown[1:] for command in self.type_in(block)]), 3)
 
     def test_the_plans_that_free_nodes_give_what_the_pages_show(self):
         for page, folder in ((README, "contrib/demo"), (CONSOLIDATING, ".")):

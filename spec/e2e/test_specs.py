@@ -13,6 +13,11 @@ PRELUDE = (
     'files = { ["r.lua"] = "return { evict = function(pod) " .. body .. " end }" } }) end\n'
 )
 OLDER = 'pod({ name = "older", age = "9d" })'
+RENEWING = 'simulate({ rule = "pod-lifetime", with = { max_age = "90m" }, cluster = { old }, period = "4h" })'
+CHASING = (
+    'simulate({ rule = "r.lua", cluster = { old }, '
+    'files = { ["r.lua"] = "return { evict = function() return true end }" } })'
+)
 ZONES = (
     'node({ name = "node-1", zone = "a" }), node({ name = "n2", zone = "a" }), '
     'node({ name = "n3", zone = "b" }), pod({ name = "far", node = "n2" })'
@@ -55,6 +60,13 @@ FAILING = [
     ('workload({ name = "a", nodes = { "n1" }, pods = { {}, {} } })', "more pods than nodes"),
     ("plan({ policy = {}, steer = true, cluster = {} })", "steer key of its own"),
     ("plan({ policy = {}, match = {}, cluster = {} })", "in the rule's entry"),
+    ("assert.settles(run(), 1)", "takes what simulate returns"),
+    (f'assert.evicted({RENEWING}, "old")', "is for a plan"),
+    (f"assert.settles({RENEWING}, 1)", "run 3: default/"),
+    (f"assert.settles({RENEWING}, 4)", "make the period longer"),
+    (f'assert.stays_ready({RENEWING}, "old", 1)', "but it fell to 0"),
+    (f'assert.stays_ready({RENEWING}, "olt", 1)', 'did you mean "old"?'),
+    (f"assert.never_loops({CHASING})", "is moved again and again, by r"),
     ('assert.observed(run(), "old")', "to be observed"),
     ("assert.evicts_exactly(run(), {})", "default/old was evicted"),
     ('assert.evicts_exactly(run(), { "old", "young" })', "default/young was kept"),

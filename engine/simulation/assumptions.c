@@ -1,0 +1,51 @@
+#include "simulation/assumptions.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+static void add(struct value_pool *pool, struct value_list *list, char *text) {
+    LIST_PUSH(list, value_new_string(pool, text));
+    free(text);
+}
+
+static bool reads_usage(const struct value *policy) {
+    VALUE_EACH (entry, policy_read(policy).entries) {
+        if (value_count(value_get(entry, "queries")) > 0)
+            return true;
+        VALUE_EACH (need, value_get(entry, "needs"))
+            if (text_starts_with(VALUE_TEXT(need, "kind"), "metrics.k8s.io/"))
+                return true;
+    }
+    return false;
+}
+
+const struct value *assumptions_list(struct value_pool *pool, const struct simulation_input *input,
+                                     const struct model *model) {
+    const struct policy policy = policy_read(input->question.policy);
+    const struct {
+        bool holds;
+        const char *text;
+    } facts[] = {
+        {true,
+         "The load is steady: nothing is deployed, scaled or deleted, no Job ends, and no autoscaler acts."},
+        {true, "ebbtide acts only during its runs, as under a CronJob, and nothing else evicts."},
+        {true, "Every replacement starts, unless all pods of its workload are failing already."},
+        {true, "No admission webhook refuses anything, and the API server always answers."},
+        {reads_usage(input->question.policy),
+         "Measured usage stays as it was read, wherever pods move, and new pods have none."},
+        {input->state != NULL,
+         "The pause, breaker, windows and back-offs start as the installation has them."},
+        {input->state == NULL, "There is no pause, the breaker is closed, and no window has been used."},
+        {policy.dry_run, "The policy's dry_run is off."},
+        {policy.steers_exactly, "The webhook of steer: exact is installed."},
+    };
+    struct value_list list = {0};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i].holds)
+            add(pool, &list, text_copy(facts[i].text));
+    add(pool, &list,
+        text_format("A new pod takes as long to be Ready as its workload's youngest did, or else %s. An old "
+                    "one takes its whole grace period.",
+                    duration_format(model_usual_start(model)).text));
+    return value_list_finish(pool, &list);
+}

@@ -1,0 +1,69 @@
+/* All that happens during a simulation, as the executor and the model tell of it. Private to
+ * engine/simulation. */
+#ifndef EBBTIDE_SIMULATION_CHRONICLE_H
+#define EBBTIDE_SIMULATION_CHRONICLE_H
+
+#include "model/model.h"
+#include "moves/executor.h"
+
+struct chronicle_workload {
+    const char *namespace;
+    struct move_workload name;
+    int first_ready, ready, fewest_ready, evictions;
+    bool loops;
+    struct value_list rules; /* that moved it for another cause than age or a drain */
+};
+
+/* What came after one pod. */
+struct succession {
+    const char *landed;
+    double ready_at;
+    int repeats; /* how many evictions in a row led here that were no renewal */
+};
+
+struct chronicle_row {
+    struct move move;
+    int run;
+    const struct succession *succession;
+};
+
+struct chronicle_hold {
+    struct hold hold;
+    double since;
+};
+
+struct chronicle_holds {
+    LIST_OF(struct chronicle_hold);
+    struct value_pool *pool;
+};
+
+/* It must not move while it is open. */
+struct chronicle {
+    struct value_pool *pool;
+    struct world *world; /* for the time; set it before the model's clock moves */
+    int run;             /* the one in hand, from 1 */
+    int last_cordon;     /* the last run that cordoned or uncordoned a node, and when */
+    double cordoned_at;
+    struct {
+        LIST_OF(struct chronicle_row);
+    } rows;
+    struct chronicle_holds holds; /* of the last run */
+    struct value_list happenings, errors;
+    struct map workloads, by_owner;    /* by "NAMESPACE/KIND/NAME"; the first owns them */
+    struct map successions, forebears; /* by the UID of the old pod, which owns them; and of the new */
+    struct map messages;
+};
+
+void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct cluster *cluster);
+void chronicle_close(struct chronicle *chronicle);
+
+void chronicle_hook(struct chronicle *chronicle, struct model_settings *settings);
+struct executor_audience chronicle_audience(struct chronicle *chronicle);
+
+void chronicle_note(struct chronicle *chronicle, const char *what, const char *detail);
+void chronicle_end_run(struct chronicle *chronicle, const struct plan *report, double began_at);
+
+/* Whether the pod went, or is migrating. */
+bool chronicle_row_is_eviction(const struct chronicle_row *row);
+
+#endif
