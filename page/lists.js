@@ -2,7 +2,7 @@
 import { note } from "./elements.js";
 import { concerns, nodeChoice, targetOf, workloadChoice } from "./selection.js";
 import { tableSection } from "./table.js";
-import { duration, figure, gibibytes, moment, podName, workloadName } from "./words.js";
+import { duration, figure, gibibytes, hostName, moment, podName, workloadName } from "./words.js";
 
 /** @type {Facet<Pod>} */
 const byNamespace = { title: "Namespace", of: (row) => row.namespace };
@@ -15,10 +15,27 @@ const ruleColumn = { title: "Rule", text: (row) => row.rule, style: "brief" };
 /** @type {Column<{reason: string}>} */
 const reasonColumn = { title: "Reason", text: (row) => row.reason, style: "prose" };
 
+/** Whether the nodes can be told apart without their domains. @param {Move[]} moves */
+function hostsDiffer(moves) {
+  const names = new Set(moves.map((move) => move.node ?? ""));
+  for (const move of moves) names.add(targetOf(move) ?? "");
+  return new Set([...names].map(hostName)).size === names.size;
+}
+
+/** @param {{evictions: number, rule?: string, namespace?: string}[]} counts */
+function largest(counts = []) {
+  const named = [...counts]
+    .sort((one, other) => other.evictions - one.evictions)
+    .slice(0, 4)
+    .map((row) => `${row.rule ?? row.namespace} ${figure(row.evictions)}`);
+  return named.join(", ") + (counts.length > named.length ? ` and ${counts.length - named.length} more` : "");
+}
+
 /** @param {string} id @param {string} title @param {Move[]} [rows] @param {Content} [lead] */
 export function moveTable(id, title, rows = [], lead = null) {
   const surges = rows.some((row) => row.method === "surge");
   const varies = rows.some((row) => row.outcome !== "evicted");
+  const shorten = hostsDiffer(rows) ? hostName : undefined;
   const acts = id !== "observed";
   return tableSection({
     id,
@@ -31,8 +48,8 @@ export function moveTable(id, title, rows = [], lead = null) {
       { title: "Time", text: (row) => moment(row.time), style: "brief" },
       { title: "Wave", text: (row) => (row.wave ? figure(row.wave) : ""), style: "brief" },
       { title: "Pod", text: podName, choice: acts ? workloadChoice : undefined },
-      { title: "From", text: (row) => row.node, choice: (row) => nodeChoice(row.node) },
-      { title: "To", text: targetOf, choice: (row) => nodeChoice(targetOf(row) ?? "") },
+      { title: "From", text: (row) => row.node, shorten, choice: (row) => nodeChoice(row.node) },
+      { title: "To", text: targetOf, shorten, choice: (row) => nodeChoice(targetOf(row) ?? "") },
       { title: "Method", text: (row) => (surges ? row.method : ""), style: "brief" },
       { title: "Outcome", text: (row) => (varies ? row.outcome : ""), style: "brief" },
       {
@@ -163,11 +180,8 @@ export function periodTables(report) {
       columns: [
         { title: "24 hours from", text: (row) => moment(row.from), style: "brief" },
         { title: "Evictions", text: (row) => figure(row.evictions), style: "number" },
-        {
-          title: "By rule",
-          text: (row) => row.rules.map(({ rule, evictions }) => `${rule} ${figure(evictions)}`).join(", "),
-          style: "prose",
-        },
+        { title: "By rule", text: (row) => largest(row.rules), style: "prose" },
+        { title: "By namespace", text: (row) => largest(row.namespaces), style: "prose" },
       ],
     }),
     tableSection({

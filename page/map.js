@@ -2,8 +2,8 @@
 import { button, element, fill, menu, note, section } from "./elements.js";
 import { distinct, groupBy } from "./groups.js";
 import { describeRoutes, drawRoutes, makeOverlay, markTiles, unmarkTile } from "./routes.js";
-import { concerns, followSelection, select, targetOf } from "./selection.js";
-import { fillTile, makeTile, wireTiles } from "./tiles.js";
+import { concerns, followSelection, select } from "./selection.js";
+import { fillTile, makeTile, shareOf, wireTiles } from "./tiles.js";
 import { counted, shortNames, workloadName } from "./words.js";
 
 const mostNamedTiles = 60;
@@ -55,9 +55,10 @@ function legend(nodes) {
   );
 }
 
-/** @param {Findings} report @param {Move[]} moves */
-function mapNote(report, moves) {
-  const unplaced = report.until ? 0 : moves.filter((move) => !targetOf(move)).length;
+/** @param {Findings} report @param {ClusterNode[]} nodes */
+function mapNote(report, nodes) {
+  const lost = nodes.reduce((sum, { before, after }) => sum + (before?.pods ?? 0) - (after?.pods ?? 0), 0);
+  const unplaced = report.until ? 0 : lost;
   return note(
     [
       "Each tile is a node, filled by what its pods request. Select one to see its moves.",
@@ -78,6 +79,8 @@ function zoneRows(nodes, zones, tiles) {
   const labels = new Map(short.map((label, index) => [nodes[index].name, label]));
   return [...zones.keys()].sort().map((zone) => {
     const members = zones.get(zone) ?? [];
+    if (labels.size === 0)
+      members.sort((one, other) => shareOf(other, "before", "cpu") - shareOf(one, "before", "cpu"));
     const panels = sides.map((side) => {
       const made = members.map((node) => makeTile(node, side, labels.get(node.name)));
       for (const tile of made) tiles[side].set(tile.node.name, tile);
@@ -128,5 +131,5 @@ export function mapSection(report, moves) {
     moves.length > 0 && workloadMenu(moves),
     legend(nodes),
   );
-  return section("nodes", "Nodes", mapNote(report, moves), controls, map, panel);
+  return section("nodes", "Nodes", mapNote(report, nodes), controls, map, panel);
 }

@@ -12,7 +12,7 @@ function ranking(rows, { title, of, type }) {
   const items = groups.slice(0, ranksShown).map(([name, group]) => {
     const label = type ? button(name, () => reveal({ type, name }), "link") : element("span", {}, name);
     const item = element("li", {}, label, element("span", { class: "number" }, figure(group.length)));
-    item.style.setProperty("--share", percent(group.length / rows.length));
+    item.style.setProperty("--share", percent(group.length / groups[0][1].length));
     return item;
   });
   const rest = groups.length - items.length;

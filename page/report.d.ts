@@ -80,7 +80,12 @@ interface Findings {
   until?: string;
   interval?: number;
   setbacks?: Move[];
-  days?: { from: string; evictions: number; rules: { rule: string; evictions: number }[] }[];
+  days?: {
+    from: string;
+    evictions: number;
+    rules: { rule: string; evictions: number }[];
+    namespaces: { namespace: string; evictions: number }[];
+  }[];
   workloads?: (Workload & { namespace: string; evictions: number; ready: number; fewest_ready: number })[];
   loops?: { namespace: string; workload: Workload | string | null; rules: string[] }[];
   happenings?: { time: string; what: string; detail?: string | null }[];
@@ -102,6 +107,8 @@ interface Column<Row> {
   title: string;
   /** What is shown and searched. A column that is empty in every row is left out. */
   text: (row: Row) => string | null | undefined;
+  /** Shortens the text of a cell that selects. */
+  shorten?: (text: string) => string;
   /** What a click on the cell selects. */
   choice?: (row: Row) => Choice;
   style?: "number" | "prose" | "brief";

@@ -7,7 +7,7 @@ import { counted, figure } from "./words.js";
 
 const svgSpace = "http://www.w3.org/2000/svg";
 const routesDrawn = 40;
-const routeRise = 36;
+const routeRise = 16;
 const routesListed = 6;
 
 /** @typedef {Record<Side, Map<string, import("./tiles.js").Tile>>} TilesBySide */
@@ -76,7 +76,12 @@ export function describeRoutes(choice, node, moves) {
   const items = routes
     .slice(0, routesListed)
     .map(([route, group]) =>
-      element("li", {}, `${route} `, element("span", { class: "count" }, counted(group.length, "pod"))),
+      element(
+        "li",
+        {},
+        `${route} `,
+        element("span", { class: "count" }, `(${counted(group.length, "pod")})`),
+      ),
     );
   if (routes.length > routesListed) {
     items.push(

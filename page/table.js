@@ -12,7 +12,10 @@ const rowsOnPaper = 1000;
 function cell(column, row) {
   const text = column.text(row);
   const choice = text && column.choice?.(row);
-  const content = choice ? button(text, () => reveal(choice), "link") : text && element("span", {}, text);
+  const content = choice
+    ? button(column.shorten?.(text) ?? text, () => reveal(choice), "link")
+    : text && element("span", {}, text);
+  if (content && choice) content.title = printable(choice.name);
   return element("td", { class: column.style ?? "", "data-title": column.title }, content);
 }
 

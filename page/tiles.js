@@ -1,5 +1,5 @@
 // The nodes of one side of the map, each as a tile that is filled by what its pods request.
-import { element, fill, percent } from "./elements.js";
+import { element, fill } from "./elements.js";
 import { nodeChoice, toggleSelection } from "./selection.js";
 import { counted } from "./words.js";
 
@@ -27,17 +27,18 @@ export function makeTile(node, side, label) {
   const amount = label ? element("span", { class: "amount" }) : undefined;
   const box = element(
     "div",
-    { class: `tile ${state}`, role: "button", tabindex: "-1", title, "aria-label": title },
+    { class: `tile ${state}`, role: "button", tabindex: "-1", title },
     label && element("span", { class: "name" }, label),
     amount,
   );
+  if (label) box.ariaLabel = box.title;
   return { node, side, box, amount };
 }
 
 /** @param {Tile} tile @param {Resource} resource */
 export function fillTile({ node, side, box, amount }, resource) {
   const share = shareOf(node, side, resource);
-  box.style.setProperty("--share", percent(Math.min(share, 1)));
+  box.style.setProperty("--share", `${Math.ceil(100 * Math.min(share, 1))}%`);
   if (amount) fill(amount, node[side] ? `${Math.round(100 * share)}%` : "–");
 }
 

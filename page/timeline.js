@@ -89,7 +89,7 @@ export function timelineSection(report, moves) {
     return placed(element("div", { class: "event", title }), period, Date.parse(time));
   });
   const labels = ticks
-    .filter((time) => time - from < 0.94 * period.length)
+    .filter((time) => Math.abs((time - from) / period.length - 0.5) < 0.48)
     .map((time) => placed(element("span", {}, time % oneDay ? clockOf(time) : dayOf(time)), period, time));
   return section(
     "timeline",

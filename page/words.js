@@ -59,12 +59,17 @@ export function printable(text) {
   );
 }
 
+/** Without its domain, unless the name is an address. @param {string} name */
+export function hostName(name) {
+  return /^[\d.]+$/.test(name) ? name : name.split(".")[0];
+}
+
 /**
  * Drops the domain and the leading words that long names share, so that what differs fits on a tile.
  * @param {string[]} names
  */
 export function shortNames(names) {
-  const hosts = names.map((name) => name.split(".")[0]);
+  const hosts = names.map(hostName);
   const kept = new Set(hosts).size === names.length ? hosts : names;
   if (kept.every((name) => name.length <= 11)) return kept;
   let shared = kept[0].length - 1;
