@@ -12,6 +12,7 @@ local rbac = {}
 ---@field account string? "NAMESPACE/NAME"
 ---@field state_namespace string?
 ---@field state_name string
+---@field history_name string
 ---@field lease { namespace: string, name: string }?
 ---@field prometheus_url string?
 
@@ -162,10 +163,14 @@ local function grants_of(request, home, warnings)
   if writes then
     everywhere[#everywhere + 1] = rule("", "pods/eviction", { "create" })
     everywhere[#everywhere + 1] = rule("events.k8s.io", "events", { "create" })
+    everywhere[#everywhere + 1] = rule("", "events", { "get", "patch" })
     tables.append(everywhere, moving_rules(policy, warnings))
   end
   local on_state = writes and keeping_rules("", "configmaps", request.state_name)
     or { rule("", "configmaps", { "get" }, request.state_name) }
+  if writes then
+    table.insert(on_state, 2, rule("", "configmaps", { "get", "update" }, request.history_name))
+  end
   if writes and policy.steer == "exact" then
     on_state[#on_state + 1] = rule("", "configmaps", { "watch" }, request.state_name)
   end

@@ -4,29 +4,13 @@
 #include "cli/help.h"
 #include "cli/session.h"
 
-const struct command *const commands[] = {&command_plan,
-                                          &command_explain,
-                                          &command_eval,
-                                          &command_diff,
-                                          &command_simulate,
-                                          &command_run,
-                                          &command_drain,
-                                          &command_uncordon,
-                                          &command_status,
-                                          &command_pause,
-                                          &command_resume,
-                                          &command_check,
-                                          &command_convert,
-                                          &command_rbac,
-                                          &command_snapshot,
-                                          &command_rules,
-                                          &command_profiles,
-                                          &command_new,
-                                          &command_test,
-                                          &command_definitions,
-                                          &command_version,
-                                          &command_help,
-                                          NULL};
+const struct command *const commands[] = {
+    &command_plan,        &command_explain,  &command_eval,  &command_diff,
+    &command_simulate,    &command_run,      &command_drain, &command_uncordon,
+    &command_status,      &command_history,  &command_pause, &command_resume,
+    &command_check,       &command_convert,  &command_rbac,  &command_snapshot,
+    &command_rules,       &command_profiles, &command_new,   &command_test,
+    &command_definitions, &command_version,  &command_help,  NULL};
 
 const struct command *command_find(const char *name, struct error *error) {
     struct text_suggestion suggestion = {.misspelt = name};

@@ -30,7 +30,7 @@ struct world_answer {
 enum world_verb {
     WORLD_EVICT, /* only the pod with this UID, and only as it was judged */
     WORLD_EDIT,  /* is accepted, denied, rejected or uncertain */
-    WORLD_NOTE,  /* leaves an Event on a pod, or without a namespace on a node */
+    WORLD_NOTE,  /* leaves an Event on a pod or a workload, or without a namespace on a node */
 };
 
 /* Its texts are copied when it is sent. */
@@ -54,6 +54,10 @@ struct world_request {
 
     const char *reason, *note; /* one word in UpperCamelCase, and any text */
     bool warning;
+    const char *api_version; /* with `kind`, as an owner reference has them, for an Event on a workload */
+    const char *series;      /* its Events with this text and one reason are counted as one */
+
+    bool aside; /* world_drain() need not wait for it, as no move depends on it */
 
     void (*answered)(void *context, const struct world_answer *answer);
     void *context;

@@ -26,8 +26,11 @@ static bool find_state(struct cycle *cycle, struct world *world, struct error *e
 static bool execute(struct cycle *cycle, struct plan *report, struct error *error) {
     const struct daemon_options *options = cycle->options;
     struct world *world = kube_remote_open(&cycle->remote, cycle->snapshot);
-    struct observer observer = {
-        .world = world, .log = options->log, .telemetry = cycle->telemetry, .policy = cycle->policy};
+    struct observer observer = {.world = world,
+                                .log = options->log,
+                                .telemetry = cycle->telemetry,
+                                .policy = cycle->policy,
+                                .chronicle = cycle->dry_run ? NULL : cycle->chronicle};
     char *token = identity_token();
     struct executor_input input = {
         .world = world,
@@ -48,6 +51,7 @@ static bool execute(struct cycle *cycle, struct plan *report, struct error *erro
     struct error fault = {0};
     if (!has_state && !stop_requested(cycle->stop) && !executor_relieve(&input, report, &fault))
         log_error(options->log, "%s", fault.message);
+    observer_finish(&observer, report);
     kube_remote_close(&cycle->remote);
     free(token);
     return done;

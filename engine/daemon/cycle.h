@@ -5,6 +5,7 @@
 #include "daemon/daemon.h"
 #include "daemon/stop.h"
 #include "kube/remote.h"
+#include "observe/chronicle.h"
 #include "observe/telemetry.h"
 
 struct cycle {
@@ -13,6 +14,7 @@ struct cycle {
     struct snapshot *snapshot;
     const struct value *policy;
     struct keeper *keeper;
+    struct chronicle *chronicle;
     struct telemetry *telemetry;
     struct stop *stop;
     uint64_t number;

@@ -38,6 +38,7 @@ struct daemon {
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
     struct keeper keeper;
+    struct chronicle chronicle;
     struct vigil vigil;
     struct kube_lease *lease;       /* NULL without an election */
     struct kube_follower *follower; /* of a daemon, while it steers exactly */
@@ -164,6 +165,7 @@ static bool run_cycle(struct daemon *daemon, struct error *error) {
                           .snapshot = daemon->snapshot,
                           .policy = daemon->reload.policy,
                           .keeper = &daemon->keeper,
+                          .chronicle = &daemon->chronicle,
                           .telemetry = daemon->status.telemetry,
                           .stop = &daemon->stop,
                           .number = ++daemon->cycles,
@@ -215,10 +217,12 @@ static void sweep(struct daemon *daemon) {
     struct kube_remote remote = {.client = daemon->client, .mirror = daemon->mirror};
     struct observer observer = {.world = kube_remote_open(&remote, daemon->snapshot),
                                 .log = daemon->options->log,
-                                .telemetry = daemon->status.telemetry};
+                                .telemetry = daemon->status.telemetry,
+                                .chronicle = &daemon->chronicle};
     struct executor_audience audience = observer_audience(&observer);
     if (leads(daemon) && !is_dry(daemon))
         daemon->sweep_soon = executor_sweep(observer.world, &daemon->keeper, &audience);
+    observer_finish(&observer, NULL);
     kube_remote_close(&remote);
 }
 
@@ -331,6 +335,7 @@ static void finish(struct daemon *daemon) {
     server_close(daemon->server);
     kube_follower_free(daemon->follower);
     webhook_clear(&daemon->webhook);
+    chronicle_clear(&daemon->chronicle);
     keeper_clear(&daemon->keeper);
     kube_mirror_free(daemon->mirror);
     kube_client_close(daemon->client);
@@ -344,6 +349,7 @@ bool daemon_run(const struct daemon_options *options, struct error *error) {
     struct daemon daemon = {.options = options, .started_at = clock_monotonic()};
     if (!stop_open(&daemon.stop, attend, &daemon, error))
         return false;
+    daemon.chronicle.keeper = &daemon.keeper;
     daemon.snapshot = snapshot_new(options->pool);
     daemon.status = (struct status){
         .telemetry = telemetry_new(), .stepped_at = daemon.started_at, .stuck_after = options->stuck_after};

@@ -24,6 +24,7 @@ struct drain {
     struct snapshot *snapshot;
     struct kube_mirror *mirror;
     struct keeper keeper;
+    struct chronicle chronicle;
     struct telemetry *telemetry;
     const struct value *policy, *nodes;
 
@@ -202,6 +203,7 @@ static bool run_cycle(struct drain *drain, struct error *error) {
                           .snapshot = drain->snapshot,
                           .policy = drain->policy,
                           .keeper = &drain->keeper,
+                          .chronicle = &drain->chronicle,
                           .telemetry = drain->telemetry,
                           .stop = &drain->stop,
                           .number = ++drain->cycles};
@@ -282,6 +284,7 @@ static void finish(struct drain *drain) {
     map_clear(&drain->first_pods, NULL);
     map_clear(&drain->moved, NULL);
     free(drain->summary);
+    chronicle_clear(&drain->chronicle);
     keeper_clear(&drain->keeper);
     kube_mirror_free(drain->mirror);
     kube_client_close(drain->client);
@@ -297,6 +300,7 @@ bool drain_run(const struct drain_options *options, struct error *error) {
     drain.run.context = &drain;
     if (!stop_open(&drain.stop, attend, &drain, error))
         return false;
+    drain.chronicle.keeper = &drain.keeper;
     drain.snapshot = snapshot_new(drain.run.pool);
     drain.telemetry = telemetry_new();
     telemetry_count_policy(drain.telemetry, options->policy);

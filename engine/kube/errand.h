@@ -16,9 +16,10 @@ struct errand {
     /* Of an edit, as the server last showed it. Of an eviction, the pod as it was judged, or NULL. */
     const struct value *object;
     int tries;
-    bool unsure;    /* an edit's write may have been carried out */
-    double read_at; /* the moment of clock_monotonic() by which an eviction's pod had been read */
-    bool outdated;  /* the server has shown that version of the pod to be past */
+    double noted_at; /* when what an Event tells of happened, by the server's clock */
+    bool unsure;     /* an edit's write may have been carried out */
+    double read_at;  /* the moment of clock_monotonic() by which an eviction's pod had been read */
+    bool outdated;   /* the server has shown that version of the pod to be past */
 };
 
 /* Takes over the request's path and body. */

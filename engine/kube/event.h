@@ -1,4 +1,4 @@
-/* Events, which `kubectl describe` and `kubectl events` show beside a pod. */
+/* Events, which `kubectl describe` and `kubectl events` show beside a pod, a workload or a node. */
 #ifndef EBBTIDE_KUBE_EVENT_H
 #define EBBTIDE_KUBE_EVENT_H
 

@@ -18,8 +18,9 @@ static double now(const struct world *world) {
 }
 
 static void for_each_text(struct world_request *request, void (*visit)(const char **text)) {
-    const char **texts[] = {&request->kind,   &request->namespace, &request->name,    &request->uid,
-                            &request->reason, &request->note,      &request->version, &request->digest};
+    const char **texts[] = {&request->kind,        &request->namespace, &request->name,    &request->uid,
+                            &request->reason,      &request->note,      &request->version, &request->digest,
+                            &request->api_version, &request->series};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i])
             visit(texts[i]);
@@ -52,7 +53,7 @@ static void send_request(struct world *world, const struct world_request *reques
         errand->request.not_after = fmin(errand->request.not_after, kube_lease_held_until(remote->lease));
     beginnings[request->verb](errand);
     LIST_PUSH(&remote->errands, errand);
-    world->unanswered++;
+    world->unanswered += !request->aside;
 }
 
 static void advance_errands(struct kube_remote *remote) {
@@ -74,7 +75,7 @@ static bool deliver_answers(struct kube_remote *remote) {
             continue;
         }
         memmove(place, place + 1, (--remote->errands.count - i) * sizeof(struct errand *));
-        remote->world.unanswered--;
+        remote->world.unanswered -= !errand->request.aside;
         if (errand->outdated && errand->object && remote->mirror)
             kube_mirror_doubt(remote->mirror, errand->object);
         errand->request.answered(errand->request.context, &errand->answer);
@@ -159,7 +160,8 @@ void kube_remote_close(struct kube_remote *remote) {
     remote->world.listening = false;
     if (remote->mirror)
         kube_mirror_tell(remote->mirror, NULL);
-    world_drain(&remote->world);
+    while (remote->errands.count > 0)
+        wait_for_news(&remote->world, INFINITY);
     value_list_clear(remote->world.snapshot->pool, &remote->world.changes);
     free(remote->errands.items);
 }

@@ -110,6 +110,7 @@ static void record(const struct run *run, struct state *state, struct move move,
     move.owners = controller ? value_new_array(state->pool, &controller, 1) : NULL;
     move.helpful = move.taints = move.holder = NULL;
     move.claim = run->input->token;
+    move.reason = move.reason ? move_short_reason(state->pool, move.reason) : NULL;
     move.patience = move.baseline.patience + move.baseline.min_ready;
     record_adopt(state->pool, move_fields, &move);
     move_step(&move, &(struct move_event){.kind = EVENT_RECORDED}, now);

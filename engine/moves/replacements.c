@@ -51,13 +51,18 @@ static const struct value *owner_of(const struct snapshot *snapshot, const char 
     return owner;
 }
 
-const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod) {
-    const struct value *top = NULL, *object = pod;
-    for (int depth = 0; controllers_reference(object) && depth < LONGEST_CHAIN; depth++) {
-        top = controllers_reference(object);
-        object = owner_of(snapshot, metadata(pod, "namespace"), top);
+const struct value *replacements_top(const struct snapshot *snapshot, const char *namespace,
+                                     const struct value *reference) {
+    const struct value *top = NULL;
+    for (int depth = 0; reference && depth < LONGEST_CHAIN; depth++) {
+        top = reference;
+        reference = controllers_reference(owner_of(snapshot, namespace, top));
     }
     return top;
+}
+
+const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod) {
+    return replacements_top(snapshot, metadata(pod, "namespace"), controllers_reference(pod));
 }
 
 static bool helps(const struct snapshot *snapshot, const struct move *move, const char *node) {

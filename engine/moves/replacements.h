@@ -35,6 +35,9 @@ const struct value *replacements_new_pod(const struct snapshot *snapshot, const 
 double replacements_available_at(const struct snapshot *snapshot, const struct move *move);
 /* The reference to the controller at the top, or NULL. */
 const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod);
+/* The same, from the reference to a pod's own controller. */
+const struct value *replacements_top(const struct snapshot *snapshot, const char *namespace,
+                                     const struct value *reference);
 /* Why the replacement is not Ready, as far as its status says, or NULL. */
 const char *replacements_trouble(const struct snapshot *snapshot, const struct move *move);
 int replacements_restarts(const struct value *pod);

@@ -372,6 +372,9 @@ struct review review_moves(struct state *state, const struct snapshot *snapshot,
         if (move->counted)
             breaker_hear_failure(&state->breaker, state->pool, move, reviewer.now);
     merge_overdue(state);
+    LIST_EACH (move, &state->moves)
+        if (move->outcome)
+            LIST_PUSH(&reviewer.review.sent, *move);
     map_clear(&reviewer.crews, free_crew);
     reviewer.review.opened = !was_open && state->breaker.opened_at;
     reviewer.review.closed = was_open && !state->breaker.opened_at;
@@ -380,6 +383,7 @@ struct review review_moves(struct state *state, const struct snapshot *snapshot,
 
 void review_clear(struct review *review) {
     free(review->ready.items);
+    free(review->sent.items);
     free(review->overdue.items);
     *review = (struct review){0};
 }

@@ -6,10 +6,11 @@
 #include "cluster/world.h"
 #include "state/state.h"
 
-/* What a review changed. Its texts are the state's. The caller frees both `items`. */
+/* What a review changed. Its texts are the state's. End with review_clear(). */
 struct review {
     struct move_list ready, overdue;
-    bool opened, closed; /* the breaker */
+    struct move_list sent; /* all that have an outcome, also those that the state is now done with */
+    bool opened, closed;   /* the breaker */
 };
 
 /* The snapshot was last shown to be current at `proven_at`. */

@@ -4,7 +4,7 @@
 
 /* The public keys of a row, in order. Whatever else a row holds is the planner's own. */
 struct shape {
-    const char *always[8], *if_present[8];
+    const char *always[13], *if_present[8];
 };
 
 static const struct shape idle_shape = {.always = {"rule", "matched", "reason"}};
@@ -19,6 +19,9 @@ static const struct shape savings_shape = {
     .always = {"rule", "nodes", "cpu", "memory", "monthly", "bound", "percent_of_bound"}};
 static const struct shape staying_shape = {.always = {"node", "rule", "reason", "pins"}};
 static const struct shape node_shape = {.always = {"name", "zone", "allocatable", "before", "after"}};
+static const struct shape history_shape = {.always = {"time", "namespace", "name", "node", "workload", "rule",
+                                                      "reason", "method", "outcome", "replacement", "landed",
+                                                      "ready_after"}};
 static const struct shape match_shape = {.always = {"namespace", "name", "node", "workload", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 
@@ -88,11 +91,16 @@ const struct value *report_plan_value(struct value_pool *pool, const struct plan
     return value_amend(pool, report, "now", value_new_string(pool, timestamp_format(now).text));
 }
 
-void report_json_explanation(FILE *out, const struct plan *plan, int64_t now, const struct value *pod) {
+void report_json_explanation(FILE *out, const struct plan *plan, int64_t now, const struct value *pod,
+                             bool gone, const struct value_list *history) {
     write_plan(out, plan, now);
     json_print(out, ",\n  'pod': {'namespace': %v, 'name': %v, 'node': %v}",
                VALUE_PATH(pod, "metadata", "namespace"), VALUE_PATH(pod, "metadata", "name"),
                VALUE_PATH(pod, "spec", "nodeName"));
+    if (gone)
+        json_print(out, ",\n  'gone': true");
+    if (history->count > 0)
+        write_list(out, "history", history, &history_shape);
     write_list(out, "verdicts", &plan->verdicts, &verdict_shape);
     write_list(out, "places", &plan->places, &place_shape);
     write_list(out, "prints", &plan->prints, &print_shape);

@@ -75,7 +75,8 @@ void report_json(FILE *out, const struct plan *plan, int64_t now);
 /* The same for page_write(). */
 const struct value *report_plan_value(struct value_pool *pool, const struct plan *plan, int64_t now);
 /* `plan` holds only what concerns the pod. */
-void report_json_explanation(FILE *out, const struct plan *plan, int64_t now, const struct value *pod);
+void report_json_explanation(FILE *out, const struct plan *plan, int64_t now, const struct value *pod,
+                             bool gone, const struct value_list *history);
 void report_json_query(FILE *out, const struct query_result *result, int64_t now);
 void report_json_changes(FILE *out, const struct change_list *changes, const struct report_side *sides,
                          int64_t now);

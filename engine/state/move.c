@@ -4,6 +4,7 @@
 #include "cluster/controllers.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     CLOCK_DOUBT_SECONDS = 2
@@ -59,7 +60,7 @@ const struct record_field move_fields[] = {
      .fields = move_workload_fields},
     {FIELD(wave, RECORD_INTEGER), SHOWN_TO_USERS},
     {FIELD(rule, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE, .always = true},
-    {FIELD(reason, RECORD_TEXT), SHOWN_TO_USERS},
+    {FIELD(reason, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
     {FIELD(method, RECORD_CHOICE), SHOWN_TO_USERS | KEPT_IN_STATE, .names = method_names},
     {FIELD(cannot_surge, RECORD_TEXT), SHOWN_TO_USERS},
     {FIELD(destination, RECORD_TEXT), SHOWN_TO_USERS | KEPT_IN_STATE},
@@ -110,6 +111,19 @@ char *move_workload_key(const struct move *move) {
     const struct move_workload *workload = &move->workload;
     return text_format("%s/%s/%s", move->namespace, workload->kind ? workload->kind : "",
                        workload->kind ? workload->name : move->name);
+}
+
+const char *move_short_reason(struct value_pool *pool, const char *reason) {
+    static const char ellipsis[] = "...";
+    if (strlen(reason) <= MOVE_REASON_BYTES)
+        return value_text(value_new_string(pool, reason));
+    size_t length = MOVE_REASON_BYTES - strlen(ellipsis);
+    while (length > 0 && ((unsigned char)reason[length] & 0xC0) == 0x80)
+        length--;
+    char *cut = text_format("%.*s%s", (int)length, reason, ellipsis);
+    const char *kept = value_text(value_new_string(pool, cut));
+    free(cut);
+    return kept;
 }
 
 bool move_shares_workload(const struct move *move, const struct move *other) {

@@ -7,7 +7,8 @@
 
 enum {
     /* After this long, a move that is only recorded is taken over. It is sent well before, or not at all. */
-    MOVE_CLAIM_SECONDS = 30
+    MOVE_CLAIM_SECONDS = 30,
+    MOVE_REASON_BYTES = 300,
 };
 
 enum move_phase {
@@ -148,6 +149,8 @@ extern const struct record_field move_fields[], move_workload_fields[];
 
 /* "NAMESPACE/KIND/NAME" of its workload, or without a kind of its pod. The caller frees it. */
 char *move_workload_key(const struct move *move);
+/* A reason as it is stored, in the pool: cut to MOVE_REASON_BYTES. */
+const char *move_short_reason(struct value_pool *pool, const char *reason);
 bool move_shares_workload(const struct move *move, const struct move *other);
 /* No pod that was created before this second is its replacement. */
 double move_replaced_since(const struct move *move);

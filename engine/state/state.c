@@ -13,6 +13,7 @@ enum {
     MOST_MOVE_BYTES = 230 << 10,
     MOST_OVERDUE_BYTES = MOST_MOVE_BYTES / 2,
     MOVE_BYTES = 900, /* without its names */
+    ESCAPE_BYTES = 6,
     DAY = 24 * 3600,
 };
 
@@ -133,6 +134,8 @@ static size_t weight_of(const struct move *move) {
     size_t bytes = MOVE_BYTES;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         bytes += texts[i] ? strlen(texts[i]) : 0;
+    for (const char *letter = move->reason; letter && *letter; letter++)
+        bytes += *letter >= ' ' && *letter <= '~' && !strchr("\"\\", *letter) ? 1 : ESCAPE_BYTES;
     return bytes;
 }
 

@@ -173,7 +173,7 @@ class HarmTest(ServicesTest):
         def wait_for_the_other(request):
             if (
                 request.method == "PUT"
-                and '"recorded"' in request.body["data"]["state.json"]
+                and '"recorded"' in request.body["data"].get("state.json", "")
                 and len(met) < 2
             ):
                 met.append(request)

@@ -9,7 +9,11 @@ from support.moving import EVEN, MovingTest, crowded, fates, shunned
 from support.program import ROOT, ProgramTest, ebbtide
 
 OLD = {"use": "pod-lifetime", "with": {"max_age": "1h"}}
-EVICTING = {("*", "", "pods/eviction", "*", "create"), ("*", "events.k8s.io", "events", "*", "create")}
+EVICTING = {
+    ("*", "", "pods/eviction", "*", "create"),
+    ("*", "events.k8s.io", "events", "*", "create"),
+    *(("*", "", "events", "*", verb) for verb in ("get", "patch")),
+}
 PATCHING = {("*", "", "nodes", "*", "patch")}
 GATING = {("*", "", resource, "*", "patch") for resource in ("pods", "pods/status")}
 SURGING = {("*", "", "pods", "*", verb) for verb in ("patch", "delete")} | {
@@ -23,7 +27,8 @@ def keeping(namespace, group, resource, name):
 
 
 def state(namespace):
-    return keeping(namespace, "", "configmaps", "ebbtide-state")
+    names = ("ebbtide-state", "ebbtide-history")
+    return {grant for name in names for grant in keeping(namespace, "", "configmaps", name)}
 
 
 def needing(test, kinds):
@@ -131,7 +136,7 @@ class ServerTest(MovingTest):
     def account(self, name, *flags):
         """Applies what rbac prints, and returns the objects and the account's token."""
         done = self.ebbtide("rbac", *flags, "--service-account", f"default/{name}")
-        self.assertEqual(done.stderr, "")
+        self.assertRegex(done.stderr, r"^(warning: these roles can change the image of any pod.*\n)?$")
         self.lab.create(objects.resource("v1", "ServiceAccount", name, "default"))
         self.lab.kubectl("apply", "-f", "-", stdin=done.stdout)
         token = self.lab.kubectl("create", "token", name).strip()
@@ -202,6 +207,8 @@ class ServerTest(MovingTest):
         cases = [(role, rule) for role in roles for rule in role.get("rules", [])][:-1]
         # This server has no KubeVirt, so nothing asks for its kinds.
         cases = [(role, rule) for role, rule in cases if rule["apiGroups"] != ["kubevirt.io"]]
+        # Only a repeat is counted, which test_history.py shows.
+        cases = [(role, rule) for role, rule in cases if rule["verbs"] != ["get", "patch"]]
         for role, rule in cases:
             with self.subTest(rule):
                 if self.layout()["n2"]:
@@ -209,7 +216,10 @@ class ServerTest(MovingTest):
                 lesser = {**role, "rules": [other for other in role["rules"] if other is not rule]}
                 self.lab.kubectl("apply", "-f", "-", stdin=json.dumps(objects.listing([*roles, lesser])))
                 wait_until_in_force(self.lab, token, [{**role, "rules": [rule]}], allowed=False)
-                dry = ["--dry-run"] if {"list", "get"} & set(rule["verbs"]) else []
+                reads = {"list", "get"} & set(rule["verbs"]) and rule.get("resourceNames") != [
+                    "ebbtide-history"
+                ]
+                dry = ["--dry-run"] if reads else []
                 self.assertGreater(self.run_as(token, *flags, *dry)[1], 0, self.log)
 
     def test_the_state_of_a_miss_is_created_or_updated(self):

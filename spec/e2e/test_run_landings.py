@@ -199,7 +199,7 @@ class BackOffTest(MovingTest):
         send_back = self.gateway.meddle
 
         def write_first(request):
-            if "/configmaps" in request.path and request.method == "POST":
+            if request.method == "POST" and "state.json" in request.body.get("data", {}):
                 self.lab.create(state(record("first")))
             elif request.method == "PUT" and "second" not in self.records():
                 both = state(record("first"), record("second"))

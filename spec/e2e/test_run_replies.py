@@ -84,10 +84,11 @@ class ReplyTest(ProgramTest):
             p["metadata"]["name"] for p in self.lab.items(self.pods) if "deletionTimestamp" in p["metadata"]
         ]
 
-    def events(self):
-        return self.lab.items(f"/apis/events.k8s.io/v1/namespaces/{self.namespace}/events")
+    def events(self, kind="Pod"):
+        events = self.lab.items(f"/apis/events.k8s.io/v1/namespaces/{self.namespace}/events")
+        return [event for event in events if event["regarding"]["kind"] == kind]
 
-    def test_writes_only_its_state_a_strict_eviction_of_that_very_pod_and_an_event(self):
+    def test_writes_only_its_state_a_strict_eviction_of_that_very_pod_and_events(self):
         self.populate(a=1)
         metadata = self.lab.items(self.pods)[0]["metadata"]
         uid, version = metadata["uid"], metadata["resourceVersion"]
@@ -110,7 +111,7 @@ class ReplyTest(ProgramTest):
             ],
         )
         writes = [request for request in self.gateway.requests if request.method != "GET"]
-        eviction, event = (request for request in writes if "/configmaps" not in request.path)
+        eviction, *events = (request for request in writes if "/configmaps" not in request.path)
         self.assertIn(uid, writes[writes.index(eviction) - 1].body["data"]["state.json"])
         self.assertEqual(eviction.path, f"{self.pods}/a-0/eviction?fieldValidation=Strict")
         self.assertEqual(
@@ -119,7 +120,10 @@ class ReplyTest(ProgramTest):
         self.assertEqual(
             eviction.body["metadata"]["annotations"], {"requested-by": "sigs.k8s.io/descheduler"}
         )
-        self.assertIn("/events", event.path)
+        self.assertEqual([event.path.rpartition("/")[2] for event in events], ["events"] * 2)
+        self.assertEqual(
+            [e["note"] for e in self.events("ReplicaSet")], ["mine: evicted pod a-0 from n1: unwanted"]
+        )
         self.assertEqual(
             [(e["regarding"]["uid"], e["reason"], e["note"]) for e in self.events()],
             [(uid, "Evicted", "mine: unwanted")],

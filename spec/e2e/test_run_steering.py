@@ -52,7 +52,9 @@ class SteeringCase(MovingTest):
     def on_patch(self, meddle):
         """meddle(request, count) hears of each patch, counted from 1."""
         self.gateway.meddle = lambda request: (
-            meddle(request, len(self.writes("/nodes/"))) if request.method == "PATCH" else None
+            meddle(request, len(self.writes("/nodes/")))
+            if request.method == "PATCH" and "/nodes/" in request.path
+            else None
         )
 
     def assert_nodes_as_found(self):

@@ -197,12 +197,14 @@ class StateTest(ServicesTest):
     def test_moves_that_start_together_are_written_down_together_and_first(self):
         self.populate(nodes() + service("web", 12))
         self.command(pacing=False)
-        writes = [r for r in self.writes() if r.evicts or "/configmaps" in r.path]
+        history = [r for r in self.writes("/configmaps") if "history.jsonl" in r.body["data"]]
+        writes = [r for r in self.writes() if (r.evicts or "/configmaps" in r.path) and r not in history]
         first = next(i for i, request in enumerate(writes) if request.evicts)
         recorded = json.loads(writes[first - 1].body["data"]["state.json"])["moves"]
         self.assertEqual([move["name"] for move in recorded], [r.evicts for r in writes[first : first + 12]])
         self.assertEqual(len(self.evicted()), 12)
-        self.assertLessEqual(len(self.writes("/configmaps")), 4)
+        self.assertLessEqual(len(self.writes("/configmaps")) - len(history), 4)
+        self.assertIn(len(history), (1, 2))
 
 
 if __name__ == "__main__":

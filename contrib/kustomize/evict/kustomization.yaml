@@ -14,9 +14,13 @@ patches:
     patch: |
       - {op: add, path: /rules/-, value: {apiGroups: [""], resources: [pods/eviction], verbs: [create]}}
       - {op: add, path: /rules/-, value: {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}}
+      - {op: add, path: /rules/-, value: {apiGroups: [""], resources: [events], verbs: [get, patch]}}
   - target: {kind: Role, name: ebbtide-state}
     patch: |
       - {op: add, path: /rules/0/verbs/-, value: update}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-history], verbs: [get, update]}
       - {op: add, path: /rules/-, value: {apiGroups: [""], resources: [configmaps], verbs: [create]}}
   - target: {kind: Role, name: ebbtide-lease}
     patch: |

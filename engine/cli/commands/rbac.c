@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "cli/session.h"
 #include "policy/load.h"
+#include "state/history.h"
 
 static const struct value *request_of(struct session *session) {
     const struct arguments *arguments = session->arguments;
@@ -10,7 +11,7 @@ static const struct value *request_of(struct session *session) {
     return json_build(
         session->pool,
         "{'policy':%v,'dry_run':%b,'account':%s,'state_namespace':%s,'state_name':%s,'lease':%v,"
-        "'prometheus_url':%s}",
+        "'prometheus_url':%s,'history_name':'" HISTORY_CONFIG_MAP "'}",
         session->policy, arguments_have(arguments, FLAG_DRY_RUN),
         arguments_text(arguments, FLAG_SERVICE_ACCOUNT), arguments_text(arguments, FLAG_STATE_NAMESPACE),
         STATE_CONFIG_MAP, arguments_have(arguments, FLAG_LEADER_ELECT) ? lease : NULL,

@@ -26,6 +26,7 @@
 {{- if not .Values.dryRun }}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+- {apiGroups: [""], resources: [events], verbs: [get, patch]}
 {{- if or .Values.steering .Values.cordon }}
 - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 {{- end }}
@@ -48,6 +49,7 @@
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [get]}
 {{- if not .Values.dryRun }}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [update]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-history], verbs: [get, update]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}
 {{- if (.Values.webhook).enabled }}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [ebbtide-state], verbs: [watch]}
