@@ -42,11 +42,17 @@ bool session_wants_html(const struct session *session) {
     return text_equal(arguments_text(session->arguments, FLAG_OUTPUT), "html");
 }
 
+static const struct value *with_text(struct session *session, const struct value *report, const char *key,
+                                     const char *text) {
+    return text ? value_with(session->pool, report, key, value_new_string(session->pool, text)) : report;
+}
+
 void session_print_page(struct session *session, const char *kind, const struct value *report) {
+    const struct arguments *arguments = session->arguments;
     FILE *out = session->printer->out;
-    const char *namespace = arguments_text(session->arguments, FLAG_NAMESPACE);
-    if (namespace)
-        report = value_with(session->pool, report, "namespace", value_new_string(session->pool, namespace));
+    report = with_text(session, report, "namespace", arguments_text(arguments, FLAG_NAMESPACE));
+    report = with_text(session, report, "only", arguments->operands.count > 0 ? arguments->operands.items[0] : NULL);
+    report = with_text(session, report, "within", arguments_text(arguments, FLAG_SINCE));
     page_write(out, kind, report);
     fflush(out);
     if (isatty(fileno(out)))

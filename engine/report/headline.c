@@ -189,16 +189,28 @@ static void tell_of_history(FILE *out, struct headline *headline, const struct v
         add_figure(headline, "Seconds to Ready, at most", slowest);
 }
 
+static char *subject_of(const char *kind, const struct value *report) {
+    const char *namespace = VALUE_TEXT(report, "namespace"), *only = VALUE_TEXT(report, "only"),
+               *within = VALUE_TEXT(report, "within");
+    struct text_writer writer;
+    FILE *out = text_writer_open(&writer);
+    fprintf(out, "ebbtide %s · %s", kind, dated(time_of(report, "now")).text);
+    if (namespace)
+        fprintf(out, " · only the namespace %s", namespace);
+    if (only && !text_equal(only, namespace))
+        fprintf(out, " · only %s", only);
+    if (within)
+        fprintf(out, " · the last %s", within);
+    return text_writer_close(&writer);
+}
+
 /* A teller sets the sentence, adds the figures, and writes the remarks to `out`. */
 struct headline headline_of(const char *kind, const struct value *report) {
     static const struct {
         const char *kind;
         void (*tell)(FILE *out, struct headline *headline, const struct value *report);
     } tellers[] = {{"plan", tell_of_plan}, {"simulate", tell_of_simulation}, {"history", tell_of_history}};
-    const char *namespace = VALUE_TEXT(report, "namespace");
-    struct headline headline = {
-        .subject = text_format("ebbtide %s · %s%s%s", kind, dated(time_of(report, "now")).text,
-                               namespace ? " · only the namespace " : "", namespace ? namespace : "")};
+    struct headline headline = {.subject = subject_of(kind, report)};
     struct text_writer writer;
     FILE *out = text_writer_open(&writer);
     for (size_t i = 0; i < COUNT_OF(tellers); i++)

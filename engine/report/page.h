@@ -6,8 +6,9 @@
 
 #include <stdio.h>
 
-/* `kind` is "plan", "simulate" or "history", and `report` is that command's JSON. If it has the text
- * `namespace`, the page says that it was narrowed to that. The same report gives the same bytes. */
+/* `kind` is "plan", "simulate" or "history", and `report` is that command's JSON. It may also have texts that
+ * say how it was narrowed: `namespace`, `only` (a pod or workload) and `within` (a duration). The same report
+ * gives the same bytes. */
 void page_write(FILE *out, const char *kind, const struct value *report);
 
 #endif
