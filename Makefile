@@ -45,7 +45,7 @@ RUN_BENCH := EBBTIDE=$(abspath $(BUILD)/ebbtide) PYTHONPATH=spec/e2e python3 con
 .DELETE_ON_ERROR:
 .SECONDARY: $(TEST_SOURCES:%.c=$(SANITIZED)/%.o)
 .PHONY: all packages install uninstall deb reference clean demo bench test test-programs test-unit test-lua test-e2e FORCE
-.PHONY: fuzz fuzzers bench-packing
+.PHONY: fuzz fuzzers bench-packing screenshot
 
 all: $(BUILD)/ebbtide
 
@@ -117,7 +117,7 @@ $(FUZZERS): $(FUZZ)/%: $(FUZZ)/spec/fuzz/%_fuzz.o $(FUZZ_OBJECTS)
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_FOLDER ?= site-functions
-MANUAL := README.md CHANGELOG.md $(wildcard docs/*.md contrib/demo/*.yaml)
+MANUAL := README.md CHANGELOG.md $(wildcard docs/*.md docs/*.png contrib/demo/*.yaml)
 # kubectl finds a plugin by the first name, and its completion by the second.
 LINKS := kubectl-ebbtide kubectl_complete-ebbtide
 
@@ -145,6 +145,9 @@ deb: $(BUILD)/ebbtide
 
 reference: $(BUILD)/ebbtide
 	$< definitions lua | python3 contrib/reference.py docs/lua-api.md
+
+screenshot: $(BUILD)/ebbtide
+	EBBTIDE=$(abspath $<) PYTHONPATH=spec/e2e python3 contrib/screenshot.py docs/report.png
 
 clean:
 	rm -rf $(BUILD)

@@ -99,7 +99,7 @@ export function noticeTables(report) {
       id: "loops",
       title: "Loops",
       rows: report.loops,
-      lead: note("These rules undo each other's moves."),
+      lead: note("These rules move a workload again and again."),
       columns: [
         {
           title: "Workload",

@@ -51,7 +51,8 @@ void session_print_page(struct session *session, const char *kind, const struct 
     const struct arguments *arguments = session->arguments;
     FILE *out = session->printer->out;
     report = with_text(session, report, "namespace", arguments_text(arguments, FLAG_NAMESPACE));
-    report = with_text(session, report, "only", arguments->operands.count > 0 ? arguments->operands.items[0] : NULL);
+    report = with_text(session, report, "only",
+                       arguments->operands.count > 0 ? arguments->operands.items[0] : NULL);
     report = with_text(session, report, "within", arguments_text(arguments, FLAG_SINCE));
     page_write(out, kind, report);
     fflush(out);

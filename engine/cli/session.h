@@ -32,8 +32,8 @@ void session_close(struct session *session);
 
 bool session_wants_json(const struct session *session);
 bool session_wants_html(const struct session *session);
-/* As page_write(), of a report in the session's pool. The page says how the command line narrowed it, and on a terminal a
- * warning says how to save it. */
+/* As page_write(), of a report in the session's pool. The page says how the command line narrowed it, and on
+ * a terminal a warning says how to save it. */
 void session_print_page(struct session *session, const char *kind, const struct value *report);
 void session_print_json(struct session *session, const struct value *value);
 /* Prints a plan in the format that was asked for. */

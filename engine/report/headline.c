@@ -145,7 +145,7 @@ static void tell_of_simulation(FILE *out, struct headline *headline, const struc
                                      lasting(time_of(report, "until") - time_of(report, "now")).text,
                                      counted(tally.pods, "pod").text);
     if (rows_in(report, "loops") > 0)
-        fprintf(out, " Its rules chase each other over %s.",
+        fprintf(out, " Its rules move %s again and again.",
                 counted(rows_in(report, "loops"), "workload").text);
     else if (!settled)
         fputs(" The cluster does not settle in that time.", out);
@@ -163,6 +163,9 @@ static void tell_of_simulation(FILE *out, struct headline *headline, const struc
     add_count(headline, "Held at the end", report, "held");
     if (rows_in(report, "setbacks") > 0)
         add_count(headline, "Setbacks", report, "setbacks");
+    double pending = value_number(VALUE_PATH(report, "pending", "after"), 0);
+    if (pending > 0)
+        add_figure(headline, "Pending at the end", pending);
     add_figure(headline, "Runs", value_number(value_get(report, "runs"), 0));
 }
 

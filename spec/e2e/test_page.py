@@ -6,13 +6,14 @@ import pty
 
 from support import objects
 from support.browser import Browser
+from support.lab import Lab
 from support.program import ROOT, ProgramTest, names, start
 
 DEMO = ROOT / "contrib/demo"
 AGEING = ["--policy", DEMO / "policy.yaml", "--snapshot", DEMO / "snapshot.yaml"]
 PACKING = ["--policy", DEMO / "prices.yaml", "--snapshot", DEMO / "off-season.yaml"]
 ZONE = "topology.kubernetes.io/zone"
-NOW = "--now=2026-01-15T12:00:00Z"
+NOW = "--now=2099-01-15T12:00:00Z"
 
 
 class NamespaceTest(ProgramTest):
@@ -248,3 +249,48 @@ class PlanTest(PageTest):
         self.browser.open(self.page, width=768, scheme="dark")
         self.assertLess(max(*self.browser.each("html", colours)), 50)
         self.assert_fits(768)
+
+
+class PeriodTest(PageTest):
+    def setUp(self):
+        super().setUp()
+        web = objects.with_pods(objects.replica_set("web", replicas=2), ["n1", "n2"])
+        self.items = [objects.node("n1"), objects.node("n2"), *web]
+
+    def test_a_simulation_has_a_timeline_and_the_nodes_at_its_end(self):
+        daily = self.cluster('function(pod) return pod.age > 23 * 3600 and "old" end', self.items)
+        argv = ["simulate", *daily, "--for=3d", "--interval=24h", "--what-if=lose-node=n2@60h"]
+        self.show(*argv, width=360)
+        self.assertEqual(self.text("h1"), "In 3 days, this policy would evict 6 pods.")
+        self.assertEqual(self.text(".remarks"), "The cluster does not settle in that time.")
+        bars = self.browser.each(".bar", "[it.title, Math.round(parseFloat(it.style.left))]")
+        days = [[f"{15 + day} Jan 12:00: 2 evictions", round(100 * day / 3)] for day in range(3)]
+        self.assertEqual(bars, days)
+        self.assertEqual(self.column("days", "Evictions"), ["2"] * 3)
+        self.assertEqual(self.column("workloads", "Workload"), ["default/web (ReplicaSet)"])
+        self.assertEqual(self.column("happenings", "Time"), ["18 Jan 00:00"])
+        self.assertEqual(self.browser.each(".after .absent .name"), ["n2"])
+        self.assertIn("The load is steady", self.text("#assumptions"))
+        self.assert_fits(360)
+
+    def test_a_simulation_names_a_loop_or_says_that_nothing_happens(self):
+        self.show("simulate", *self.cluster("function() return true end", self.items), "--for=12h")
+        self.assertIn("again and again", self.text(".remarks"))
+        self.assertEqual(self.column("loops", "Workload"), ["default/web"])
+        self.show("simulate", *self.cluster("function() end", self.items), "--for=2h")
+        self.assertEqual(self.text("h1"), "In 2 hours, this policy would evict no pods.")
+        self.assertIn("No rule proposes a pod.", self.text("main"))
+
+    def test_history_shows_what_a_run_evicted(self):
+        policy = self.cluster('function(pod) return pod.name == "web-0" and "its turn" end', [])[:2]
+        with Lab(self.items) as lab:
+            server = ["--kubeconfig", lab.kubeconfig]
+            self.show("history", *server)
+            self.assertEqual(self.text("h1"), "No eviction is on record.")
+            self.ebbtide("run", *policy, *server)
+            self.show("history", "default/web", "--since=1h", *server)
+        self.assertEqual(self.text("h1"), "1 pod of 1 workload was evicted.")
+        self.assertIn("only default/web · the last 1h", self.text(".subject"))
+        self.assertIn("The record reaches back to", self.text("main"))
+        self.assertEqual(self.browser.each("section", "it.id"), ["timeline", "rankings", "evictions"])
+        self.assertEqual(self.column("evictions", "Reason"), ["its turn"])
