@@ -8,6 +8,7 @@ from support.kubelet import is_ready, selects
 from support.lab import Lab
 from support.objects import HOST, PREFERRED, REQUIRED, ZONE, node_term
 from support.program import ProgramTest
+from support.twin import Twin
 
 JUDGED = {"set": "judged"}
 
@@ -100,6 +101,7 @@ class ArenaTest(ProgramTest):
         lab.kubelet.mark()
         before, granted = self.node_states(steer), lab.evictions()
         policy = self.write("policy.json", objects.policy(rule, steer=steer))
+        twin = Twin(self, lab, policy, runs=2)
         for expected in (evictions, 0):
             report = self.report("run", "--policy", policy, "--kubeconfig", lab.kubeconfig)
             self.assertEqual(self.node_states(steer), before)
@@ -109,6 +111,7 @@ class ArenaTest(ProgramTest):
             self.assertEqual(sorted(places.values(), reverse=True), layout, report)
         self.assertEqual(lab.evictions() - granted, evictions)
         self.assertEqual(len(lab.kubelet.removed()), evictions)
+        twin.assert_same_end()
         return report
 
     def test_two_databases_on_two_of_three_nodes_take_the_third(self):

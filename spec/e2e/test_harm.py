@@ -7,6 +7,7 @@ import unittest
 from support import objects
 from support.kubelet import is_ready
 from support.services import IMPATIENT, OLD, ServicesTest, holders, nodes, outcomes, service, services
+from support.twin import Twin
 
 OUTDATED = 'return { evict = function(pod) return pod.spec.containers[1].image == "example/app" end }'
 
@@ -30,13 +31,20 @@ class HarmTest(ServicesTest):
         """Returns the last report."""
         return [self.command(**settings) for _ in range(count)][-1]
 
+    def twin(self, runs=1, what_if=None, interval=60, rule=OLD, **settings):
+        """Its runs follow each other closely, as the real ones do."""
+        policy = self.write("policy.json", objects.policy(rule, **settings))
+        return Twin(self, self.lab, policy, runs, interval, what_if)
+
     def overdue(self):
         return {row["workload"]["name"]: row["detail"] for row in self.status()["overdue"]}
 
     def test_a_registry_that_is_down_costs_three_services_and_the_work_goes_on_once_it_is_back(self):
         self.populate(nodes() + services(20))
         self.break_registry()
+        twin = self.twin(4, "stop-starts", pacing=IMPATIENT)
         report = self.runs(4, pacing=IMPATIENT)
+        twin.assert_same_count()
         self.assertEqual((self.kubelet.most_down(), len(self.evicted())), (3, 3))
         self.assertEqual((holders(report), len(report["held"])), ({"breaker"}, 17))
         self.assertTrue(self.status()["breaker"]["open"])
@@ -50,6 +58,7 @@ class HarmTest(ServicesTest):
         self.populate(nodes() + services(12, replicas=2))
         self.break_registry()
         settings = {"pacing": IMPATIENT, "limits": {"total": 2}}
+        twin = self.twin(5, "stop-starts", **settings)
         self.runs(2, **settings)
         self.lab.wait_for(
             "open breaker", lambda: self.command(**settings) and self.status()["breaker"]["open"]
@@ -57,6 +66,7 @@ class HarmTest(ServicesTest):
         self.assertEqual(outcomes(self.runs(2, **settings)), [])
         lost = [self.kubelet.most_down({"app": f"app{i}"}) for i in range(12)]
         self.assertEqual((max(lost), sum(lost)), (1, 3))
+        twin.assert_same_count()
 
     def test_scaling_an_overdue_workload_down_is_no_sign_that_replacements_start(self):
         self.populate(nodes() + services(6, replicas=3))
@@ -105,17 +115,21 @@ class HarmTest(ServicesTest):
                 self.lab.create(objects.pod(name, owner=owner, **template["metadata"], **template["spec"]))
 
         self.gateway.meddle = replace
+        twin = self.twin()
         report = self.command()
+        twin.assert_same_count()
         self.assertEqual(sorted(self.evicted()), ["tolerant-0", "tolerant-1"])
         held = {(row["name"], row["by"]) for row in report["held"]}
         self.assertEqual(held, {("fragile-0", "run-once"), ("fragile-1", "run-once")})
 
     def test_min_ready_seconds_holds_the_next_pod_in_later_runs_too(self):
         self.populate(nodes() + service("web", 4, min_ready=120))
+        twin = self.twin(2, pacing=IMPATIENT)
         self.command(pacing=IMPATIENT)
         self.lab.settle()
         report = self.command(pacing=IMPATIENT)
         self.assertEqual((len(self.evicted()), holders(report), self.overdue()), (1, {"pacing"}, {}))
+        twin.assert_same_count()
 
     def test_no_replacement_takes_the_only_room_that_another_has(self):
         """While db is away, the scheduler would rather put web on the large node."""
@@ -123,8 +137,10 @@ class HarmTest(ServicesTest):
         room = [objects.node("small", cpu="4"), objects.node("large", cpu="8")]
         self.populate(room + db + service("web", on=["small"], cpu="3"))
         self.kubelet.termination_delay = 2
+        twin = self.twin(interval=600)
         report = self.command()
         self.lab.settle(30)
+        twin.assert_same_end()
         self.assertEqual(sorted(row["wave"] for row in report["evictions"]), [1, 2])
         self.assertEqual(sorted(pod["spec"]["nodeName"] for pod in self.lab.pods()), ["large", "small"])
 
@@ -151,17 +167,21 @@ class HarmTest(ServicesTest):
     def test_a_rule_that_wants_every_replacement_gone_too_is_backed_off(self):
         self.populate(nodes() + service("web"))
         self.write("outdated.lua", OUTDATED)
+        twin = self.twin(4, rule={"use": "./outdated.lua"})
         for _ in range(4):
             report = self.command(rule={"use": "./outdated.lua"})
             self.lab.settle()
         self.assertEqual((self.evicted(), holders(report)), (["web-r1-0"], {"back-off"}))
+        twin.assert_same_end()
         (row,) = self.status()["back_offs"]
         self.assertEqual((row["workload"]["name"], row["rules"]), ("web", ["outdated"]))
 
     def test_a_window_counts_the_evictions_of_every_run(self):
         self.populate(nodes() + services(6, replicas=2))
         limits = {"total": 2, "windows": [{"max": 3, "within": "1h"}]}
+        twin = self.twin(4, limits=limits)
         self.assertEqual([len(self.command(limits=limits)["evictions"]) for _ in range(4)], [2, 1, 0, 0])
+        twin.assert_same_count()
 
     def test_two_runs_at_once_never_take_two_members_of_one_database(self):
         """Neither may write before both have planned."""

@@ -14,6 +14,7 @@ from support.installing import only, render, wait_until_in_force
 from support.lab import Lab, installed
 from support.moving import JUDGED
 from support.program import ROOT, ProgramTest, environment
+from support.twin import Twin
 
 GATE = {"name": "ebbtide/steering"}
 PODS = "/api/v1/namespaces/default/pods"
@@ -107,6 +108,9 @@ class ReleaseTest(ProgramTest):
         entry = {"use": "./mine.lua", "match": {"selector": "tier=judged"}}
         self.write("ebbtide/policy.yaml", objects.policy(entry, **settings))
 
+    def twin(self, what_if=None):
+        return Twin(self, LAB, self.dir / "ebbtide/policy.yaml", what_if=what_if)
+
     def start(self, called=True, once=False):
         """A replica with the chart's arguments. The API server calls only one that is `called`."""
         words = only(RELEASE.items, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"]
@@ -144,10 +148,12 @@ class SurgeTest(ReleaseTest):
         self.populate(*web())
         LAB.kubelet.ready_delay, before = 1, LAB.evictions()
         self.configure(LEAVE, method="surge")
+        twin = self.twin()
         (move,) = self.run_once()["evictions"]
         self.assertEqual((move["method"], move["outcome"], LAB.evictions() - before), ("surge", "evicted", 1))
         LAB.settle()
         self.assertEqual([pod["spec"]["nodeName"] for pod in judged()], ["free"])
+        twin.assert_same_end()
         self.assertEqual(LAB.kubelet.most_down(JUDGED), 0)
 
     def test_a_replacement_that_never_starts_is_undone_exactly(self):
@@ -155,8 +161,11 @@ class SurgeTest(ReleaseTest):
         (old,) = judged()
         LAB.kubelet.never_ready = lambda _pod: True
         self.configure(LEAVE, method="surge", pacing={"timeout": "3s"})
+        twin = self.twin("stop-starts")
         self.assertEqual([move["outcome"] for move in self.run_once()["evictions"]], ["undone"])
         self.await_only(old)
+        twin.assert_same_end()
+        self.assertEqual([row["outcome"] for row in twin.report["setbacks"]], ["undone"])
 
     def test_the_next_process_shows_and_undoes_what_a_killed_one_left(self):
         old = self.crash_while_holding()
@@ -256,8 +265,10 @@ class SteeringTest(ReleaseTest):
 
     def test_a_single_run_puts_a_deployments_and_a_stateful_sets_pods_on_the_very_node(self):
         self.populate_both()
+        twin = self.twin()
         self.assertEqual([move["landed"] for move in self.run_once()["evictions"]], ["busy"] * 3, self.log)
         self.assert_all_steered()
+        twin.assert_same_end()
 
     def test_it_works_when_only_the_standby_is_asked(self):
         self.populate_both()
