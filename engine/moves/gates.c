@@ -55,8 +55,7 @@ void gates_meet(struct run *run, const struct value *pod) {
     struct move *move = expecting(&run->ledger.report.evictions, pod, MOVE_EVICTED);
     if (!marks_is_gated(pod)) {
         if (move && !map_get(&run->replacements.newcomers, uid) &&
-            (double)timestamp_of(VALUE_PATH(pod, "metadata", "creationTimestamp"), 0) >=
-                move_replaced_since(move))
+            (double)object_created_at(pod) >= move_replaced_since(move))
             note_dead_webhook(run, move);
         return;
     }

@@ -22,7 +22,7 @@ struct mending {
 };
 
 static double created_at(const struct value *pod) {
-    return (double)timestamp_of(VALUE_PATH(pod, "metadata", "creationTimestamp"), 0);
+    return (double)object_created_at(pod);
 }
 
 static bool is_living(const struct mending *mending, const struct value *pod) {

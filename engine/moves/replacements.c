@@ -125,8 +125,7 @@ struct move *replacements_match(struct replacements *replacements, const struct 
                                 struct move_event *event) {
     if (!metadata(pod, "uid") || !VALUE_TEXT(pod, "spec", "nodeName") || metadata(pod, "deletionTimestamp"))
         return NULL;
-    return best_fit(replacements, pod, SIZE_MAX,
-                    (double)timestamp_of(VALUE_PATH(pod, "metadata", "creationTimestamp"), 0), event);
+    return best_fit(replacements, pod, SIZE_MAX, (double)object_created_at(pod), event);
 }
 
 struct move *replacements_meet(struct replacements *replacements, const struct value *pod,

@@ -220,9 +220,9 @@ static void fail(struct reviewer *reviewer, struct move *move, const char *detai
 static void become_whole(struct reviewer *reviewer, struct move *move) {
     bool renewed = false;
     LIST_EACH (pod, crew_of(reviewer, move))
-        renewed = renewed || ((object_is_ready(*pod) || pod_has_finished(*pod)) &&
-                              (double)timestamp_of(VALUE_PATH(*pod, "metadata", "creationTimestamp"), 0) >=
-                                  fmin(move_replaced_since(move), floor(move->sent_at)));
+        renewed = renewed ||
+                  ((object_is_ready(*pod) || pod_has_finished(*pod)) &&
+                   (double)object_created_at(*pod) >= fmin(move_replaced_since(move), floor(move->sent_at)));
     if (renewed)
         succeed(reviewer, move, (struct move_event){.kind = EVENT_READY});
     else

@@ -86,7 +86,7 @@ static bool is_drained(const struct pod *pod) {
 }
 
 static int64_t created_at(const struct pod *pod) {
-    return timestamp_of(VALUE_PATH(pod->object, "metadata", "creationTimestamp"), 0);
+    return object_created_at(pod->object);
 }
 
 bool loops_is_by_age(struct planner *planner, struct entry *entry, const struct pod *pod) {
