@@ -69,9 +69,33 @@ static const struct value *state_from(const struct snapshot *snapshot, double no
     return data;
 }
 
+/* A run tells pods apart by their UIDs, which a file that was written by hand may lack or repeat. */
+static struct snapshot *with_uids(const struct snapshot *given) {
+    struct snapshot *snapshot = snapshot_copy(given);
+    struct value_pool *pool = snapshot->pool;
+    struct value_list pods = snapshot_list(given, "v1/Pod");
+    struct map seen = {0};
+    LIST_EACH (pod, &pods) {
+        const struct value *metadata = value_get(*pod, "metadata");
+        void **known = map_place(&seen, value_get_text(metadata, "uid"));
+        if (*known || !*value_get_text(metadata, "uid")) {
+            char *uid = text_format("%s/%s", object_namespace(*pod), value_get_text(metadata, "name"));
+            const struct value *named = value_with(
+                pool, *pod, "metadata", value_with(pool, metadata, "uid", value_new_string(pool, uid)));
+            snapshot_put(snapshot, snapshot_declare(snapshot, "v1/Pod"), named, &(struct error){0});
+            value_release(pool, named);
+            free(uid);
+        }
+        *known = &seen;
+    }
+    map_clear(&seen, NULL);
+    free(pods.items);
+    return snapshot;
+}
+
 static void open_model(struct simulation *simulation) {
     const struct simulation_input *input = simulation->input;
-    const struct snapshot *snapshot = input->question.snapshot;
+    struct snapshot *snapshot = with_uids(input->question.snapshot);
     const struct policy policy = policy_read(input->question.policy);
     struct model_settings settings = {.seed = input->seed,
                                       .now = simulation->start,
@@ -88,6 +112,7 @@ static void open_model(struct simulation *simulation) {
                    "{'apiVersion':'v1','kind':'ConfigMap','metadata':{'namespace':%s,'name':%s},'data':%v}",
                    home, STATE_CONFIG_MAP, data));
     value_release(snapshot->pool, data);
+    snapshot_free(snapshot);
 }
 
 /* Each run is a new process, and knows only what the state tells it. */
