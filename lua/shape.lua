@@ -287,7 +287,8 @@ types.time_zone = {
   expected = 'a time zone such as "Europe/Berlin"',
   fits = is("string"),
   convert = parsed_by(function(zone)
-    return ebbtide.local_time(0, zone) and zone
+    local exists, problem = pcall(ebbtide.local_time, 0, zone)
+    return exists and zone or error(problem, 0)
   end),
 }
 

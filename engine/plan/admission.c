@@ -96,6 +96,7 @@ static void spend(struct planner *planner, const struct decision *decision, int 
         if (check->spend)
             check->spend(planner, decision, sign);
     planner->serial_moves += decision->course.serial ? (size_t)sign : 0;
+    planner->tight_moves += decision->course.tight ? (size_t)sign : 0;
     if (decision->course.serial && decision->entry->settings.cordons) {
         void **count = map_place_address(&planner->serial_workloads, pod_workload(decision->pod));
         *count = (void *)((intptr_t)*count + sign);

@@ -14,6 +14,7 @@ enum {
     /* Moves off cordoned nodes get whole forecasts until those have looked at so many nodes. */
     MOST_LOOKS = 500000,
     SKETCHED_NODES = 12,
+    FEW_PLACES = 8,
     /* In points of the scheduler's score: what other landings are not expected to make up. */
     SAFE_LEAD = 10,
 };
@@ -356,6 +357,7 @@ static void let_loose(struct search *search, struct node *expected) {
     struct leeway_ties ties = {0};
     leeway_ties(search->planner->model, search->candidate, false, &ties);
     course->loose = true;
+    course->trails = search->planner->tight_moves > 0;
     course->takes_turns = asks_rules(search) || ties.count > 0;
     course->expected = expected;
     course->spot = (struct placement_spot){expected, search->decision->pod->node};
@@ -403,8 +405,13 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
         return refuse_landing(search, alone, what_would_help(search, steered, forecast));
     course->expected = course->spot.node = steers ? steered.best : alone.best;
     /* Loose moves that are planned later may go sooner. */
-    if (cordons_hold(planner, decision->entry, decision->pod->node))
+    if (cordons_hold(planner, decision->entry, decision->pod->node)) {
+        size_t places = 0;
+        LIST_EACH (chance, forecast)
+            places += chance->helpful;
         course->spot.ghost = decision->pod->node;
+        course->tight = places < FEW_PLACES;
+    }
     if (!steers && !course->exact && alone.odds < 0.5)
         decision->course.destination = alone.rival;
     course->taints = steers ? names_of(planner, forecast, decision->pod->node) : NULL;

@@ -34,6 +34,8 @@ struct course {
     bool loose;         /* it leaves a cordoned node, and lands well whenever it goes */
     bool takes_turns;   /* of a loose one: but only once its workload's earlier moves have landed */
     bool sketched;      /* of a loose one: only a few nodes were compared, so a later plan must start it */
+    bool tight;         /* it leaves a cordoned node in its turn, and few nodes would do */
+    bool trails;        /* of a loose one: it could take the room of a tight one, and so goes after that */
     bool alone;         /* it has a wave to itself, since another replacement could take its only room */
 };
 
@@ -98,9 +100,10 @@ struct planner {
     struct placement *model; /* NULL if nothing asks where pods would land */
     int batch, batches;      /* that of the attempt in hand, or 0; and how many there have been */
     int supposing;
-    size_t next_node;            /* where the search for a place goes on */
-    size_t settled;              /* how many of `accepted` have landed in the model */
-    size_t serial_moves;         /* among `accepted` */
+    size_t next_node;    /* where the search for a place goes on */
+    size_t settled;      /* how many of `accepted` have landed in the model */
+    size_t serial_moves; /* among `accepted` */
+    size_t tight_moves;
     struct map serial_workloads; /* how many of those each has, as a pointer */
     uint64_t *ranks;             /* by pod, for balance rules */
     struct map back_offs;

@@ -6,6 +6,10 @@ static bool is_serial(const struct decision *decision) {
     return decision->course.serial || decision->course.alone;
 }
 
+static bool trails(const struct decision *decision) {
+    return decision->course.trails && !is_serial(decision);
+}
+
 static void assign(struct decision *decision, int earliest) {
     struct lane *group = pacing_lane(decision);
     struct lane *budget = decision->budget ? &decision->budget->lane : NULL;
@@ -25,7 +29,8 @@ static void assign(struct decision *decision, int earliest) {
 }
 
 static bool goes_last(const struct planner *planner, const struct decision *decision) {
-    return decision->group && pacing_is_last(planner, decision->pod) && !is_serial(decision);
+    return decision->group && pacing_is_last(planner, decision->pod) && !is_serial(decision) &&
+           !trails(decision);
 }
 
 static bool awaits_lone_move(const struct planner *planner) {
@@ -81,7 +86,7 @@ void waves_assign(struct planner *planner) {
             lane_reset_waves(&first[i].budget->lane);
     }
     for (size_t i = 0; i < count; i++) {
-        if (goes_last(planner, &first[i]) || is_serial(&first[i]))
+        if (goes_last(planner, &first[i]) || is_serial(&first[i]) || trails(&first[i]))
             continue;
         if (first[i].course.loose)
             assign_loose(&first[i], earliest, &by_workload);
@@ -94,8 +99,13 @@ void waves_assign(struct planner *planner) {
         if (goes_last(planner, &first[i]))
             assign(&first[i], first[i].group->others_end + 1);
     for (size_t i = 0; i < count; i++)
-        if (!is_serial(&first[i]) && first[i].wave > last)
+        if (!is_serial(&first[i]) && !trails(&first[i]) && first[i].wave > last)
             last = first[i].wave;
-    map_clear(&by_workload, NULL);
     company_assign(planner, last);
+    for (size_t i = 0; i < count; i++)
+        last = is_serial(&first[i]) && first[i].wave > last ? first[i].wave : last;
+    for (size_t i = 0; i < count; i++)
+        if (trails(&first[i]))
+            assign_loose(&first[i], last + 1, &by_workload);
+    map_clear(&by_workload, NULL);
 }

@@ -68,7 +68,8 @@ static void add_day(const struct sheet *sheet, struct table *table, const struct
     int marks = (int)((count * BAR_WIDTH + most - 1) / most);
     TABLE_ROW(
         table, {TABLE_TEXT(table, "%.10s", value_get_text(day, "from")), STYLE_PLAIN},
-        {TABLE_TEXT(table, "%*zu %.*s", snprintf(NULL, 0, "%zu", most), count, marks, "####################"),
+        {TABLE_TEXT(table, "%*zu%.*s", snprintf(NULL, 0, "%zu", most), count, marks + (marks > 0),
+                    " ####################"),
          STYLE_PLAIN},
         {table_take(table, shares(value_get(day, "rules"), "rule", sheet->all)), STYLE_PLAIN},
         {table_take(table, shares(value_get(day, "namespaces"), "namespace", sheet->all)), STYLE_PLAIN});

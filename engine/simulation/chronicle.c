@@ -134,6 +134,7 @@ static void count_eviction(struct chronicle *chronicle, const struct move *move,
     if (!workload)
         return;
     workload->evictions++;
+    workload->renews = workload->renews || (move->renews && before);
     if (move->renews || move->blameless)
         return;
     succession->repeats = 1 + (before ? before->repeats : 0);

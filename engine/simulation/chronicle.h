@@ -11,6 +11,7 @@ struct chronicle_workload {
     struct move_workload name;
     int first_ready, ready, fewest_ready, evictions;
     bool loops;
+    bool renews;             /* a replacement has gone for its age in turn, so the next will too */
     struct value_list rules; /* that moved it for another cause than age or a drain */
 };
 

@@ -147,9 +147,14 @@ static const struct value *workloads_value(const struct summary *summary, const 
     return value_list_finish(summary->pool, &rows);
 }
 
-/* These only put work off, so a run that they keep quiet says nothing of the next. */
+/* Pods go on ageing, and these holds only put work off. A quiet run then says nothing of the next. */
 static bool has_work_left(const struct summary *summary) {
     static const char *const delays[] = {"limits", "pause", "breaker", "back-off"};
+    LIST_EACH (item, &summary->chronicle->workloads) {
+        const struct chronicle_workload *workload = item->data;
+        if (workload->renews && is_shown(summary, workload->namespace))
+            return true;
+    }
     LIST_EACH (held, &summary->chronicle->holds)
         for (size_t i = 0; i < COUNT_OF(delays); i++)
             if (text_equal(held->hold.by, delays[i]) && (held->hold.until > 0 || i > 0) &&

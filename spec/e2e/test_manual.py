@@ -60,7 +60,8 @@ class TutorialTest(ProgramTest):
                 timeout=60,
                 check=False,
             )
-            self.assertEqual(done.stdout, shown, f"{block.place}: {command}")
+            said = re.sub(r"(?m)^simulating \[.*\n", "", done.stdout)
+            self.assertEqual(said, shown, f"{block.place}: {command}")
             shows_failure = re.search(r"^\d+ passed, [1-9]\d* failed$", shown, re.MULTILINE)
             self.assertEqual(done.returncode, 1 if shows_failure else 0, f"{block.place}: {command}")
             yield command

@@ -43,6 +43,7 @@ describe("a simulation", function()
       { result.workloads[1].evictions, result.workloads[1].ready, result.workloads[1].fewest_ready }
     )
     assert.never_loops(result)
+    assert.equal(false, renewing("10h", {}, { web(4) }).settled)
   end)
 
   it("gives each eviction its landing and its time to Ready", function()

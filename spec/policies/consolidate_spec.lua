@@ -92,3 +92,17 @@ it("the profile consolidate steers, unless the policy says otherwise", function(
   end
   assert.equal({ 4, 3 }, { freed(nil), freed(false) })
 end)
+
+it(
+  "a run of the profile consolidate frees what its plan shows, though one pod has a single place to go",
+  function()
+    local result = simulate({
+      policy = { profiles = { "consolidate" } },
+      snapshot = "../../contrib/demo/off-season.yaml",
+      period = "2h",
+    })
+    assert.equal({ 8, 4, 0 }, { #result.evictions, #result.happenings, #result.setbacks })
+    assert.stays_ready(result, "api", 3)
+    assert.settles(result, 1)
+  end
+)

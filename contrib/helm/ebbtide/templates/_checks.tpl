@@ -6,8 +6,10 @@
 {{- fail (printf "extraVolumes has %s, which is the name of one of the chart's own; choose another" .name) }}
 {{- end }}
 {{- end }}
-{{- if eq (.Values.existingConfigMap | default (include "ebbtide.name" .)) "ebbtide-state" }}
-{{- fail "ebbtide keeps its state in the ConfigMap ebbtide-state; give the release or existingConfigMap another name" }}
+{{- range list "state" "history" }}
+{{- if eq ($.Values.existingConfigMap | default (include "ebbtide.name" $)) (print "ebbtide-" .) }}
+{{- fail (printf "ebbtide keeps its %s in the ConfigMap ebbtide-%s; give the release or existingConfigMap another name" . .) }}
+{{- end }}
 {{- end }}
 {{- $text := include "ebbtide.policy" . }}
 {{- $policy := fromYaml $text }}
