@@ -43,7 +43,9 @@ struct move_baseline baseline_of(struct planner *planner, const struct pod *pod,
         planner->policy.grace_seconds >= 0
             ? (double)planner->policy.grace_seconds
             : value_number(value_get(pod->spec, "terminationGracePeriodSeconds"), USUAL_GRACE_SECONDS);
-    bool at_once = controllers_replace_at_once(pod->controller->kind, pod->controller->object);
+    /* A Job backs off after a lost pod, even if it does not wait for that to go. */
+    bool at_once = controllers_replace_at_once(pod->controller->kind, pod->controller->object) &&
+                   !text_equal(pod->controller->kind, "Job");
     baseline.delay = at_once ? 0 : fmin(grace, LONGEST_DELAY_SECONDS);
     baseline.sound += !pod_is_available(pod);
     baseline.min_ready = pod_min_ready(pod);
