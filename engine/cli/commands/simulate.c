@@ -1,5 +1,4 @@
 #include "cli/simulating.h"
-#include "report/page.h"
 #include "report/simulation.h"
 
 static bool check_bounds(const struct session *session, const struct value *result, uint64_t most,
@@ -28,7 +27,7 @@ static bool simulate(struct session *session, struct error *error) {
     if (!result)
         return false;
     if (session_wants_html(session))
-        page_write(session->printer->out, "simulate", result);
+        session_print_page(session, "simulate", result);
     else if (session_wants_json(session))
         session_print_json(session, result);
     else
