@@ -135,9 +135,14 @@ static void count_eviction(struct chronicle *chronicle, const struct move *move,
         return;
     workload->evictions++;
     workload->renews = workload->renews || (move->renews && before);
-    if (move->renews || move->blameless)
+    if (move->renews || move->blameless) {
+        chronicle->last_stir = chronicle->run;
         return;
-    succession->repeats = 1 + (before ? before->repeats : 0);
+    }
+    /* A rule that tidies up after others has new cause each time. */
+    bool repeats = before && (before->run + 1 >= chronicle->run || before->run > chronicle->last_stir);
+    succession->run = chronicle->run;
+    succession->repeats = 1 + (repeats ? before->repeats : 0);
     workload->loops = workload->loops || succession->repeats >= REPEATS_OF_A_LOOP;
     blame(chronicle, workload, move->rule);
 }

@@ -19,6 +19,7 @@ struct chronicle_workload {
 struct succession {
     const char *landed;
     double ready_at;
+    int run;
     int repeats; /* how many evictions in a row led here that were no renewal */
 };
 
@@ -45,6 +46,7 @@ struct chronicle {
     int run;             /* the one in hand, from 1 */
     int last_cordon;     /* the last run that cordoned or uncordoned a node, and when */
     double cordoned_at;
+    int last_stir; /* the last run with a renewal or a drain, or before a what-if */
     struct {
         LIST_OF(struct chronicle_row);
     } rows;

@@ -51,6 +51,7 @@ static double on_wait(void *context, const struct ledger *ledger) {
 
 static void keep_appointment(void *context, struct model *model) {
     const struct appointment *appointment = context;
+    appointment->simulation->chronicle.last_stir = appointment->simulation->chronicle.run;
     char *told = what_if_apply(appointment->what_if, model);
     chronicle_note(&appointment->simulation->chronicle, "what-if", told);
     free(told);

@@ -115,6 +115,24 @@ describe("a simulation", function()
     end)
   end
 
+  it("sees no loop in a rule that tidies up after renewals", function()
+    local cluster, crowded = {}, { "n1", "n5", "n2", "n9", "n6", "n1", "n10", "n5" }
+    for index = 1, 12 do
+      cluster[index] = node({ name = "n" .. index, cpu = 8 })
+    end
+    for number, replicas in ipairs({ 12, 8, 8, 5 }) do
+      local nodes, template = {}, { age = number * 12 .. "h", cpu = 0.8 }
+      for index = 1, replicas do
+        nodes[index] = crowded[(index + number) % 8 + 1]
+      end
+      table.insert(cluster, workload({ name = "w" .. number, nodes = nodes, template = template }))
+    end
+    local renew = { use = "pod-lifetime", with = { max_age = "3d" }, limits = { total = 2 } }
+    assert.never_loops(
+      simulate({ policy = { rules = { renew, { use = "even-spread" } } }, cluster = cluster, period = "60h" })
+    )
+  end)
+
   it("names both rules that chase each other", function()
     local function off(name)
       return ("return { evict = function(pod) return pod.node.name == %q end }"):format(name)
