@@ -19,6 +19,13 @@ static bool reads_usage(const struct value *policy) {
     return false;
 }
 
+static bool stops_starts(const struct value *what_ifs) {
+    VALUE_EACH (given, what_ifs)
+        if (text_starts_with(value_text_or(given, ""), "stop-starts"))
+            return true;
+    return false;
+}
+
 const struct value *assumptions_list(struct value_pool *pool, const struct simulation_input *input,
                                      const struct model *model) {
     const struct policy policy = policy_read(input->question.policy);
@@ -29,7 +36,8 @@ const struct value *assumptions_list(struct value_pool *pool, const struct simul
         {true,
          "The load is steady: nothing is deployed, scaled or deleted, no Job ends, and no autoscaler acts."},
         {true, "ebbtide acts only during its runs, as under a CronJob, and nothing else evicts."},
-        {true, "Every replacement starts, unless all pods of its workload are failing already."},
+        {!stops_starts(input->what_ifs),
+         "Every replacement starts, unless all pods of its workload are failing already."},
         {true, "No admission webhook refuses anything, and the API server always answers."},
         {reads_usage(input->question.policy),
          "Measured usage stays as it was read, wherever pods move, and new pods have none."},

@@ -140,7 +140,9 @@ static void count_eviction(struct chronicle *chronicle, const struct move *move,
         return;
     }
     /* A rule that tidies up after others has new cause each time. */
-    bool repeats = before && (before->run + 1 >= chronicle->run || before->run > chronicle->last_stir);
+    bool repeats = before && before->evicted_at >= chronicle->what_if_at &&
+                   (before->run + 1 >= chronicle->run || before->run > chronicle->last_stir);
+    succession->evicted_at = chronicle->world->now(chronicle->world);
     succession->run = chronicle->run;
     succession->repeats = 1 + (repeats ? before->repeats : 0);
     workload->loops = workload->loops || succession->repeats >= REPEATS_OF_A_LOOP;
@@ -234,6 +236,7 @@ static void follow_holds(struct chronicle *chronicle, const struct hold_list *he
 }
 
 void chronicle_end_run(struct chronicle *chronicle, const struct plan *report, double began_at) {
+    chronicle->run_began_at = began_at;
     follow_holds(chronicle, &report->held, began_at);
     LIST_EACH (error, &report->errors) {
         const struct value *row = json_build(chronicle->pool, "{'rule':%v,'message':%v}",

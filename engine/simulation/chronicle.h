@@ -18,7 +18,7 @@ struct chronicle_workload {
 /* What came after one pod. */
 struct succession {
     const char *landed;
-    double ready_at;
+    double ready_at, evicted_at;
     int run;
     int repeats; /* how many evictions in a row led here that were no renewal */
 };
@@ -46,7 +46,8 @@ struct chronicle {
     int run;             /* the one in hand, from 1 */
     int last_cordon;     /* the last run that cordoned or uncordoned a node, and when */
     double cordoned_at;
-    int last_stir; /* the last run with a renewal or a drain, or before a what-if */
+    int last_stir;                   /* the last run with a renewal or a drain */
+    double run_began_at, what_if_at; /* of the last of each */
     struct {
         LIST_OF(struct chronicle_row);
     } rows;

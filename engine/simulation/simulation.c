@@ -51,9 +51,10 @@ static double on_wait(void *context, const struct ledger *ledger) {
 
 static void keep_appointment(void *context, struct model *model) {
     const struct appointment *appointment = context;
-    appointment->simulation->chronicle.last_stir = appointment->simulation->chronicle.run;
+    struct chronicle *chronicle = &appointment->simulation->chronicle;
     char *told = what_if_apply(appointment->what_if, model);
-    chronicle_note(&appointment->simulation->chronicle, "what-if", told);
+    chronicle->what_if_at = appointment->simulation->start + appointment->what_if->after;
+    chronicle_note(chronicle, "what-if", told);
     free(told);
 }
 

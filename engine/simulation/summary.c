@@ -147,12 +147,14 @@ static const struct value *workloads_value(const struct summary *summary, const 
     return value_list_finish(summary->pool, &rows);
 }
 
-/* Pods go on ageing, and these holds only put work off. A quiet run then says nothing of the next. */
+/* Pods go on ageing, a replacement may yet start, and these holds only put work off. A quiet run then says
+ * nothing of the next. */
 static bool has_work_left(const struct summary *summary) {
     static const char *const delays[] = {"limits", "pause", "breaker", "back-off"};
     LIST_EACH (item, &summary->chronicle->workloads) {
         const struct chronicle_workload *workload = item->data;
-        if (workload->renews && is_shown(summary, workload->namespace))
+        bool is_short = workload->evictions > 0 && workload->ready < workload->first_ready;
+        if ((workload->renews || is_short) && is_shown(summary, workload->namespace))
             return true;
     }
     LIST_EACH (held, &summary->chronicle->holds)
@@ -171,7 +173,8 @@ static const struct value *settled_value(const struct summary *summary, const st
         run = is_shown(summary, row->move.namespace) && row->run > run ? row->run : run;
         time = is_shown(summary, row->move.namespace) ? fmax(time, row->move.sent_at) : time;
     }
-    if (run == chronicle->run || value_count(loops) > 0 || has_work_left(summary))
+    if (chronicle->errors.count > 0 || run == chronicle->run ||
+        chronicle->what_if_at > chronicle->run_began_at || value_count(loops) > 0 || has_work_left(summary))
         return NULL;
     return json_build(summary->pool, "{'run':%d,'time':%s}", run, timestamp_format((int64_t)time).text);
 }

@@ -51,6 +51,12 @@ class SimulateTest(ProgramTest):
             ],
         )
 
+    def test_a_rule_that_fails_is_not_taken_for_a_quiet_one(self):
+        self.write("always.lua", 'return { evict = function() error("boom") end }')
+        self.assertIn(
+            "has not settled", self.ebbtide(*self.argv("always", "--interval=24h"), status=1).stdout
+        )
+
     def test_a_loop_or_too_many_evictions_fail_only_when_asked(self):
         self.assertIn("rules move 2 workloads again and again", self.ebbtide(*self.argv("always")).stdout)
         self.assertIn(

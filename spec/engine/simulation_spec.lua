@@ -185,6 +185,27 @@ describe("what if", function()
     assert.layout(level("add-node=a1", "add-zone=c@1h"), { 1, 1, 1, 1 })
   end)
 
+  it("a cluster that keeps growing is levelled each time, which is no loop", function()
+    local growth = {}
+    for hour = 1, 8 do
+      growth[hour] = ("add-node=n1@%dh"):format(hour)
+    end
+    local result = simulate({ rule = "even-spread", cluster = { web(24) }, period = "10h", what_if = growth })
+    assert.never_loops(result)
+    assert.settles(result, 9)
+  end)
+
+  it("no run follows the last event, so nothing shows that it settles", function()
+    assert.equal(false, level("add-node=a1@23h30m").settled)
+    assert.equal(0, level("resume-starts@23h").settled.run)
+  end)
+
+  it("a replacement never starts, so the cluster has not settled", function()
+    local result = renewing("2d", {}, { web(4) }, { what_if = { "stop-starts" }, period = "3h" })
+    assert.equal({ 1, false }, { #result.evictions, result.settled })
+    assert(not table.concat(result.assumptions):find("Every replacement starts"))
+  end)
+
   it("replacements stop starting: the breaker opens, and closes when they start again", function()
     local cluster = {}
     for index = 1, 8 do
