@@ -6,6 +6,7 @@ local wording = require("wording")
 
 ---@class ebbtide.Roster
 ---@field drafts ebbtide.Draft[]
+---@field guards ebbtide.Draft[] those of the drafts that protect
 ---@field by_name table<string, ebbtide.Draft>
 ---@field disabled table<string, boolean>
 ---@field method "evict"|"surge" of the entries that name none
@@ -15,7 +16,8 @@ Roster.__index = Roster
 ---@param method ("evict"|"surge")?
 ---@return ebbtide.Roster
 function Roster.new(method)
-  return setmetatable({ drafts = {}, by_name = {}, disabled = {}, method = method or "evict" }, Roster)
+  local roster = { drafts = {}, guards = {}, by_name = {}, disabled = {}, method = method or "evict" }
+  return setmetatable(roster, Roster)
 end
 
 ---@param draft ebbtide.Draft
@@ -29,12 +31,15 @@ end
 ---@param wanted ("guard"|"evicting entry")?
 ---@return ebbtide.Draft
 function Roster:find(name, place, wanted)
+  local function is_wanted(draft)
+    return not wanted or is_guard(draft) == (wanted == "guard")
+  end
+  if self.by_name[name] and is_wanted(self.by_name[name]) then
+    return self.by_name[name]
+  end
   local names = {}
   for _, draft in ipairs(self.drafts) do
-    if not wanted or is_guard(draft) == (wanted == "guard") then
-      if draft.name == name then
-        return draft
-      end
+    if is_wanted(draft) then
       names[#names + 1] = draft.name
     end
   end
@@ -56,6 +61,9 @@ function Roster:add(draft)
   end
   self.by_name[draft.name] = draft
   table.insert(self.drafts, draft)
+  if is_guard(draft) then
+    table.insert(self.guards, draft)
+  end
 end
 
 ---@param document ebbtide.Document
@@ -178,13 +186,13 @@ end
 ---@return string[]
 function Roster:guards_of(proposer)
   local names = tables.list()
-  for _, guard in ipairs(self.drafts) do
+  for _, guard in ipairs(self.guards) do
     local judged = (guard.settings.match or {}).rules
     local off = self.disabled[guard.name]
       or not self:is_for_kind(guard, proposer)
       or proposer.lifted[guard.name]
       or disables(proposer, guard)
-    if is_guard(guard) and not off and (not judged or ebbtide.contains(judged, proposer.name)) then
+    if not off and (not judged or ebbtide.contains(judged, proposer.name)) then
       names[#names + 1] = guard.name
     end
   end
