@@ -108,6 +108,39 @@ struct placement_refusal placement_filter_as_is(struct placement *model, const s
     return refusal;
 }
 
+/* Whether only the node's own terms, CPU, memory and the count of pods can refuse it. */
+static bool is_plain(const struct candidate *candidate) {
+    const struct footprint *footprint = candidate->footprint;
+    LIST_EACH (spread, &candidate->spreads)
+        if ((*spread)->hard)
+            return false;
+    return !candidate->pinned_node && !candidate->migrates && !candidate->everywhere.plugin &&
+           candidate->claims.count + candidate->exclusive_users.count + candidate->requests.other_count ==
+               0 &&
+           candidate->attracting.count + candidate->repelling.count + candidate->repelled_by.count == 0 &&
+           footprint->ports.count + footprint->disks.count + footprint->attachments.count == 0;
+}
+
+static bool has_plain_room(const struct node_state *state, const struct node *node,
+                           const struct amounts *wanted) {
+    const struct amounts *has = &node->allocatable, *held = &state->held;
+    return state->nominated.count == 0 && has->pods > held->pods && has->cpu - held->cpu >= wanted->cpu &&
+           has->memory - held->memory >= wanted->memory;
+}
+
+void placement_each_feasible(struct placement *model, const struct candidate *candidate,
+                             void (*take)(void *context, struct node *node), void *context) {
+    bool plain = is_plain(candidate);
+    LIST_EACH (each, &model->cluster->nodes) {
+        struct node *node = *each;
+        if (!candidate->pinned_node && !nodes_allow(candidate, node))
+            continue;
+        if ((plain && has_plain_room(&model->nodes[node->index], node, &candidate->requests)) ||
+            !placement_filter_as_is(model, candidate, node).plugin)
+            take(context, node);
+    }
+}
+
 static void write_amount(FILE *out, const char *resource, int64_t count) {
     if (text_equal(resource, "cpu"))
         fprintf(out, "%.10g", (double)count / 1000);

@@ -99,9 +99,10 @@ static void score_spreads(struct scoring *scoring, const struct spread_list *spr
         double weight = spread_weight(scoring, spread->tally->topology, ignored);
         for (size_t i = 0; i < scoring->count; i++) {
             const struct node *node = scoring->chances[i].node;
+            int64_t count = lingerers->count ? spread_count(scoring->model, spread, lingerers, node)
+                                             : tally_standing(spread->tally, node);
             if (spread->tally->topology->domains[node->index])
-                sums[i] += (double)spread_count(scoring->model, spread, lingerers, node) * weight +
-                           (double)(spread->max_skew - 1);
+                sums[i] += (double)count * weight + (double)(spread->max_skew - 1);
         }
     }
     for (size_t i = 0; i < scoring->count; i++)
@@ -142,7 +143,9 @@ static int room_score(bool packs, int64_t held, int64_t wanted, int64_t allocata
 }
 
 static int fit_score(struct placement *model, const struct node *node, const struct amounts *wanted) {
-    const struct amounts *held = model_weigh(model, node), *has = &node->allocatable;
+    const struct node_state *state = &model->nodes[node->index];
+    const struct amounts *held = state->weighed ? &state->scored : model_weigh(model, node),
+                         *has = &node->allocatable;
     bool packs = model->settings.packs;
     int sum = (has->cpu > 0 ? room_score(packs, held->cpu, wanted->cpu, has->cpu) : 0) +
               (has->memory > 0 ? room_score(packs, held->memory, wanted->memory, has->memory) : 0);
@@ -159,9 +162,9 @@ static int balance_with(const struct placement *model, const struct node *node,
     const struct amounts *held = &model->nodes[node->index].held, *has = &node->allocatable;
     if (has->cpu <= 0 || has->memory <= 0)
         return FULL;
-    double cpu = fmin(1, ((double)held->cpu + (double)wanted->cpu) / (double)has->cpu);
-    double memory = fmin(1, ((double)held->memory + (double)wanted->memory) / (double)has->memory);
-    return (int)((1 - fabs((cpu - memory) / 2)) * FULL);
+    double cpu = ((double)held->cpu + (double)wanted->cpu) / (double)has->cpu;
+    double memory = ((double)held->memory + (double)wanted->memory) / (double)has->memory;
+    return (int)((1 - fabs(((cpu < 1 ? cpu : 1) - (memory < 1 ? memory : 1)) / 2)) * FULL);
 }
 
 static int balance_score(const struct placement *model, const struct node *node,
@@ -219,6 +222,8 @@ static void score_images(struct scoring *scoring) {
         VALUE_EACH (listed, VALUE_PATH(nodes->items[i]->object, "status", "images"))
             index_image(model, nodes->items[i], listed);
     model->images_indexed = true;
+    if (model->images.count == 0)
+        return;
     double *bytes = memory_zeroed(nodes->count, sizeof *bytes), most = 0;
     for (int init = 0; init <= 1; init++) {
         VALUE_EACH (container,
@@ -237,14 +242,11 @@ static void score_images(struct scoring *scoring) {
 
 void forecast_apply_taints(struct forecast *forecast) {
     int most = 0;
-    for (size_t i = 0; i < forecast->count; i++) {
-        int taints = forecast->items[i].soft_taints + forecast->items[i].steered;
-        most = taints > most ? taints : most;
-    }
-    for (size_t i = 0; i < forecast->count; i++) {
-        struct chance *chance = &forecast->items[i];
+    LIST_EACH (chance, forecast)
+        most = chance->soft_taints + chance->steered > most ? chance->soft_taints + chance->steered : most;
+    LIST_EACH (chance, forecast) {
         int taints = chance->soft_taints + chance->steered;
-        int score = TAINT_WEIGHT * (FULL - (taints && most ? FULL * taints / most : 0));
+        int score = TAINT_WEIGHT * (taints == 0 ? FULL : FULL - FULL * taints / most);
         chance->total += score - chance->scores[SCORE_TAINTS];
         chance->scores[SCORE_TAINTS] = score;
     }
@@ -269,14 +271,15 @@ void forecast_score(struct placement *model, const struct candidate *candidate, 
     forecast_apply_taints(forecast);
 }
 
+static void add_chance(void *context, struct node *node) {
+    struct forecast *forecast = context;
+    forecast->items[forecast->count++] = (struct chance){.node = node};
+}
+
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate) {
     struct forecast forecast = {.capacity = model->cluster->nodes.count};
     forecast.items = memory_resize(NULL, forecast.capacity, sizeof *forecast.items);
-    for (size_t i = 0; i < model->cluster->nodes.count; i++) {
-        struct node *node = model->cluster->nodes.items[i];
-        if (!placement_filter_as_is(model, candidate, node).plugin)
-            forecast.items[forecast.count++] = (struct chance){.node = node};
-    }
+    placement_each_feasible(model, candidate, add_chance, &forecast);
     forecast_score(model, candidate, &forecast);
     return forecast;
 }

@@ -22,15 +22,21 @@ struct chance {
     struct node *node;
     int scores[SCORE_COUNT], total; /* weighted */
     int soft_taints;
-    bool helpful; /* the caller's to set */
-    bool steered; /* it gets a steering taint */
+    bool helpful;   /* the caller's to set, */
+    bool undecided; /* or else to leave to the forecast's `helps` */
+    bool steered;   /* it gets a steering taint */
 };
 
 /* The caller frees `items`. */
 struct forecast {
     LIST_OF(struct chance);
     bool preempts; /* the nodes are those of forecast_preempt(), and have no scores */
+    /* Asked once about each undecided node that a landing depends on. It must leave the model as it was. */
+    bool (*helps)(void *context, struct node *node);
+    void *context;
 };
+
+bool forecast_helps(const struct forecast *forecast, struct chance *chance);
 
 /* Filters and scores every node, in the order of their names. */
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate);

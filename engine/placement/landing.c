@@ -13,6 +13,7 @@
 enum {
     ALWAYS_SCORED = 100,
     RESCORINGS = 4,
+    CONTENDERS_PER_SAMPLE = 6, /* at first */
     /* Enough of the best helpful nodes that a sample holds this many of them on average. */
     SAMPLED_HELPERS = 3,
 };
@@ -31,15 +32,16 @@ static int compare_by_creation(const void *left_pointer, const void *right_point
     return order ? order : (left->index > right->index) - (left->index < right->index);
 }
 
-static struct node_list interleave_zones(struct placement *model, struct node *const *nodes, size_t count) {
+static struct walk interleave_zones(struct placement *model, struct node *const *nodes, size_t count) {
     const struct topology *zones = topology_of(model, "topology.kubernetes.io/zone");
-    struct node_list *by_zone = memory_zeroed(zones->domain_count + 1, sizeof *by_zone), walk = {0};
+    struct node_list *by_zone = memory_zeroed(zones->domain_count + 1, sizeof *by_zone);
+    struct walk walk = {0};
     for (size_t i = 0; i < count; i++)
         LIST_PUSH(&by_zone[zones->domains[nodes[i]->index]], nodes[i]);
     for (size_t round = 0; walk.count < count; round++)
         for (size_t zone = 0; zone <= zones->domain_count; zone++)
             if (round < by_zone[zone].count)
-                LIST_PUSH(&walk, by_zone[zone].items[round]);
+                LIST_PUSH(&walk, (uint32_t)by_zone[zone].items[round]->index);
     for (size_t zone = 0; zone <= zones->domain_count; zone++)
         free(by_zone[zone].items);
     free(by_zone);
@@ -54,7 +56,67 @@ static void find_walks(struct placement *model) {
     qsort(by_creation, nodes->count, sizeof(struct node *), compare_by_creation);
     model->walks[0] = interleave_zones(model, nodes->items, nodes->count);
     model->walks[1] = interleave_zones(model, by_creation, nodes->count);
+    if (memcmp(model->walks[0].items, model->walks[1].items, nodes->count * sizeof *model->walks[0].items) ==
+        0)
+        model->walks[1].count = 0;
     free(by_creation);
+}
+
+bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
+    if (chance->undecided)
+        chance->helpful = forecast->helps(forecast->context, chance->node);
+    chance->undecided = false;
+    return chance->helpful;
+}
+
+/* The chances by falling total, and equals in the forecast's order. A landing depends on the first few only.
+ * The caller frees it. */
+static struct chance **rank(const struct forecast *forecast) {
+    int most = 0;
+    LIST_EACH (chance, forecast)
+        most = chance->total > most ? chance->total : most;
+    uint32_t *starts = memory_zeroed((size_t)most + 2, sizeof *starts);
+    struct chance **ranked = memory_resize(NULL, forecast->count + 1, sizeof(struct chance *));
+    LIST_EACH (chance, forecast)
+        starts[most - chance->total + 1]++;
+    for (int level = 1; level <= most; level++)
+        starts[level] += starts[level - 1];
+    LIST_EACH (chance, forecast)
+        ranked[starts[most - chance->total]++] = chance;
+    free(starts);
+    return ranked;
+}
+
+/* One of the better nodes, and its position among the feasible nodes of a walk. */
+struct contender {
+    size_t position;
+    struct chance *chance;
+};
+
+struct ring {
+    LIST_OF(struct contender);
+    size_t length, sample;
+};
+
+/* Whether every sample has a contender, so that no other node can win. */
+static bool covers(const struct ring *ring) {
+    for (size_t i = 0; i < ring->count; i++) {
+        size_t next =
+            i + 1 < ring->count ? ring->items[i + 1].position : ring->items[0].position + ring->length;
+        if (next - ring->items[i].position > ring->sample)
+            return false;
+    }
+    return ring->count > 0;
+}
+
+/* The contenders come again after the end. */
+static struct contender contender_at(const struct ring *ring, size_t index) {
+    if (index < ring->count)
+        return ring->items[index];
+    if (index >= 2 * ring->count)
+        return (struct contender){.position = 3 * ring->length};
+    const struct contender *again = &ring->items[index - ring->count];
+    return (struct contender){again->position + ring->length, again->chance};
 }
 
 /* The nodes of a sample that have one total, and no better node after them. */
@@ -64,118 +126,138 @@ struct tie {
 
 /* Slides the sample along the ring. The queue's totals fall from front to back, so its front is the winners.
  */
-static double odds_along(const struct chance *const *ring, size_t count, size_t sample) {
-    struct tie *queue = memory_zeroed(count + sample, sizeof *queue), *front = queue, *back = queue;
+static double odds_along(const struct forecast *forecast, const struct ring *ring) {
+    struct tie *queue = memory_zeroed(2 * ring->count, sizeof *queue), *front = queue, *back = queue;
     double sum = 0;
-    for (size_t next = 0; next < count + sample - 1; next++) {
-        const struct chance *entering = ring[next < count ? next : next - count];
-        while (back > front && back[-1].total < entering->total)
-            back--;
-        if (back == front || back[-1].total > entering->total)
-            *back++ = (struct tie){.total = entering->total};
-        back[-1].nodes++;
-        back[-1].helpful += entering->helpful;
-        if (next + 1 < sample)
-            continue;
-        if (front->helpful > 0)
-            sum += (double)front->helpful / front->nodes;
-        const struct chance *leaving = ring[next + 1 - sample];
-        if (leaving->total == front->total) {
-            front->helpful -= leaving->helpful;
+    for (size_t start = 0, in = 0, out = 0; start < ring->length;) {
+        for (; contender_at(ring, in).position < start + ring->sample; in++) {
+            struct chance *entering = contender_at(ring, in).chance;
+            while (back > front && back[-1].total < entering->total)
+                back--;
+            if (back == front || back[-1].total > entering->total)
+                *back++ = (struct tie){.total = entering->total};
+            back[-1].nodes++;
+            back[-1].helpful += forecast_helps(forecast, entering);
+        }
+        struct contender first = contender_at(ring, out);
+        size_t end = contender_at(ring, in).position - ring->sample + 1;
+        end = first.position + 1 < end ? first.position + 1 : end;
+        double share = (double)front->helpful / front->nodes;
+        for (; start < end && start < ring->length; start++)
+            sum += share;
+        if (first.position < start && first.chance->total == front->total) {
+            front->helpful -= first.chance->helpful;
             front += --front->nodes == 0;
         }
+        out += first.position < start;
     }
     free(queue);
-    return sum / (double)count;
+    return sum / (double)ring->length;
 }
 
-static double sampled_odds(struct placement *model, const struct forecast *forecast, size_t sample) {
+static void gather(struct ring *ring, const struct walk *walk, struct chance *const *by_node, int least) {
+    ring->count = ring->length = 0;
+    LIST_EACH (index, walk) {
+        struct chance *chance = by_node[*index];
+        if (chance && chance->total >= least)
+            ring->items[ring->count++] = (struct contender){ring->length, chance};
+        ring->length += chance != NULL;
+    }
+}
+
+static double sampled_odds(struct placement *model, const struct forecast *forecast,
+                           struct chance *const *ranked, size_t sample) {
     if (model->walks[0].count == 0)
         find_walks(model);
-    const struct chance **by_node = memory_zeroed(model->cluster->nodes.count, sizeof(struct chance *));
-    const struct chance **ring = memory_zeroed(forecast->count, sizeof(struct chance *));
-    for (size_t i = 0; i < forecast->count; i++)
-        by_node[forecast->items[i].node->index] = &forecast->items[i];
+    struct chance **by_node = memory_zeroed(model->cluster->nodes.count, sizeof(struct chance *));
+    struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items), .sample = sample};
+    LIST_EACH (chance, forecast)
+        by_node[chance->node->index] = chance;
     double odds = 1;
-    for (const struct node_list *walk = model->walks; walk < model->walks + COUNT_OF(model->walks); walk++) {
-        size_t count = 0;
-        for (size_t i = 0; i < walk->count; i++)
-            if (by_node[walk->items[i]->index])
-                ring[count++] = by_node[walk->items[i]->index];
-        odds = count ? fmin(odds, odds_along(ring, count, sample)) : 0;
+    size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
+    for (const struct walk *walk = model->walks; walk < model->walks + COUNT_OF(model->walks) && walk->count;
+         walk++) {
+        for (ring.count = 0; !covers(&ring); best *= covers(&ring) ? 1 : 3)
+            gather(&ring, walk, by_node, best < forecast->count ? ranked[best]->total : 0);
+        odds = fmin(odds, odds_along(forecast, &ring));
     }
     free(by_node);
-    free(ring);
+    free(ring.items);
     return odds;
 }
 
-struct landing landing_judge(struct placement *model, const struct forecast *forecast) {
-    struct landing landing = {0};
-    const struct chance *best[2] = {NULL, NULL};
-    struct tie winners = {.total = -1};
+static struct landing judge_ranked(struct placement *model, const struct forecast *forecast,
+                                   struct chance *const *ranked) {
+    struct landing landing = {.sample = forecast->count > sample_size(model) ? sample_size(model) : 0};
+    struct tie winners = {0};
     for (size_t i = 0; i < forecast->count; i++) {
-        const struct chance *chance = &forecast->items[i];
-        if (!best[chance->helpful] || chance->total > best[chance->helpful]->total)
-            best[chance->helpful] = chance;
-        if (chance->total > winners.total)
-            winners = (struct tie){.total = chance->total};
-        winners.nodes += chance->total == winners.total;
-        winners.helpful += chance->total == winners.total && chance->helpful;
-        landing.taints += chance->steered;
+        bool wins = ranked[i]->total == ranked[0]->total;
+        if (!wins && landing.best && landing.rival)
+            break;
+        bool helps = forecast_helps(forecast, ranked[i]);
+        struct node **first = helps ? &landing.best : &landing.rival;
+        *first = *first ? *first : ranked[i]->node;
+        winners.nodes += wins;
+        winners.helpful += wins && helps;
     }
-    landing.best = best[true] ? best[true]->node : NULL;
-    landing.rival = best[false] ? best[false]->node : NULL;
-    landing.sample = forecast->count > sample_size(model) ? sample_size(model) : 0;
-    if (landing.best)
-        landing.odds = landing.sample ? sampled_odds(model, forecast, landing.sample)
-                                      : (double)winners.helpful / winners.nodes;
+    if (landing.best && landing.rival && landing.sample)
+        landing.odds = sampled_odds(model, forecast, ranked, landing.sample);
+    else if (landing.best)
+        landing.odds = (double)winners.helpful / winners.nodes;
     return landing;
 }
 
-static int compare_descending(const void *left, const void *right) {
-    return *(const int *)right - *(const int *)left;
+struct landing landing_judge(struct placement *model, const struct forecast *forecast) {
+    struct chance **ranked = rank(forecast);
+    struct landing landing = judge_ranked(model, forecast, ranked);
+    free(ranked);
+    return landing;
 }
 
-/* The total of the helpful node at this rank, from 1, or of the worst. */
-static int helpful_total(const struct forecast *forecast, size_t rank) {
-    int *totals = memory_zeroed(forecast->count, sizeof *totals);
-    size_t count = 0;
-    for (size_t i = 0; i < forecast->count; i++)
-        if (forecast->items[i].helpful)
-            totals[count++] = forecast->items[i].total;
-    qsort(totals, count, sizeof *totals, compare_descending);
-    int total = count ? totals[(rank < count ? rank : count) - 1] : 0;
-    free(totals);
-    return total;
+/* Steers the unhelpful nodes that are as good as the helpful one at this place, from 1, or as the worst.
+ * Returns how many it added. */
+static size_t taint_above(const struct forecast *forecast, struct chance *const *ranked, size_t place) {
+    int threshold = 0;
+    for (size_t i = 0, found = 0; i < forecast->count && found < place; i++) {
+        found += forecast_helps(forecast, ranked[i]);
+        threshold = ranked[i]->helpful ? ranked[i]->total : threshold;
+    }
+    size_t added = 0;
+    for (size_t i = 0; i < forecast->count && ranked[i]->total >= threshold; i++) {
+        bool rivals = !forecast_helps(forecast, ranked[i]) && !ranked[i]->steered;
+        ranked[i]->steered = ranked[i]->steered || rivals;
+        added += rivals;
+    }
+    return added;
 }
 
 /* A taint changes what the others are worth, so it takes a few rounds. */
-static void taint_down_to(struct forecast *forecast, size_t rank, size_t *taints) {
-    bool added = true;
-    for (int round = 0; round < RESCORINGS && added && *taints <= LANDING_MOST_TAINTS; round++) {
-        int threshold = helpful_total(forecast, rank);
-        added = false;
-        for (struct chance *chance = forecast->items; chance < forecast->items + forecast->count; chance++) {
-            if (!chance->helpful && !chance->steered && chance->total >= threshold) {
-                added = chance->steered = true;
-                ++*taints;
+struct landing landing_steer(struct placement *model, struct forecast *forecast) {
+    size_t sample = sample_size(model), taints = 0;
+    const size_t places[] = {1, SAMPLED_HELPERS * forecast->count / sample + 1, SIZE_MAX};
+    struct chance **ranked = rank(forecast);
+    struct landing landing = {0};
+    for (size_t i = 0; i < (forecast->count > sample ? COUNT_OF(places) : 1) && landing.odds < LANDING_LIKELY;
+         i++) {
+        size_t before = taints;
+        for (size_t round = 0, added = 1; round < RESCORINGS && added && taints <= LANDING_MOST_TAINTS;
+             round++) {
+            taints += added = taint_above(forecast, ranked, places[i]);
+            if (added && taints <= LANDING_MOST_TAINTS) {
+                forecast_apply_taints(forecast);
+                free(ranked);
+                ranked = rank(forecast);
             }
         }
-        forecast_apply_taints(forecast);
+        if (taints > LANDING_MOST_TAINTS) {
+            landing = (struct landing){0};
+            break;
+        }
+        if (i == 0 || taints > before)
+            landing = judge_ranked(model, forecast, ranked);
     }
-}
-
-struct landing landing_steer(struct placement *model, struct forecast *forecast) {
-    size_t sample = sample_size(model);
-    const size_t ranks[] = {1, SAMPLED_HELPERS * forecast->count / sample + 1, SIZE_MAX};
-    struct landing landing = {0};
-    for (size_t i = 0; i < (forecast->count > sample ? COUNT_OF(ranks) : 1) && landing.odds < LANDING_LIKELY;
-         i++) {
-        taint_down_to(forecast, ranks[i], &landing.taints);
-        if (landing.taints > LANDING_MOST_TAINTS)
-            return (struct landing){.taints = landing.taints};
-        landing = landing_judge(model, forecast);
-    }
+    free(ranked);
+    landing.taints = taints;
     return landing;
 }
 

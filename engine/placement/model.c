@@ -147,6 +147,10 @@ void placement_put(struct placement *model, const struct pod *pod, struct placem
     set_spot(model, pod, spot);
 }
 
+void placement_put_instead(struct placement *model, struct placement_spot spot) {
+    set_spot(model, model->journal.items[model->journal.count - 1].pod, spot);
+}
+
 size_t placement_mark(const struct placement *model) {
     return model->journal.count;
 }

@@ -57,6 +57,11 @@ struct intake {
     const struct pod *owner;
 };
 
+/* The indexes of the nodes, in an order in which the scheduler may visit them. */
+struct walk {
+    LIST_OF(uint32_t);
+};
+
 struct placement {
     struct cluster *cluster;
     struct placement_settings settings;
@@ -83,7 +88,7 @@ struct placement {
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
     struct map placed_terms, placed_terms_by_label, term_homes, images, attachments, merged_rules;
     bool terms_indexed, images_indexed, attachments_indexed;
-    struct node_list walks[2];
+    struct walk walks[2];          /* the second is empty if it is the same */
     const struct pod *weighed_pod; /* the last, since one pod is tried on many nodes */
     struct amounts weight;
 };
@@ -189,6 +194,8 @@ struct placement_refusal intricacy_refusal(const struct candidate *candidate, co
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);
 void nodes_free_class(void *data);
+/* The first tells only whether the second lets it pass. */
+bool nodes_allow(const struct candidate *candidate, const struct node *node);
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node);
 /* What the kubelet asks of a pod that no scheduler has seen. */
 struct placement_refusal nodes_admit(const struct candidate *candidate, const struct node *node);

@@ -183,6 +183,10 @@ struct placement_refusal nodes_admit(const struct candidate *candidate, const st
     return refusals[nodes_match(candidate->terms, node) ? ALLOWED : UNMATCHED];
 }
 
+bool nodes_allow(const struct candidate *candidate, const struct node *node) {
+    return verdict_on(candidate->class, node) == ALLOWED;
+}
+
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node) {
     uint8_t verdict = verdict_on(candidate->class, node);
     if (verdict < TAINTED)

@@ -25,6 +25,8 @@ struct placement_spot {
 
 struct placement_spot placement_spot(const struct placement *model, const struct pod *pod);
 void placement_put(struct placement *model, const struct pod *pod, struct placement_spot spot);
+/* Amends the last placement_put(), which costs half of taking it back and making another. */
+void placement_put_instead(struct placement *model, struct placement_spot spot);
 size_t placement_mark(const struct placement *model);
 /* Takes back every placement_put() since the mark. */
 void placement_undo(struct placement *model, size_t mark);
@@ -62,6 +64,8 @@ const char *candidate_held_claim(const struct placement *model, const struct can
 
 /* Whether its template names a node, so that no scheduler sees it. */
 bool candidate_is_pinned(const struct candidate *candidate);
+/* False if neither candidate_held_claim() nor candidate_skews() can name anything. */
+bool candidate_may_not_start(const struct candidate *candidate);
 /* Whether a hard spread counts the old pod, since that is held. */
 bool candidate_counts_old_pod(const struct candidate *candidate);
 /* The key of a hard spread that lets it onto the node only because the old pod still counts, or NULL. */
@@ -85,6 +89,10 @@ struct placement_refusal placement_filter(struct placement *model, const struct 
 /* With every pod left where it stands, as the scheduler first tries. */
 struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
                                                 struct node *node);
+
+/* Calls `take` for each node that passes that, in the order of their names. */
+void placement_each_feasible(struct placement *model, const struct candidate *candidate,
+                             void (*take)(void *context, struct node *node), void *context);
 
 /* Refusals, counted by reason. All zeroes is none. */
 struct placement_refusals {

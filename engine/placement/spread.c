@@ -348,6 +348,10 @@ bool candidate_counts_old_pod(const struct candidate *candidate) {
     return false;
 }
 
+bool candidate_may_not_start(const struct candidate *candidate) {
+    return candidate->holders.count > 0 || candidate_counts_old_pod(candidate);
+}
+
 const char *candidate_skews(struct placement *model, const struct candidate *candidate,
                             const struct node *node) {
     if (!candidate_counts_old_pod(candidate))

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-/* A domain's two counts share the pointer of its item in the map. */
 enum {
-    GHOST_SHIFT = 32
+    DENSE_DOMAINS_PER_POD = 4
 };
 
 static const int64_t half = (int64_t)1 << 32;
@@ -81,9 +80,14 @@ void tally_change(struct tally *tally, const struct node *node, bool ghost, int 
         change_sum(tally, node, ghost ? 0 : sign);
         return;
     }
-    void **place = map_place_address(&tally->counts, domain_of(tally, node));
-    uintptr_t before = (uintptr_t)*place, one = (uintptr_t)1 << (ghost ? GHOST_SHIFT : 0);
-    *place = (void *)(sign > 0 ? before + one : before - one);
+    uint32_t domain = tally->topology->domains[node->index];
+    uint64_t before = tally_counts(tally, node), one = (uint64_t)1 << (ghost ? TALLY_GHOST_SHIFT : 0);
+    uint64_t after = sign > 0 ? before + one : before - one;
+    if (tally->dense)
+        tally->dense[domain] = after;
+    else
+        *map_place_address(&tally->sparse, domain_of(tally, node)) = (void *)(uintptr_t)after;
+    tally->touched |= (uint64_t)1 << domain % 64;
     *(ghost ? &tally->ghosts : &tally->standing) += sign;
     if (!ghost) {
         change_level(tally, (uint32_t)before, -1);
@@ -103,6 +107,8 @@ struct tally *tally_new(struct placement *model, struct pod_list pods, const str
                         const uint8_t *eligible) {
     struct tally *tally = memory_zeroed(1, sizeof *tally);
     *tally = (struct tally){.topology = topology, .eligible = eligible, .pods = pods};
+    if (topology->domain_count <= DENSE_DOMAINS_PER_POD * pods.count)
+        tally->dense = memory_zeroed(topology->domain_count + 1, sizeof *tally->dense);
     LIST_PUSH(&model->tallies, tally);
     for (size_t i = 0; i < pods.count; i++)
         enrol(model, tally, pods.items[i]);
@@ -141,20 +147,12 @@ void tally_free(struct tally *tally) {
     free(tally->pods.items);
     free(tally->levels.items);
     free(tally->sums);
-    map_clear(&tally->counts, NULL);
+    free(tally->dense);
+    map_clear(&tally->sparse, NULL);
     free(tally);
 }
 
 double tally_weight(const struct tally *tally, const struct node *node) {
     struct tally_sum sum = tally->sums[tally->topology->domains[node->index]];
     return ((double)sum.high * (double)half + (double)sum.low) / tally->scale;
-}
-
-int64_t tally_standing(const struct tally *tally, const struct node *node) {
-    return (uint32_t)(uintptr_t)map_get_address(&tally->counts, domain_of(tally, node));
-}
-
-int64_t tally_with_ghosts(const struct tally *tally, const struct node *node) {
-    uintptr_t counts = (uintptr_t)map_get_address(&tally->counts, domain_of(tally, node));
-    return (int64_t)((uint32_t)counts + (counts >> GHOST_SHIFT));
 }

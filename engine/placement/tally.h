@@ -5,6 +5,10 @@
 
 #include "placement/placement.h"
 
+enum {
+    TALLY_GHOST_SHIFT = 32
+};
+
 struct topology {
     const char *key;
     uint32_t *domains; /* by node: from 1, or 0 without the label */
@@ -26,7 +30,11 @@ struct tally {
     const struct topology *topology;
     const uint8_t *eligible; /* by node; pods elsewhere do not count. NULL for all. */
     struct pod_list pods;
-    struct map counts;
+    /* By domain: how many stand, and in the upper half how many ghosts. They are in `dense` if that takes
+     * little room. Else they are the pointers of `sparse`, and `touched` has a bit for each domain's last six
+     * bits. */
+    uint64_t *dense, touched;
+    struct map sparse;
     int64_t standing, ghosts, occupied_domains;
     struct {
         LIST_OF(struct tally_level);
@@ -54,8 +62,25 @@ struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
 
 /* In the node's domain, or 0 if it has none. Only the first is for a weighted tally. */
 double tally_weight(const struct tally *tally, const struct node *node);
-int64_t tally_standing(const struct tally *tally, const struct node *node);
-int64_t tally_with_ghosts(const struct tally *tally, const struct node *node);
+
+/* These are asked for every node in every forecast. */
+static inline uint64_t tally_counts(const struct tally *tally, const struct node *node) {
+    uint32_t domain = tally->topology->domains[node->index];
+    if (tally->dense)
+        return tally->dense[domain];
+    return tally->touched >> domain % 64 & 1
+               ? (uintptr_t)map_get_address(&tally->sparse, (void *)(uintptr_t)domain)
+               : 0;
+}
+
+static inline int64_t tally_standing(const struct tally *tally, const struct node *node) {
+    return (uint32_t)tally_counts(tally, node);
+}
+
+static inline int64_t tally_with_ghosts(const struct tally *tally, const struct node *node) {
+    uint64_t counts = tally_counts(tally, node);
+    return (int64_t)((uint32_t)counts + (counts >> TALLY_GHOST_SHIFT));
+}
 
 /* For the model. `sign` is 1 or -1. */
 void tally_change(struct tally *tally, const struct node *node, bool ghost, int sign);

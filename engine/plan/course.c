@@ -72,7 +72,7 @@ struct refusal course_refuse_fit(struct planner *planner, const char *lead,
 static bool is_allowed(const struct search *search, const struct node *node) {
     const struct decision *decision = search->decision;
     return node && node != decision->pod->node && node->object && !search->target->failed &&
-           !cordons_hold(search->planner, NULL, node) &&
+           !(node->closed && cordons_hold(search->planner, NULL, node)) &&
            !(node->taken && decision->entry->settings.cordons) &&
            (!decision->entry->settings.destinations ||
             selector_matches(decision->entry->settings.destinations, node->labels));
@@ -82,26 +82,33 @@ static bool asks_rules(const struct search *search) {
     return search->target->accepts || entry_meets_vetoes(search->decision->entry);
 }
 
-static bool is_wanted(struct search *search, struct node *node) {
+/* With the pod standing on the node. */
+static bool ask_rules(struct search *search, struct node *node) {
     struct planner *planner = search->planner;
     const struct decision *decision = search->decision;
-    if (!asks_rules(search))
-        return true;
-    size_t mark = placement_mark(planner->model);
     const char *why = NULL;
-    placement_put(planner->model, decision->pod, (struct placement_spot){.node = node});
     planner->supposing++;
     bool helps = !search->target->accepts || search->target->accepts(search->target, node, &why);
     if (helps)
         why = entry_veto(decision->entry, decision->pod, node);
     bool accepted = helps && !why;
     planner->supposing--;
-    placement_undo(planner->model, mark);
     search->declined = search->declined || !accepted;
     if (!accepted && why && (!search->objection || (helps && !search->vetoed)))
         search->objection = planner_text(planner, "%s", why);
     search->vetoed = search->vetoed || (helps && !accepted);
     return accepted;
+}
+
+static bool is_wanted(struct search *search, struct node *node) {
+    struct placement *model = search->planner->model;
+    if (!asks_rules(search))
+        return true;
+    size_t mark = placement_mark(model);
+    placement_put(model, search->decision->pod, (struct placement_spot){.node = node});
+    bool wanted = ask_rules(search, node);
+    placement_undo(model, mark);
+    return wanted;
 }
 
 static const char *why_no_target(const struct search *search) {
@@ -215,19 +222,49 @@ struct forecast course_forecast(struct planner *planner, const struct pod *pod,
     return forecast;
 }
 
+static bool is_wanted_there(void *search, struct node *node) {
+    return is_wanted(search, node);
+}
+
+/* Tells whether any node helps. Past the first that does, the rules are asked only once an answer is needed.
+ */
 static bool mark_helpful(struct search *search, struct forecast *forecast) {
-    bool *wanted = memory_zeroed(search->planner->cluster->node_map.count, sizeof *wanted), any = false;
-    for (size_t i = 0; i < search->target->count; i++) {
-        const struct node *node = search->target->node_at(search->target, i);
+    struct script_target *target = search->target;
+    uint8_t *listed =
+        target->members ? NULL : memory_zeroed(search->planner->cluster->node_map.count, sizeof *listed);
+    for (size_t i = 0; listed && i < target->count; i++) {
+        const struct node *node = target->node_at(target, i);
         if (node)
-            wanted[node->index] = !course_filter_start(search->planner, search->candidate, node).plugin;
+            listed[node->index] = true;
     }
-    for (struct chance *chance = forecast->items; chance && chance < forecast->items + forecast->count;
-         chance++)
-        any |= chance->helpful = wanted[chance->node->index] && is_allowed(search, chance->node) &&
-                                 is_wanted(search, chance->node);
-    free(wanted);
+    bool any = false, asks = asks_rules(search), picky = candidate_may_not_start(search->candidate);
+    forecast->helps = is_wanted_there;
+    forecast->context = search;
+    LIST_EACH (chance, forecast) {
+        struct node *node = chance->node;
+        bool may = (listed ? listed : target->members)[node->index] && node->alive &&
+                   is_allowed(search, node) &&
+                   !(picky && course_filter_start(search->planner, search->candidate, node).plugin);
+        chance->helpful = may && !asks;
+        chance->undecided = may && asks;
+        any = any || forecast_helps(forecast, chance);
+    }
+    free(listed);
     return any;
+}
+
+static void decide_all(struct search *search, struct forecast *forecast) {
+    struct placement *model = search->planner->model;
+    size_t mark = placement_mark(model);
+    placement_put(model, search->decision->pod, placement_spot(model, search->decision->pod));
+    LIST_EACH (chance, forecast) {
+        if (!chance->undecided)
+            continue;
+        placement_put_instead(model, (struct placement_spot){.node = chance->node});
+        chance->helpful = !search->target->failed && ask_rules(search, chance->node);
+        chance->undecided = false;
+    }
+    placement_undo(model, mark);
 }
 
 /* A placeholder gives way only if no node at all takes the pod, be it one that the search leaves out. */
@@ -388,7 +425,9 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     struct decision *decision = search->decision;
     struct landing alone = landing_judge(planner->model, forecast), steered = {0};
     struct course *course = &decision->course;
-    if (may_be_loose(search) && alone.odds >= LANDING_LIKELY && has_safe_lead(forecast)) {
+    if (alone.odds >= LANDING_LIKELY)
+        decide_all(search, forecast);
+    if (alone.odds >= LANDING_LIKELY && may_be_loose(search) && has_safe_lead(forecast)) {
         let_loose(search, alone.best);
         course->helpful = planner->input->run ? names_but_rivals(planner, forecast) : NULL;
         return (struct refusal){0};
@@ -403,6 +442,7 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     if (!steers && !course->exact && alone.odds < LANDING_LIKELY &&
         (decision->entry->settings.balances || course->needs_webhook))
         return refuse_landing(search, alone, what_would_help(search, steered, forecast));
+    decide_all(search, forecast);
     course->expected = course->spot.node = steers ? steered.best : alone.best;
     /* Loose moves that are planned later may go sooner. */
     if (cordons_hold(planner, decision->entry, decision->pod->node)) {

@@ -145,7 +145,10 @@ void rivalry_find(struct planner *planner) {
     size_t most = (size_t)planner->policy.max_waiting;
     struct contest contest = {0};
     struct map workloads = {0};
-    if (!most)
+    size_t unordered = 0;
+    LIST_EACH (decision, &planner->accepted)
+        unordered += !decision->course.serial;
+    if (!most || !unordered)
         return;
     waves_assign(planner);
     LIST_EACH (decision, &planner->accepted)
