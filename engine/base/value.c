@@ -6,6 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+/* Beyond these, which may all have one tag, a key is found by bisection. */
+enum {
+    MOST_SCANNED_KEYS = 64
+};
+
 const struct value *value_new_null(struct value_pool *pool) {
     return value_intern(pool, VALUE_NULL, "", 0);
 }
@@ -64,16 +69,22 @@ static size_t drop_repeated_keys(struct value_pool *pool, struct value_member *m
     return kept;
 }
 
+/* Keys often begin alike, as the labels of one tool do, and then differ in their length or their end. */
+static inline uint8_t tag_of(const char *key, size_t length) {
+    return length ? (uint8_t)(length * 29 + (size_t)key[0] * 7 + (size_t)key[length - 1]) : 0;
+}
+
 static const struct value *intern_keys(struct value_pool *pool, const struct value_member *members,
                                        size_t count) {
-    size_t size = count * sizeof(uint32_t);
+    size_t tags = count * sizeof(uint32_t), size = tags + count;
     char *keys = value_scratch(pool, size);
     for (size_t i = 0; i < count; i++) {
-        size_t length = strlen(members[i].key) + 1;
-        keys = value_scratch(pool, size + length);
+        size_t length = strlen(members[i].key);
+        keys = value_scratch(pool, size + length + 1);
         memcpy(keys + (i * sizeof(uint32_t)), &(uint32_t){(uint32_t)size}, sizeof(uint32_t));
-        memcpy(keys + size, members[i].key, length);
-        size += length;
+        keys[tags + i] = (char)tag_of(members[i].key, length);
+        memcpy(keys + size, members[i].key, length + 1);
+        size += length + 1;
     }
     return value_intern(pool, VALUE_KEYS, keys, size);
 }
@@ -205,36 +216,38 @@ bool value_contains_text(const struct value *array, const char *text) {
     return false;
 }
 
-static inline bool search(const struct value *object, const char *key, size_t *position) {
+size_t value_key_position(const struct value *object, const char *key) {
     size_t low = 0, high = value_type(object) == VALUE_OBJECT ? value_count(object) : 0;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        int order = compare_keys(key_at(object, middle), key);
-        if (order == 0) {
-            *position = middle;
-            return true;
-        }
-        if (order < 0)
+        if (compare_keys(key_at(object, middle), key) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    *position = low;
-    return false;
+    return low;
 }
 
-size_t value_key_position(const struct value *object, const char *key) {
-    size_t position = 0;
-    search(object, key, &position);
-    return position;
+/* The position of the key, or else `count`. Nearly always, only a key that is the right one is read. */
+static inline size_t find_key(const struct value *object, size_t count, const char *key) {
+    if (count > MOST_SCANNED_KEYS) {
+        size_t position = value_key_position(object, key);
+        return position < count && strcmp(key_at(object, position), key) == 0 ? position : count;
+    }
+    const uint8_t *tags = (const uint8_t *)(value_child(object, 0)->payload + count), *end = tags + count;
+    uint8_t tag = tag_of(key, strlen(key));
+    for (const uint8_t *at = tags; (at = memchr(at, tag, (size_t)(end - at))); at++)
+        if (strcmp(key_at(object, (size_t)(at - tags)), key) == 0)
+            return (size_t)(at - tags);
+    return count;
 }
 
 const struct value *value_get(const struct value *object, const char *key) {
-    size_t position = 0;
-    if (!key || !search(object, key, &position))
+    if (!key || value_type(object) != VALUE_OBJECT)
         return NULL;
-    const struct value *member = value_child(object, position + 1);
-    return member->type == VALUE_NULL ? NULL : member;
+    size_t count = value_count(object), position = find_key(object, count, key);
+    const struct value *member = position < count ? value_child(object, position + 1) : NULL;
+    return value_type(member) == VALUE_NULL ? NULL : member;
 }
 
 const char *value_get_text(const struct value *object, const char *key) {

@@ -6,7 +6,8 @@
 #include "base/value.h"
 
 /* An object's keys are a value of their own, shared by all objects with the same keys. Its payload is
- * an offset for each key, then the keys. An object's payload is that value, then the members. */
+ * an offset for each key, a byte of hash for each, then the keys. An object's payload is that value, then the
+ * members. */
 enum {
     VALUE_KEYS = VALUE_OBJECT + 1,
     VALUE_SIZE_BITS = 29,

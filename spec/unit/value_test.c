@@ -99,6 +99,19 @@ static void keys_sort_and_are_found_by_their_bytes(void **state) {
     value_release(*state, object);
 }
 
+static void keys_that_differ_only_in_the_middle_are_told_apart_however_many(void **state) {
+    const struct value *object = json_build(*state, "{}");
+    for (int count = 0; count < 80; count++) {
+        char key[16];
+        for (int i = 0; i <= count; i++) {
+            snprintf(key, sizeof key, "a%02dz", i);
+            assert_int_equal(value_integer(value_get(object, key), -1), i < count ? i : -1);
+        }
+        object = value_amend(*state, object, key, value_new_number(*state, count));
+    }
+    value_release(*state, object);
+}
+
 static void readers_follow_paths_and_search_lists(void **state) {
     const struct value *pod = json_build(
         *state, "{'spec':{'node':'n1','gone':null},'list':[{'type':'A'},'text',{'type':'B','on':true}]}");
@@ -142,6 +155,7 @@ int main(void) {
         POOL_TEST(a_sealed_pool_keeps_its_values_and_takes_new_ones),
         POOL_TEST(with_sets_and_removes_a_key_in_a_copy),
         POOL_TEST(keys_sort_and_are_found_by_their_bytes),
+        POOL_TEST(keys_that_differ_only_in_the_middle_are_told_apart_however_many),
         POOL_TEST(readers_follow_paths_and_search_lists),
         POOL_TEST(readers_take_another_type_as_absent),
     };
