@@ -7,22 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-const char *object_namespace(const struct value *object) {
-    return value_text_or(VALUE_PATH(object, "metadata", "namespace"), "");
-}
-
-int64_t object_created_at(const struct value *object) {
-    return timestamp_of(VALUE_PATH(object, "metadata", "creationTimestamp"), 0);
-}
-
-const struct value *object_ready_condition(const struct value *object) {
-    return value_find(VALUE_PATH(object, "status", "conditions"), "type", "Ready");
-}
-
-bool object_is_ready(const struct value *object) {
-    return value_is_text(value_get(object_ready_condition(object), "status"), "True");
-}
-
 static int compare_with_pod(const void *name, const void *pod) {
     return strcmp(name, (*(struct pod *const *)pod)->name);
 }
@@ -92,11 +76,6 @@ bool pod_is_available(const struct pod *pod) {
     return pod->ready && !pod->terminating;
 }
 
-bool pod_has_finished(const struct value *object) {
-    const char *phase = VALUE_TEXT(object, "status", "phase");
-    return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
-}
-
 const char *pod_phase(const struct pod *pod) {
     return value_text_or(VALUE_PATH(pod->object, "status", "phase"), "Unknown");
 }
@@ -126,7 +105,7 @@ double pod_min_ready(const struct pod *pod) {
 
 int64_t pod_unready_for(const struct cluster *cluster, const struct pod *pod) {
     const struct value *since = value_get(object_ready_condition(pod->object), "lastTransitionTime");
-    return since ? cluster->now - timestamp_of(since, cluster->now) : cluster_age(cluster, pod->object);
+    return since ? cluster->now - timestamp_of(since, cluster->now) : pod_age(cluster, pod);
 }
 
 bool pod_is_crash_looping(const struct pod *pod) {
@@ -186,6 +165,10 @@ void pod_assume_node(struct pod *pod, struct node *node) {
 int64_t cluster_age(const struct cluster *cluster, const struct value *object) {
     int64_t created = timestamp_of(VALUE_PATH(object, "metadata", "creationTimestamp"), cluster->now);
     return created < cluster->now ? cluster->now - created : 0;
+}
+
+int64_t pod_age(const struct cluster *cluster, const struct pod *pod) {
+    return pod->created_at < cluster->now ? cluster->now - pod->created_at : 0;
 }
 
 void cluster_close_node(struct cluster *cluster, struct node *node, bool closed) {

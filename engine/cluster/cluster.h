@@ -59,12 +59,13 @@ struct controller {
 
 struct pod {
     const char *name, *uid;
-    const struct value *object, *labels, *spec;
+    const struct value *object, *labels, *annotations, *spec;
     const struct value *owner; /* the reference to its controller */
     struct namespace *namespace;
     struct node *node;
     struct controller *controller;
     struct amounts requests;
+    int64_t created_at; /* INT64_MAX if it does not say */
     uint32_t index;
     int32_t priority;
     bool ready, pending, finished, terminating;
@@ -138,5 +139,6 @@ void pod_assume_node(struct pod *pod, struct node *node);
 
 /* Seconds since an object was created; 0 if that is unknown or still to come. */
 int64_t cluster_age(const struct cluster *cluster, const struct value *object);
+int64_t pod_age(const struct cluster *cluster, const struct pod *pod);
 
 #endif

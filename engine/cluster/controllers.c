@@ -11,17 +11,6 @@ enum {
 static const char *const scaling_kinds[] = {"apps/v1/Deployment", "apps/v1/StatefulSet", "apps/v1/ReplicaSet",
                                             "v1/ReplicationController"};
 
-const struct value *controllers_reference(const struct value *object) {
-    return controllers_among(VALUE_PATH(object, "metadata", "ownerReferences"));
-}
-
-const struct value *controllers_among(const struct value *references) {
-    VALUE_EACH (reference, references)
-        if (value_is_true(value_get(reference, "controller")))
-            return reference;
-    return NULL;
-}
-
 static const struct value *object_of(const struct cluster *cluster, const struct controller *controller,
                                      const char *api_version) {
     char *kind = text_format("%s/%s", api_version, controller->kind);
@@ -72,7 +61,6 @@ static struct controller *find(struct cluster *cluster, const char *namespace, c
 }
 
 void controllers_link_pod(struct cluster *cluster, struct pod *pod, const struct pod *previous) {
-    pod->owner = controllers_reference(pod->object);
     if (previous && previous->owner == pod->owner && previous->namespace == pod->namespace)
         pod->controller = previous->controller;
     else if (pod->owner)

@@ -2,7 +2,7 @@
 #include "cluster/cluster.h"
 #include "cluster/controllers.h"
 #include "cluster/marks.h"
-#include "cluster/slim.h"
+#include "cluster/pod_facts.h"
 
 static struct node *node_named(struct cluster *cluster, const char *name) {
     void **place = map_place(&cluster->node_map, name);
@@ -55,40 +55,49 @@ static struct namespace *namespace_named(struct cluster *cluster, const char *na
 }
 
 /* The API server fills in `priority`, so only a hand-written pod has the class alone. */
-static int32_t priority_of(const struct cluster *cluster, const struct value *spec) {
-    const struct value *priority = value_get(spec, "priority");
-    if (!priority)
-        priority = value_get(snapshot_get(cluster->snapshot, "scheduling.k8s.io/v1/PriorityClass", NULL,
-                                          VALUE_TEXT(spec, "priorityClassName")),
-                             "value");
-    return (int32_t)value_integer(priority, 0);
+static int32_t priority_of_class(const struct cluster *cluster, const struct value *spec) {
+    const char *name = VALUE_TEXT(spec, "priorityClassName");
+    const struct value *class =
+        name ? snapshot_get(cluster->snapshot, "scheduling.k8s.io/v1/PriorityClass", NULL, name) : NULL;
+    return (int32_t)value_integer(value_get(class, "value"), 0);
 }
 
-static void read_pod(struct cluster *cluster, struct pod *pod) {
-    const struct value *metadata = value_get(pod->object, "metadata");
-    const struct value *status = value_get(pod->object, "status");
-    pod->name = VALUE_TEXT(metadata, "name");
-    pod->uid = value_get_text(metadata, "uid");
-    pod->labels = value_get(metadata, "labels");
-    pod->spec = value_get(pod->object, "spec");
-    pod->requests = amounts_requested(pod->spec, status, &(struct amounts){0});
-    pod->priority = priority_of(cluster, pod->spec);
-    pod->pending = value_is_text(value_get(status, "phase"), "Pending");
-    pod->finished = pod_has_finished(pod->object);
-    pod->ready = object_is_ready(pod->object) && !pod->finished;
-    pod->terminating = value_get(metadata, "deletionTimestamp") != NULL;
-    pod->slimmed = slim_is_marked(pod->object);
+static struct pod pod_of(const struct cluster *cluster, const struct value *object,
+                         const struct pod_facts *facts) {
+    const struct value *spec = pod_facts_value(object, facts->spec);
+    return (struct pod){
+        .object = object,
+        .index = (uint32_t)cluster->pods.count,
+        .name = pod_facts_text(object, facts->name),
+        .uid = pod_facts_text(object, facts->uid),
+        .labels = pod_facts_value(object, facts->labels),
+        .annotations = pod_facts_value(object, facts->annotations),
+        .spec = spec,
+        .owner = pod_facts_value(object, facts->owner),
+        .requests = facts->requests_more
+                        ? amounts_requested(spec, value_get(object, "status"), &(struct amounts){0})
+                        : (struct amounts){.cpu = facts->cpu, .memory = facts->memory, .pods = 1},
+        .created_at = facts->created_at,
+        .priority = facts->has_priority ? facts->priority : priority_of_class(cluster, spec),
+        .ready = facts->ready,
+        .pending = facts->pending,
+        .finished = facts->finished,
+        .terminating = facts->terminating,
+        .slimmed = facts->slimmed,
+    };
 }
 
-static void add_pod(struct cluster *cluster, struct pod *pod, const struct value *object) {
-    *pod = (struct pod){.object = object, .index = (uint32_t)cluster->pods.count};
-    read_pod(cluster, pod);
+static void add_pod(struct cluster *cluster, struct pod *pod, const struct value *object,
+                    const struct pod_facts *facts) {
+    *pod = pod_of(cluster, object, facts);
+    const char *home = pod_facts_text(object, facts->namespace);
+    struct namespace *last = pod->index > 0 ? cluster->pods.items[pod->index - 1]->namespace : NULL;
+    pod->namespace = last && last->name == home ? last : namespace_named(cluster, home);
     LIST_PUSH(&cluster->pods, pod);
-    pod->namespace = namespace_named(cluster, object_namespace(object));
     LIST_PUSH(&pod->namespace->pods, pod);
 
-    const char *node_name = VALUE_TEXT(pod->spec, "nodeName");
-    if (!node_name || !*node_name)
+    const char *node_name = pod_facts_text(object, facts->node);
+    if (!*node_name)
         return;
     pod->node = node_named(cluster, node_name);
     LIST_PUSH(&pod->node->pods, pod);
@@ -102,11 +111,11 @@ struct cluster *cluster_new(const struct snapshot *snapshot, int64_t now) {
     const struct value_list *nodes = cluster_list(cluster, "v1/Node", NULL);
     for (size_t i = 0; i < nodes->count; i++)
         add_node(cluster, nodes->items[i]);
-    struct value_list pods = snapshot_list(snapshot, "v1/Pod");
-    cluster->pod_storage = memory_zeroed(pods.count, sizeof *cluster->pod_storage);
-    for (size_t i = 0; i < pods.count; i++)
-        add_pod(cluster, &cluster->pod_storage[cluster->stored_pods++], pods.items[i]);
-    free(pods.items);
+    struct snapshot_pod *pods = snapshot_pods(snapshot, &cluster->stored_pods);
+    cluster->pod_storage = memory_zeroed(cluster->stored_pods, sizeof *cluster->pod_storage);
+    for (size_t i = 0; i < cluster->stored_pods; i++)
+        add_pod(cluster, &cluster->pod_storage[i], pods[i].object, pods[i].facts);
+    free(pods);
     controllers_link(cluster);
     return cluster;
 }
@@ -116,7 +125,8 @@ struct pod *cluster_add_pod(struct cluster *cluster, const struct value *object)
     if (*node && !map_get(&cluster->node_map, node))
         return NULL;
     struct pod *pod = memory_zeroed(1, sizeof *pod);
-    add_pod(cluster, pod, object);
+    struct pod_facts facts = pod_facts_read(object);
+    add_pod(cluster, pod, object, &facts);
     controllers_link_pod(cluster, pod, NULL);
     return pod;
 }

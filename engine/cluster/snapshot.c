@@ -1,6 +1,7 @@
 #include "cluster/snapshot.h"
 
 #include "base/text.h"
+#include "cluster/pod_facts.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -9,7 +10,12 @@
  * sort. A hash table with linear probing finds them. */
 struct snapshot_kind {
     char *name;
+    const char *bare_name;
     struct value_list objects;
+    bool of_pods;
+    struct {
+        LIST_OF(struct pod_facts);
+    } facts; /* of each object, if they are pods */
     struct slot *slots;
     size_t slot_count;
 };
@@ -20,7 +26,7 @@ struct slot {
 
 struct identity {
     const char *namespace, *name;
-    const struct value *object;
+    size_t position; /* in `objects`, while they are sorted */
 };
 
 struct snapshot *snapshot_new(struct value_pool *pool) {
@@ -40,6 +46,7 @@ static void free_kind(struct value_pool *pool, struct snapshot_kind *kind) {
     if (pool)
         value_list_clear(pool, &kind->objects);
     free(kind->objects.items);
+    free(kind->facts.items);
     free(kind->slots);
     free(kind->name);
     free(kind);
@@ -71,14 +78,18 @@ static size_t group_length(const char *kind) {
 }
 
 bool snapshot_same_kind(const char *left, const char *right) {
+    if (strcmp(left, right) == 0)
+        return true;
     return text_equal(bare_kind(left), bare_kind(right)) && group_length(left) == group_length(right) &&
            memcmp(left, right, group_length(left)) == 0;
 }
 
 static struct snapshot_kind **find_kind(const struct snapshot *snapshot, const char *kind) {
-    for (size_t i = 0; i < snapshot->kinds.count; i++)
-        if (snapshot_same_kind(snapshot->kinds.items[i]->name, kind))
-            return &snapshot->kinds.items[i];
+    const char *bare = bare_kind(kind);
+    LIST_EACH (known, &snapshot->kinds)
+        if (*(*known)->bare_name == *bare && strcmp((*known)->bare_name, bare) == 0 &&
+            snapshot_same_kind((*known)->name, kind))
+            return known;
     return NULL;
 }
 
@@ -88,6 +99,8 @@ struct snapshot_kind *snapshot_declare(struct snapshot *snapshot, const char *ki
         return *known;
     struct snapshot_kind *added = memory_zeroed(1, sizeof *added);
     *added = (struct snapshot_kind){.name = text_copy(kind), .slot_count = 8};
+    added->bare_name = bare_kind(added->name);
+    added->of_pods = snapshot_same_kind(kind, "v1/Pod");
     added->slots = memory_zeroed(added->slot_count, sizeof *added->slots);
     LIST_PUSH(&snapshot->kinds, added);
     return added;
@@ -116,7 +129,7 @@ struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kin
 
 static struct identity identity_of(const struct value *object) {
     const struct value *metadata = value_get(object, "metadata");
-    return (struct identity){value_get_text(metadata, "namespace"), value_get_text(metadata, "name"), object};
+    return (struct identity){value_get_text(metadata, "namespace"), value_get_text(metadata, "name"), 0};
 }
 
 static int compare_identities(const void *left_pointer, const void *right_pointer) {
@@ -190,9 +203,13 @@ bool snapshot_put(struct snapshot *snapshot, struct snapshot_kind *kind, const s
     const struct value *replaced = object_in(kind, slot);
     if (!replaced) {
         LIST_PUSH(&kind->objects, NULL);
+        if (kind->of_pods)
+            LIST_PUSH(&kind->facts, (struct pod_facts){0});
         *slot = (struct slot){(uint32_t)kind->objects.count, hash_of(identity)};
     }
-    kind->objects.items[slot->position - 1] = with_type(snapshot->pool, kind->name, object);
+    object = kind->objects.items[slot->position - 1] = with_type(snapshot->pool, kind->name, object);
+    if (kind->of_pods && object != replaced)
+        kind->facts.items[slot->position - 1] = pod_facts_read(object);
     value_release(snapshot->pool, replaced);
     return true;
 }
@@ -216,6 +233,8 @@ void snapshot_remove(struct snapshot *snapshot, struct snapshot_kind *kind, cons
     const struct value *last = kind->objects.items[--kind->objects.count];
     find_slot(kind, identity_of(last))->position = slot->position;
     kind->objects.items[slot->position - 1] = last;
+    if (kind->of_pods)
+        kind->facts.items[slot->position - 1] = kind->facts.items[--kind->facts.count];
     vacate(kind, slot);
     value_release(snapshot->pool, removed);
 }
@@ -225,7 +244,30 @@ const struct value *snapshot_get(const struct snapshot *snapshot, const char *ki
     struct snapshot_kind **known = find_kind(snapshot, kind);
     if (!known || !name)
         return NULL;
-    return object_in(*known, find_slot(*known, (struct identity){namespace ? namespace : "", name, NULL}));
+    return object_in(*known, find_slot(*known, (struct identity){namespace ? namespace : "", name, 0}));
+}
+
+static struct identity identity_at(const struct snapshot_kind *kind, size_t position) {
+    const struct value *object = kind->objects.items[position];
+    const struct pod_facts *facts = kind->of_pods ? &kind->facts.items[position] : NULL;
+    struct identity identity = facts ? (struct identity){pod_facts_text(object, facts->namespace),
+                                                         pod_facts_text(object, facts->name), 0}
+                                     : identity_of(object);
+    identity.position = position;
+    return identity;
+}
+
+/* The caller frees them. The API server's lists come sorted, and need no more than the check. */
+static struct identity *sorted_identities(const struct snapshot_kind *kind) {
+    struct identity *sorted = memory_zeroed(kind->objects.count, sizeof *sorted);
+    bool in_order = true;
+    for (size_t i = 0; i < kind->objects.count; i++) {
+        sorted[i] = identity_at(kind, i);
+        in_order = in_order && (i == 0 || compare_identities(&sorted[i - 1], &sorted[i]) < 0);
+    }
+    if (!in_order)
+        qsort(sorted, kind->objects.count, sizeof *sorted, compare_identities);
+    return sorted;
 }
 
 struct value_list snapshot_list(const struct snapshot *snapshot, const char *kind) {
@@ -234,24 +276,41 @@ struct value_list snapshot_list(const struct snapshot *snapshot, const char *kin
     if (!known)
         return list;
     list.count = (*known)->objects.count;
-    struct identity *sorted = memory_zeroed(list.count, sizeof *sorted);
-    for (size_t i = 0; i < list.count; i++)
-        sorted[i] = identity_of((*known)->objects.items[i]);
-    qsort(sorted, list.count, sizeof *sorted, compare_identities);
+    struct identity *sorted = sorted_identities(*known);
     list.items = memory_reserve(NULL, &list.capacity, list.count, sizeof(const struct value *));
     for (size_t i = 0; i < list.count; i++)
-        list.items[i] = sorted[i].object;
+        list.items[i] = (*known)->objects.items[sorted[i].position];
     free(sorted);
     return list;
 }
 
+struct snapshot_pod *snapshot_pods(const struct snapshot *snapshot, size_t *count) {
+    struct snapshot_kind **known = find_kind(snapshot, "v1/Pod");
+    *count = known ? (*known)->objects.count : 0;
+    if (!known)
+        return NULL;
+    struct identity *sorted = sorted_identities(*known);
+    struct snapshot_pod *pods = memory_zeroed(*count, sizeof *pods);
+    for (size_t i = 0; i < *count; i++)
+        pods[i] = (struct snapshot_pod){(*known)->objects.items[sorted[i].position],
+                                        &(*known)->facts.items[sorted[i].position]};
+    free(sorted);
+    return pods;
+}
+
+static void copy_kind(struct snapshot_kind *copy, const struct snapshot_kind *kind) {
+    LIST_EACH (object, &kind->objects)
+        LIST_PUSH(&copy->objects, value_retain(*object));
+    LIST_EACH (facts, &kind->facts)
+        LIST_PUSH(&copy->facts, *facts);
+    copy->slot_count = kind->slot_count;
+    copy->slots = memory_resize(copy->slots, kind->slot_count, sizeof *copy->slots);
+    memcpy(copy->slots, kind->slots, kind->slot_count * sizeof *copy->slots);
+}
+
 struct snapshot *snapshot_copy(const struct snapshot *other) {
     struct snapshot *copy = snapshot_new_like(other);
-    for (size_t i = 0; i < other->kinds.count; i++) {
-        const struct snapshot_kind *kind = other->kinds.items[i];
-        struct snapshot_kind *same = snapshot_declare(copy, kind->name);
-        for (size_t at = 0; at < kind->objects.count; at++)
-            snapshot_put(copy, same, kind->objects.items[at], &(struct error){0});
-    }
+    LIST_EACH (kind, &other->kinds)
+        copy_kind(snapshot_declare(copy, (*kind)->name), *kind);
     return copy;
 }

@@ -65,6 +65,14 @@ struct value_list snapshot_list(const struct snapshot *snapshot, const char *kin
 /* The same in no order and at no cost. The list is lent too, until the snapshot changes. */
 struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kind);
 
+struct snapshot_pod {
+    const struct value *object;
+    const struct pod_facts *facts;
+};
+
+/* The pods, sorted likewise. The caller frees the array, and what it leads to is lent. */
+struct snapshot_pod *snapshot_pods(const struct snapshot *snapshot, size_t *count);
+
 /* Whether two spellings name one kind. */
 bool snapshot_same_kind(const char *left, const char *right);
 

@@ -48,7 +48,7 @@ static void count_moves(struct planner *planner) {
 }
 
 static bool is_annotated(const struct pod *pod, const char *key) {
-    return VALUE_PATH(pod->object, "metadata", "annotations", key) != NULL;
+    return value_get(pod->annotations, key) != NULL;
 }
 
 bool departures_is_by_request(const struct pod *pod) {

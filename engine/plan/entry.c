@@ -216,7 +216,7 @@ const char *entry_veto(const struct entry *entry, const struct pod *pod, const s
 /* Only a guard's considered answer is waived: one that failed might have had more to say. */
 static struct verdict apply_waiver(struct entry *entry, const struct pod *pod, struct verdict verdict) {
     const char *annotation = VALUE_TEXT(entry->settings.value, "waived_by");
-    const struct value *given = value_get(VALUE_PATH(pod->object, "metadata", "annotations"), annotation);
+    const struct value *given = value_get(pod->annotations, annotation);
     if (verdict.kind != VERDICT_KEEPS || !given || value_is_text(given, "false"))
         return verdict;
     return (struct verdict){.kind = VERDICT_WAIVED,

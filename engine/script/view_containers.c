@@ -25,14 +25,14 @@ const struct view_type view_map = {
     .count = count_values, .item = push_value_item, .key = value_key, .member = push_value_member};
 
 static void push_parameter(lua_State *state, const void *params, const char *name) {
-    size_t position = value_key_position(params, name);
-    if (!text_equal(value_key_at(params, position), name)) {
+    const struct value *given = value_get(params, name);
+    if (!given && !text_equal(value_key_at(params, value_key_position(params, name)), name)) {
         struct text_suggestion suggestion = {.misspelt = name};
         for (size_t i = 0; i < value_count(params); i++)
             text_suggest(&suggestion, value_key_at(params, i));
         view_refuse(state, "the rule declares no parameter", &suggestion);
     }
-    push_value_item(state, params, position);
+    view_push_value(state, given);
 }
 
 const struct view_type view_params = {

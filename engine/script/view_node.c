@@ -8,7 +8,7 @@ static const char *metadata_text(const struct value *object, const char *key) {
 
 VIEW_GETTER(node, struct node, name, lua_pushstring(state, node->name))
 VIEW_GETTER(node, struct node, uid, lua_pushstring(state, metadata_text(node->object, "uid")))
-VIEW_GETTER(node, struct node, labels, view_push_metadata(state, node->object, "labels"))
+VIEW_GETTER(node, struct node, labels, view_push_container(state, node->labels))
 VIEW_GETTER(node, struct node, annotations, view_push_metadata(state, node->object, "annotations"))
 VIEW_GETTER(node, struct node, age, view_push_age(state, node->object))
 VIEW_GETTER(node, struct node, ready, lua_pushboolean(state, node->ready))

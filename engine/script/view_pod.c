@@ -31,9 +31,9 @@ static int tolerates(lua_State *state) {
 VIEW_GETTER(pod, struct pod, name, lua_pushstring(state, pod->name))
 VIEW_GETTER(pod, struct pod, namespace, lua_pushstring(state, pod->namespace->name))
 VIEW_GETTER(pod, struct pod, uid, lua_pushstring(state, pod->uid))
-VIEW_GETTER(pod, struct pod, labels, view_push_metadata(state, pod->object, "labels"))
-VIEW_GETTER(pod, struct pod, annotations, view_push_metadata(state, pod->object, "annotations"))
-VIEW_GETTER(pod, struct pod, age, view_push_age(state, pod->object))
+VIEW_GETTER(pod, struct pod, labels, view_push_container(state, pod->labels))
+VIEW_GETTER(pod, struct pod, annotations, view_push_container(state, pod->annotations))
+VIEW_GETTER(pod, struct pod, age, lua_pushinteger(state, pod_age(sandbox_of(state)->setting.cluster, pod)))
 VIEW_GETTER(pod, struct pod, phase, lua_pushstring(state, pod_phase(pod)))
 VIEW_GETTER(pod, struct pod, qos, lua_pushstring(state, pod_quality_of_service(pod)))
 VIEW_GETTER(pod, struct pod, priority, lua_pushinteger(state, pod->priority))
@@ -48,7 +48,7 @@ VIEW_GETTER(pod, struct pod, workload, view_push(state, VIEW_WORKLOAD, pod_workl
 VIEW_GETTER(pod, struct pod, budget,
             view_push(state, VIEW_OBJECT, cluster_budgets(sandbox_of(state)->setting.cluster, pod).first))
 VIEW_GETTER(pod, struct pod, metadata, view_push_container(state, value_get(pod->object, "metadata")))
-VIEW_GETTER(pod, struct pod, spec, view_push_container(state, value_get(pod->object, "spec")))
+VIEW_GETTER(pod, struct pod, spec, view_push_container(state, pod->spec))
 VIEW_GETTER(pod, struct pod, status, view_push_container(state, value_get(pod->object, "status")))
 
 static const struct view_field pod_fields[] = {
