@@ -248,8 +248,13 @@ static bool between_waves(struct loop *loop) {
     /* Only once nothing is under way can a rule tell that a node of its own will not be emptied. */
     run->plan_due = run->plan_due || (loop->emptying && !awaits && !blocked);
     if (idle && !waits && !loop->tending && !blocked && !run->plan_due && loop->failures == 0 &&
-        !steering_outlasts(&run->steering))
-        return false;
+        !steering_outlasts(&run->steering)) {
+        if (run->ledger.plan.extent == PLAN_WHOLE)
+            return false;
+        /* More went than the plan foresaw. Only a whole one can tell that nothing is left to wait for. */
+        run->ledger.run.abridges = false;
+        run->plan_due = true;
+    }
     const struct executor_audience *audience = &run->input->audience;
     if (waits && audience->waits && !(idle && run->plan_due))
         loop->wake_at = fmin(loop->wake_at, audience->waits(audience->context, &run->ledger));

@@ -51,8 +51,16 @@ static void note_shown(struct ledger *ledger, const struct plan *plan) {
 
 void ledger_set_plan(struct ledger *ledger, struct plan plan) {
     note_shown(ledger, &plan);
-    plan_free(&ledger->plan);
+    if (ledger->plan.extent == PLAN_WHOLE) {
+        ledger->whole = ledger->plan;
+        ledger->waves_before_whole = ledger->waves_before;
+    } else {
+        plan_free(&ledger->plan);
+    }
+    if (plan.extent == PLAN_WHOLE)
+        plan_free(&ledger->whole);
     ledger->plan = plan;
+    ledger->run.abridges = true;
     ledger->waves_before = ledger->waves;
     ledger->batches_before = ledger->batches;
     report_once(ledger, &ledger->report.errors, &plan.errors, "pod");
@@ -122,9 +130,10 @@ void ledger_break_promise(struct ledger *ledger, const struct move *move) {
 }
 
 size_t ledger_untried(const struct ledger *ledger) {
+    const struct plan *plan = ledger->plan.extent == PLAN_CUT_SHORT ? &ledger->whole : &ledger->plan;
     size_t count = 0;
-    for (size_t i = 0; i < ledger->plan.evictions.count; i++)
-        count += is_untried(ledger, &ledger->plan.evictions.items[i]);
+    LIST_EACH (planned, &plan->evictions)
+        count += is_untried(ledger, planned);
     return count;
 }
 
@@ -145,8 +154,48 @@ bool ledger_should_wait(const struct ledger *ledger, bool awaits) {
     return awaits && more_may_go(ledger);
 }
 
+static void add_cut_moves(struct ledger *ledger, struct map *listed) {
+    struct plan *plan = &ledger->plan;
+    LIST_EACH (move, &ledger->whole.evictions) {
+        if (!is_untried(ledger, move) || map_get(listed, move->uid))
+            continue;
+        *map_place(listed, move->uid) = ledger;
+        move->wave += ledger->waves_before_whole - ledger->waves_before;
+        move->wave = move->wave > 1 ? move->wave : 1;
+        record_adopt(plan->pool, move_fields, move);
+        LIST_PUSH(&plan->evictions, *move);
+    }
+}
+
+/* Makes the newest plan whole. */
+static void complete(struct ledger *ledger) {
+    struct plan *plan = &ledger->plan;
+    struct map listed = {0};
+    LIST_EACH (move, &plan->evictions)
+        *map_place(&listed, move->uid) = ledger;
+    if (plan->extent == PLAN_CUT_SHORT)
+        add_cut_moves(ledger, &listed);
+    LIST_EACH (hold, &plan->held)
+        *map_place(&listed, hold->uid) = ledger;
+    LIST_EACH (hold, &ledger->whole.held) {
+        if (map_get(&listed, hold->uid) || map_get(&ledger->tried_pods, hold->uid))
+            continue;
+        record_adopt(plan->pool, hold_fields, hold);
+        LIST_PUSH(&plan->held, *hold);
+    }
+    LIST_EACH (move, &ledger->whole.observed) {
+        record_adopt(plan->pool, move_fields, move);
+        LIST_PUSH(&plan->observed, *move);
+    }
+    map_clear(&listed, NULL);
+    plan_free(&ledger->whole);
+    plan->extent = PLAN_WHOLE;
+}
+
 /* The report ends with the newest plan's holds, so it takes that plan's pool, which is the larger. */
 struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover) {
+    if (ledger->plan.extent != PLAN_WHOLE)
+        complete(ledger);
     struct plan report = ledger->plan, *old = &ledger->report;
     report.pool = report.pool ? report.pool : value_pool_new();
     struct move_list moves = old->evictions;

@@ -9,17 +9,20 @@
 struct ledger {
     struct plan report; /* its evictions are the moves that have had their turn */
     struct plan plan;   /* the newest */
+    struct plan whole;  /* while that is abridged, the newest that is not */
     struct plan_run run;
     struct move_list promised, shown;
     struct map known_pods, tried_pods, reported_rows;
     struct map kept_waves;            /* by UID, to an int64_t */
     int waves_before, batches_before; /* the newest plan's numbers start after these */
+    int waves_before_whole;
     int waves, batches;
 };
 
 /* Only the pods that the snapshot has now can be evicted. */
 void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const char *own_pod);
-/* Hands over the report, in which what is left of the newest plan has the outcome `leftover`. */
+/* Hands over the report, in which what is left of the newest plan has the outcome `leftover`. If that plan is
+ * abridged, as after a stop, the last whole one makes up for what it lacks. */
 struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover);
 
 /* Takes over the plan. */
@@ -39,7 +42,7 @@ void ledger_break_promise(struct ledger *ledger, const struct move *move);
 const char *ledger_text(struct ledger *ledger, const char *text);
 void ledger_add_detail(struct ledger *ledger, struct move *move, const char *detail);
 
-/* How many of the newest plan's evictions have not been tried. */
+/* How many of the planned evictions have not been tried. */
 size_t ledger_untried(const struct ledger *ledger);
 /* Whether there is reason to wait and plan again: a move has yet to land, or the newest plan has pods that
  * wait for a replacement that may still come. */

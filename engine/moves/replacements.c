@@ -61,10 +61,6 @@ const struct value *replacements_top(const struct snapshot *snapshot, const char
     return top;
 }
 
-const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod) {
-    return replacements_top(snapshot, metadata(pod, "namespace"), controllers_reference(pod));
-}
-
 static bool helps(const struct snapshot *snapshot, const struct move *move, const char *node) {
     if (move->helpful)
         return value_contains_text(move->helpful, node);
@@ -100,7 +96,8 @@ static const char *kept(const struct replacements *replacements, const char *tex
 /* Among the first `count` moves, and those whose replacement may have been created at that time. */
 static struct move *best_fit(const struct replacements *replacements, const struct value *pod, size_t count,
                              double created, struct move_event *event) {
-    const struct value *workload = replacements_workload(replacements->snapshot, pod);
+    const struct value *workload =
+        replacements_top(replacements->snapshot, metadata(pod, "namespace"), controllers_reference(pod));
     const char *node = VALUE_TEXT(pod, "spec", "nodeName");
     struct move *best = NULL;
     int most = 0;

@@ -33,9 +33,7 @@ const struct value *replacements_old_pod(const struct snapshot *snapshot, const 
 const struct value *replacements_new_pod(const struct snapshot *snapshot, const struct move *move);
 /* When the replacement will have been Ready for long enough, or INFINITY. */
 double replacements_available_at(const struct snapshot *snapshot, const struct move *move);
-/* The reference to the controller at the top, or NULL. */
-const struct value *replacements_workload(const struct snapshot *snapshot, const struct value *pod);
-/* The same, from the reference to a pod's own controller. */
+/* From the reference to a pod's own controller, that to the one at the top; or NULL. */
 const struct value *replacements_top(const struct snapshot *snapshot, const char *namespace,
                                      const struct value *reference);
 /* Why the replacement is not Ready, as far as its status says, or NULL. */

@@ -22,7 +22,7 @@ struct reviewer {
     struct replacements replacements;
     const struct snapshot *snapshot;
     double now;       /* as far as the snapshot can speak of it */
-    struct map crews; /* by a workload's key and by a controller's UID, to a value_list of pods */
+    struct map crews; /* of open moves: by a workload's key and a controller's UID, to a value_list of pods */
     struct review review;
 };
 
@@ -88,36 +88,65 @@ static void end_claim(struct reviewer *reviewer, struct move *move) {
     }
 }
 
-static void enlist(struct reviewer *reviewer, const char *key, const struct value *pod) {
-    struct value_list **crew = (struct value_list **)map_place(&reviewer->crews, key);
-    *crew = *crew ? *crew : memory_zeroed(1, sizeof **crew);
-    LIST_PUSH(*crew, pod);
-}
-
-static void meet(struct reviewer *reviewer, const struct value *pod, const struct map *claimed,
-                 double since) {
-    const struct value *workload = replacements_workload(reviewer->snapshot, pod),
-                       *metadata = value_get(pod, "metadata");
-    char *key = move_workload_key(
-        &(struct move){.namespace = value_get_text(metadata, "namespace"),
-                       .workload = {value_get_text(workload, "kind"), value_get_text(workload, "name")}});
-    enlist(reviewer, key, pod);
-    enlist(reviewer, value_get_text(controllers_reference(pod), "uid"), pod);
-    free(key);
-    struct move_event event;
-    bool young = (double)timestamp_of(value_get(metadata, "creationTimestamp"), 0) >= since;
-    struct move *move = young && !map_get(claimed, value_get_text(metadata, "uid"))
-                            ? replacements_match(&reviewer->replacements, pod, &event)
-                            : NULL;
-    if (!move)
-        return;
-    step(reviewer, move, event);
-    move->landed = event.node;
-    past_note_landing(&reviewer->state->past, move);
-}
-
 static bool is_open(const struct move *move) {
     return move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED || move->phase == MOVE_OVERDUE;
+}
+
+static const char *controller_uid(const struct value *owners) {
+    return value_get_text(controllers_among(owners), "uid");
+}
+
+static void open_crew(struct reviewer *reviewer, const char *key) {
+    void **crew = map_place(&reviewer->crews, key);
+    *crew = *crew ? *crew : memory_zeroed(1, sizeof(struct value_list));
+}
+
+/* The crews of the pods that have one namespace and one list of owners. Either may be NULL. */
+struct kin {
+    const struct value *namespace;
+    struct value_list *of_workload, *of_controller;
+};
+
+static struct kin find_kin(const struct reviewer *reviewer, const struct value *namespace,
+                           const struct value *owners) {
+    const char *name = value_text_or(namespace, "");
+    const struct value *top = replacements_top(reviewer->snapshot, name, controllers_among(owners));
+    if (!top)
+        return (struct kin){.namespace = namespace};
+    char *key = move_workload_key(&(struct move){
+        .namespace = name, .workload = {value_get_text(top, "kind"), value_get_text(top, "name")}});
+    struct kin kin = {namespace, map_get(&reviewer->crews, key),
+                      map_get(&reviewer->crews, controller_uid(owners))};
+    free(key);
+    return kin;
+}
+
+/* Fills the crews, and returns the pods that are in any. Replicas share their list of owners, so each is
+ * followed once. */
+static struct value_list enlist(struct reviewer *reviewer, const struct map *namespaces) {
+    struct value_list all = snapshot_peek(reviewer->snapshot, "v1/Pod"), enlisted = {0};
+    struct map known = {0};
+    for (size_t i = 0; i < all.count && namespaces->count > 0; i++) {
+        const struct value *pod = all.items[i], *metadata = value_get(pod, "metadata"),
+                           *namespace = value_get(metadata, "namespace");
+        const struct value *owners =
+            map_get(namespaces, value_text_or(namespace, "")) ? value_get(metadata, "ownerReferences") : NULL;
+        if (!owners)
+            continue;
+        struct kin **place = (struct kin **)map_place_address(&known, owners), *kin = *place;
+        if (!kin || kin->namespace != namespace) {
+            kin = *place = kin ? kin : memory_zeroed(1, sizeof *kin);
+            *kin = find_kin(reviewer, namespace, owners);
+        }
+        if (kin->of_workload)
+            LIST_PUSH(kin->of_workload, pod);
+        if (kin->of_controller)
+            LIST_PUSH(kin->of_controller, pod);
+        if (kin->of_workload || kin->of_controller)
+            LIST_PUSH(&enlisted, pod);
+    }
+    map_clear(&known, free);
+    return enlisted;
 }
 
 static int compare_oldest_first(const void *left_pointer, const void *right_pointer) {
@@ -127,27 +156,52 @@ static int compare_oldest_first(const void *left_pointer, const void *right_poin
     return order ? order : strcmp(value_get_text(left, "name"), value_get_text(right, "name"));
 }
 
+/* Tells whether the pod was still free. */
+static bool claim(struct map *claimed, const struct value *pod) {
+    void **place = map_place(claimed, value_get_text(value_get(pod, "metadata"), "uid"));
+    bool was_free = !*place;
+    *place = claimed;
+    return was_free;
+}
+
+static void meet(struct reviewer *reviewer, const struct value *pod) {
+    struct move_event event;
+    struct move *move = replacements_match(&reviewer->replacements, pod, &event);
+    if (!move)
+        return;
+    step(reviewer, move, event);
+    move->landed = event.node;
+    past_note_landing(&reviewer->state->past, move);
+}
+
 /* Of the pods that came after an eviction, the first is its replacement. */
 static void meet_pods(struct reviewer *reviewer) {
     struct map namespaces = {0}, claimed = {0};
     double since = INFINITY;
     LIST_EACH (move, &reviewer->state->moves) {
-        if (is_open(move))
-            *map_place(&namespaces, move->namespace) = move;
         if (move->replacement_uid)
             *map_place(&claimed, move->replacement_uid) = move;
-        else
-            since = fmin(since, move_replaced_since(move));
+        if (!is_open(move))
+            continue;
+        char *key = move_workload_key(move);
+        open_crew(reviewer, key);
+        open_crew(reviewer, controller_uid(move->owners));
+        free(key);
+        *map_place(&namespaces, move->namespace) = move;
+        since = move->replacement_uid ? since : fmin(since, move_replaced_since(move));
     }
-    struct value_list all = snapshot_peek(reviewer->snapshot, "v1/Pod"), pods = {0};
-    for (size_t i = 0; i < all.count && namespaces.count > 0; i++)
-        if (map_get(&namespaces, value_get_text(value_get(all.items[i], "metadata"), "namespace")) &&
-            controllers_reference(all.items[i]))
-            LIST_PUSH(&pods, all.items[i]);
+    struct value_list pods = enlist(reviewer, &namespaces);
+    LIST_EACH (move, &reviewer->state->moves) {
+        const struct value *namesake =
+            is_open(move) ? snapshot_get(reviewer->snapshot, "v1/Pod", move->namespace, move->name) : NULL;
+        if (controllers_reference(namesake))
+            LIST_PUSH(&pods, namesake);
+    }
+    LIST_KEEP(&pods, isfinite(since) && (double)object_created_at(*item) >= since && claim(&claimed, *item));
     if (pods.count > 1)
         qsort(pods.items, pods.count, sizeof(const struct value *), compare_oldest_first);
     LIST_EACH (pod, &pods)
-        meet(reviewer, *pod, &claimed, since);
+        meet(reviewer, *pod);
     free(pods.items);
     map_clear(&claimed, NULL);
     map_clear(&namespaces, NULL);
@@ -159,7 +213,7 @@ static const struct value_list *crew_of(const struct reviewer *reviewer, const s
     char *key = move_workload_key(move);
     const struct value_list *crew = map_get(&reviewer->crews, key);
     free(key);
-    crew = crew ? crew : map_get(&reviewer->crews, value_get_text(controllers_among(move->owners), "uid"));
+    crew = crew && crew->count > 0 ? crew : map_get(&reviewer->crews, controller_uid(move->owners));
     return crew ? crew : &nobody;
 }
 

@@ -15,7 +15,8 @@ void wave_begin(struct run *run) {
     run->wave = (struct wave){.stale_at = run_now(run) + PLAN_FRESH_SECONDS};
     while (run->wave.end < planned->count && planned->items[run->wave.end].wave == 1)
         run->wave.end++;
-    run->plan_due = run->wave.end > 0 && run->wave.end < planned->count;
+    run->plan_due =
+        run->wave.end > 0 && (run->wave.end < planned->count || run->ledger.plan.extent == PLAN_CUT_SHORT);
 }
 
 /* A budget that waits for one of our own replacements will have room again, as the plan expects. */

@@ -207,6 +207,8 @@ static void count_timing(struct telemetry *telemetry, const struct value *policy
 void telemetry_count_plan(struct telemetry *telemetry, const struct value *policy, const struct plan *plan) {
     for (size_t i = 0; i < plan->timings.count; i++)
         count_timing(telemetry, policy, plan->timings.items[i]);
+    if (plan->extent != PLAN_WHOLE)
+        return;
     metric_clear(&telemetry->metrics[HELD]);
     for (size_t i = 0; i < plan->held.count; i++)
         add(telemetry, HELD, LABELS(plan->held.items[i].by, plan->held.items[i].rule), 1);

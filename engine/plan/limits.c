@@ -65,15 +65,22 @@ void limits_close(struct planner *planner) {
     free(planner->limits.accounts);
 }
 
+static bool is_spent(const struct limit_account *account, enum limit_scope scope, const char *name) {
+    const int64_t *spent = account->limits[scope] >= 0 ? map_get(&account->spent[scope], name) : NULL;
+    return account->limits[scope] >= 0 && (spent ? *spent : 0) >= account->limits[scope];
+}
+
+bool limits_are_spent(const struct planner *planner, const struct entry *entry) {
+    return is_spent(account_of(planner, entry), LIMIT_TOTAL, "");
+}
+
 static const char *exhausted(struct planner *planner, const struct entry *entry, struct decision *decision) {
     static const char *const places[] = {
         [LIMIT_TOTAL] = "in all", [LIMIT_PER_NODE] = "on ", [LIMIT_PER_NAMESPACE] = "in "};
     const struct limit_account *account = account_of(planner, entry);
     struct subject subject = subject_of(decision->pod);
     for (enum limit_scope scope = LIMIT_TOTAL; scope < LIMIT_SCOPES; scope++) {
-        const int64_t *spent =
-            account->limits[scope] >= 0 ? map_get(&account->spent[scope], subject.names[scope]) : NULL;
-        if (account->limits[scope] < 0 || (spent ? *spent : 0) < account->limits[scope])
+        if (!is_spent(account, scope, subject.names[scope]))
             continue;
         decision->limit = scope;
         decision->obstacle =

@@ -5,8 +5,11 @@
 
 #include "base/map.h"
 
+#include <stdbool.h>
+
 struct planner;
 struct decision;
+struct entry;
 
 /* One for each entry, and the last for the policy. */
 struct limits {
@@ -18,6 +21,8 @@ struct limits {
 void limits_open(struct planner *planner);
 void limits_close(struct planner *planner);
 
+/* Whether the total of the entry, or with NULL of the policy, allows no more. */
+bool limits_are_spent(const struct planner *planner, const struct entry *entry);
 struct refusal limits_check(struct planner *planner, struct decision *decision);
 void limits_spend(struct planner *planner, const struct decision *decision, int sign);
 

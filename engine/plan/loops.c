@@ -20,6 +20,8 @@ struct loop {
 };
 
 static void **place_of(struct planner *planner, const struct move *move, bool adds) {
+    if (!adds && planner->loops.known.count == 0)
+        return NULL;
     char *workload = move_workload_key(move), *key = text_format("%s %s", workload, move->rule);
     void **place = adds || map_get(&planner->loops.known, key) ? map_place(&planner->loops.known, key) : NULL;
     free(key);
@@ -67,6 +69,7 @@ static void free_rows(void *rows) {
 void loops_close(struct planner *planner) {
     map_clear(&planner->loops.pasts, free_rows);
     map_clear(&planner->loops.known, free);
+    map_clear(&planner->loops.rows, NULL);
 }
 
 /* The scheduler would not have put the pod there, so the node has changed since. */
@@ -97,10 +100,16 @@ bool loops_is_by_age(struct planner *planner, struct entry *entry, const struct 
            !planner->dropping;
 }
 
-static const struct rows *rows_of(const struct planner *planner, const struct past_row *own) {
+static const struct rows *rows_of(struct planner *planner, const struct entry *entry, const struct pod *pod) {
     static const struct rows none;
-    const struct rows *rows = map_get_address(&planner->loops.pasts, (const void *)(uintptr_t)own->workload);
-    return rows ? rows : &none;
+    const void *workload = pod->controller ? (const void *)pod_workload(pod) : pod;
+    const struct rows **place = (const struct rows **)map_place_address(&planner->loops.rows, workload);
+    if (!*place) {
+        struct move move = planner_name_move(entry, pod);
+        *place = map_get_address(&planner->loops.pasts, (const void *)(uintptr_t)past_row_of(&move).workload);
+        *place = *place ? *place : &none;
+    }
+    return *place;
 }
 
 /* The move that undid one of this entry's, and after which it wants the same again; or NULL. */
@@ -120,9 +129,8 @@ static const struct past_row *find_undoing(const struct rows *rows, const struct
     return NULL;
 }
 
-static const struct past_row *find_loop(const struct planner *planner, const struct pod *pod,
-                                        const struct past_row *own) {
-    const struct rows *rows = rows_of(planner, own);
+static const struct past_row *find_loop(const struct planner *planner, const struct rows *rows,
+                                        const struct pod *pod, const struct past_row *own) {
     LIST_EACH (row, rows)
         if ((*row)->rule == own->rule && (int64_t)(*row)->time + HOUR >= planner->input->now &&
             created_at(pod) >= (*row)->time && (!(*row)->landed || (*row)->landed == own->node))
@@ -159,22 +167,27 @@ static double end_of(struct planner *planner, const struct move *move, const str
 
 void loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod) {
     if (planner->loops.pasts.count == 0 || entry->settings.observes || !pod->controller || pod->finished ||
-        pod->terminating || planner_is_new(planner, pod))
+        pod->terminating)
+        return;
+    const struct rows *rows = rows_of(planner, entry, pod);
+    if (rows->count == 0 || planner_is_new(planner, pod))
         return;
     struct move move = planner_name_move(entry, pod);
     struct past_row own = past_row_of(&move);
-    const struct past_row *row = place_of(planner, &move, false) ? NULL : find_loop(planner, pod, &own);
+    const struct past_row *row = place_of(planner, &move, false) ? NULL : find_loop(planner, rows, pod, &own);
     if (!row || is_drained(pod) || loops_is_by_age(planner, entry, pod))
         return;
     const struct value *rules = names_of(planner, entry, row->rule);
     know(planner, move, (struct loop){rules, end_of(planner, &move, rules), true});
+    planner->loops.found = true;
 }
 
 /* Asking a rule twice is only worth it where the move could be taken for the undoing of another's. */
-static bool is_renewal(struct planner *planner, const struct decision *decision, const struct move *move) {
-    struct past_row own = past_row_of(move);
-    LIST_EACH (row, rows_of(planner, &own))
-        if ((*row)->rule != own.rule)
+static bool is_renewal(struct planner *planner, const struct decision *decision) {
+    const struct rows *rows = rows_of(planner, decision->entry, decision->pod);
+    uint32_t own = past_hash(decision->entry->settings.name);
+    LIST_EACH (row, rows)
+        if ((*row)->rule != own)
             return loops_is_by_age(planner, decision->entry, decision->pod);
     return false;
 }
@@ -184,11 +197,11 @@ struct refusal loops_check(struct planner *planner, struct decision *decision) {
     struct move move = planner_name_move(decision->entry, pod);
     if (decision->entry->settings.balances)
         loops_notice(planner, decision->entry, pod);
-    void **place = planner->loops.known.count > 0 && !pod->finished ? place_of(planner, &move, false) : NULL;
+    void **place = pod->finished ? NULL : place_of(planner, &move, false);
     decision->blameless = (place || planner->input->run) && is_drained(pod);
     if (!place || decision->blameless) {
         decision->blameless =
-            decision->blameless || (planner->loops.pasts.count > 0 && is_renewal(planner, decision, &move));
+            decision->blameless || (planner->loops.pasts.count > 0 && is_renewal(planner, decision));
         return (struct refusal){0};
     }
     const struct loop *loop = *place;

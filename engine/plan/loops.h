@@ -12,6 +12,8 @@ struct entry;
 struct loops {
     struct map pasts; /* by a workload's hash, to the list of its rows */
     struct map known; /* by "WORKLOAD'S KEY ENTRY" */
+    struct map rows;  /* the lists of `pasts` again, by the address of a workload that was asked about */
+    bool found;       /* this plan has found one */
 };
 
 void loops_open(struct planner *planner);

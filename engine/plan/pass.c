@@ -105,6 +105,7 @@ static void open_planner(struct planner *planner, const struct value *const *dro
     assume_nodes(planner);
     entries_open(planner, drops);
     admission_open(planner);
+    abridgement_open(planner);
     cordons_open(planner);
     open_model(planner);
     if (planner->focus)
@@ -179,7 +180,7 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
         loops_notice(planner, entry, proposals.items[i].pod);
     if (proposals.count > 0)
         qsort(proposals.items, proposals.count, sizeof *proposals.items, compare_proposals);
-    for (size_t i = 0; i < proposals.count && !planner->dropping; i++)
+    for (size_t i = 0; i < proposals.count && !planner->dropping && !abridgement_skips(planner, entry); i++)
         admission_propose(planner, entry, proposals.items[i].pod, proposals.items[i].verdict);
     free(proposals.items);
 }
@@ -196,6 +197,8 @@ static void note_focus(struct planner *planner, struct entry *entry) {
 
 /* An observing entry plans like any other, and then gives everything back. */
 static void run_entry(struct planner *planner, struct entry *entry) {
+    if (abridgement_skips(planner, entry))
+        return;
     entry_time(planner, entry);
     struct checkpoint before = admission_checkpoint(planner);
     struct fit_checkpoint searches = fit_checkpoint(planner);
@@ -266,6 +269,7 @@ void pass_run(const struct plan_input *input, const struct value *const *drops, 
     } else {
         rivalry_find(&planner);
         waves_assign(&planner);
+        abridgement_settle(&planner);
         records_write_plan(&planner, out);
     }
 #ifndef __SANITIZE_ADDRESS__

@@ -63,6 +63,8 @@ static void receive(void *context, const struct value *record) {
         LIST_PUSH(&plan->held, (struct hold){0});
         record_read(trial->pool, hold_fields, row, &plan->held.items[plan->held.count - 1]);
     }
+    if (value_is_text(name, "extent"))
+        plan->extent = (enum plan_extent)value_integer(row, PLAN_WHOLE);
     if (value_is_text(name, "drop"))
         drop(trial, (size_t)value_integer(value_get(row, "entry"), 0), row);
     for (size_t i = 0; i < COUNT_OF(lists); i++)

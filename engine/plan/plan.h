@@ -18,7 +18,8 @@ struct plan_run {
      * is evicted, so a run ends. */
     const struct map *known_pods;
     const struct move_list
-        *shown; /* each entry's moves, with only `rule` and `node`, in its first plan with any; or NULL */
+        *shown;    /* each entry's moves, with only `rule` and `node`, in its first plan with any; or NULL */
+    bool abridges; /* it has had a whole plan, and does not need one now */
     bool webhook_is_dead; /* a replacement that should have been gated was not */
     const char *own_pod;  /* the UID of the pod that ebbtide runs in, or NULL */
 };
@@ -59,9 +60,16 @@ struct hold_list {
 
 extern const struct record_field hold_fields[];
 
+enum plan_extent {
+    PLAN_WHOLE,
+    PLAN_ABRIDGED,  /* it has all its evictions, but nothing observed, and no holds but those of loops */
+    PLAN_CUT_SHORT, /* the same, and it has only the first of its evictions: more than can start */
+};
+
 /* All zeroes is an empty plan. */
 struct plan {
     struct value_pool *pool; /* of all its texts and rows */
+    enum plan_extent extent; /* whole, unless a run `abridges` */
     /* By wave. During a run, wave 1 is empty while every pod that is left waits for a replacement. */
     struct move_list evictions, observed;
     struct hold_list held;

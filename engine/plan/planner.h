@@ -3,6 +3,7 @@
 #define EBBTIDE_PLAN_PLANNER_H
 
 #include "cluster/cluster.h"
+#include "plan/abridgement.h"
 #include "plan/budgets.h"
 #include "plan/cordons.h"
 #include "plan/departures.h"
@@ -95,6 +96,7 @@ struct planner {
     struct surges surges;
     struct pacing pacing;
     struct budgets budgets;
+    struct abridgement abridgement;
     struct decision_list accepted, held, observed;
 
     struct placement *model; /* NULL if nothing asks where pods would land */

@@ -214,12 +214,15 @@ static void write_verdicts(FILE *out, struct planner *planner) {
 }
 
 void records_write_plan(struct planner *planner, FILE *out) {
+    bool whole = planner->abridgement.extent == PLAN_WHOLE;
+    json_print(out, "['extent',%d]\n", (int)planner->abridgement.extent);
+    planner->observed.count = whole ? planner->observed.count : 0;
     copy_waves_to_observed(planner);
     write_moves(out, "evictions", planner, &planner->accepted);
     write_moves(out, "observed", planner, &planner->observed);
     for (size_t i = 0; i < planner->held.count; i++) {
         const struct decision *held = &planner->held.items[i];
-        if (planner->fates[held->pod->index] != POD_PLANNED)
+        if (planner->fates[held->pod->index] != POD_PLANNED && (whole || held->loop))
             write_hold(out, planner, held);
     }
     if (planner->focus)

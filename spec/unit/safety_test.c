@@ -156,6 +156,61 @@ static void slow_start_grows_and_changes_no_wave_number(void **state) {
     assert_memory_equal(by_round, ((size_t[]){3, 9, 27, 1, 0}), sizeof by_round);
 }
 
+struct extents {
+    int of[PLAN_CUT_SHORT + 1];
+    enum plan_extent last;
+    struct world *stopped_by_a_cut; /* or NULL */
+};
+
+static void count_extent(void *context, const struct plan *plan) {
+    struct extents *extents = context;
+    extents->of[extents->last = plan->extent]++;
+    assert_true(plan->extent == PLAN_WHOLE || plan->held.count == 0);
+    if (plan->extent == PLAN_CUT_SHORT && extents->stopped_by_a_cut)
+        extents->stopped_by_a_cut->stopped = true;
+}
+
+static struct extents extents_of(struct scene *scene, const char *keys, bool stops) {
+    scene->model = model_new(scene->snapshot, &scene->settings);
+    struct extents extents = {.stopped_by_a_cut = stops ? model_world(scene->model) : NULL};
+    scene->report = run_before((struct executor_audience){.planned = count_extent, .context = &extents},
+                               scene->model, compile_policy(scene->pool, keys), &scene->error);
+    return extents;
+}
+
+static void only_the_first_and_the_last_plan_of_a_run_have_holds(void **state) {
+    struct scene *scene = *state;
+    add_services(scene, 30, "0");
+    struct extents extents = extents_of(scene, OLD "limits: {total: 20}", false);
+    assert_int_equal(count_spent(&scene->report), 20);
+    assert_int_equal(extents.of[PLAN_WHOLE], 2);
+    assert_true(extents.of[PLAN_ABRIDGED] > 0);
+    assert_int_equal(extents.last, PLAN_WHOLE);
+    assert_int_equal(scene->report.held.count, 10);
+    assert_hold(scene, 0, "au-0 limits: the policy's limit of 20 in all is reached*");
+}
+
+static void plans_that_are_cut_short_leave_no_pod_out(void **state) {
+    struct scene *scene = *state;
+    add_services(scene, 30, "01");
+    struct extents extents = extents_of(scene, OLD "breaker: {max_waiting: 3}", false);
+    assert_true(extents.of[PLAN_CUT_SHORT] > 0);
+    assert_int_equal(extents.last, PLAN_WHOLE);
+    assert_int_equal(count_spent(&scene->report), 60);
+}
+
+static void a_run_that_is_stopped_between_whole_plans_reports_every_pod_once(void **state) {
+    struct scene *scene = *state;
+    add_services(scene, 30, "0");
+    struct extents extents = extents_of(scene, OLD "breaker: {max_waiting: 3}\nlimits: {total: 25}", true);
+    assert_int_equal(extents.last, PLAN_CUT_SHORT);
+    assert_int_equal(count_spent(&scene->report), 3);
+    assert_int_equal(scene->report.evictions.count, 25);
+    assert_string_equal(scene->report.evictions.items[24].name, "ay-0");
+    assert_int_equal(scene->report.evictions.items[24].outcome, OUTCOME_NOT_TRIED);
+    assert_int_equal(scene->report.held.count, 5);
+}
+
 static void one_broken_workload_stops_no_other(void **state) {
     struct scene *scene = *state;
     scene->settings.faults.never_starts = 1;
@@ -194,6 +249,26 @@ static void a_workload_that_starts_slowly_gets_twice_its_time(void **state) {
         state_clear(&kept);
         model_idle(scene->model, 2 * MINUTE);
     }
+}
+
+static void the_time_that_an_old_pod_takes_to_stop_does_not_make_its_replacement_overdue(void **state) {
+    struct scene *scene = *state;
+    scene->settings.stop_seconds = 500;
+    add_nodes(scene->snapshot, 2, 16);
+    for (char name[] = "a"; name[0] <= 'c'; name[0]++)
+        add_workload(scene->snapshot, (struct sketch){name, "01", .kind = "StatefulSet"});
+    assert_int_equal(evictions_of(scene, OLD "grace_period: 10m"), 3);
+    assert_hold(scene, 0, "a-? pacing: the replacement of a-? was not Ready in time (5m)*");
+    struct state kept = state_in(scene->model);
+    assert_int_equal(kept.moves.count, 3);
+    LIST_EACH (move, &kept.moves)
+        assert_int_equal(move->phase, MOVE_EVICTED);
+    assert_null(kept.breaker.failed);
+    state_clear(&kept);
+    assert_int_equal(evictions_of(scene, OLD "grace_period: 10m"), 0);
+    assert_false(is_open(scene));
+    model_idle(scene->model, 5 * MINUTE);
+    assert_int_equal(evictions_of(scene, OLD "grace_period: 10m"), 3);
 }
 
 static void the_next_pod_waits_for_min_ready_seconds_across_runs(void **state) {
@@ -391,9 +466,13 @@ int main(void) {
         SCENE_TEST(an_eviction_that_was_lost_is_made_again_after_a_minute),
         SCENE_TEST(without_the_breaker_all_go),
         SCENE_TEST(slow_start_grows_and_changes_no_wave_number),
+        SCENE_TEST(only_the_first_and_the_last_plan_of_a_run_have_holds),
+        SCENE_TEST(plans_that_are_cut_short_leave_no_pod_out),
+        SCENE_TEST(a_run_that_is_stopped_between_whole_plans_reports_every_pod_once),
         SCENE_TEST(one_broken_workload_stops_no_other),
         SCENE_TEST(replacements_that_crash_later_open_the_breaker),
         SCENE_TEST(a_workload_that_starts_slowly_gets_twice_its_time),
+        SCENE_TEST(the_time_that_an_old_pod_takes_to_stop_does_not_make_its_replacement_overdue),
         SCENE_TEST(the_next_pod_waits_for_min_ready_seconds_across_runs),
         SCENE_TEST(a_controller_that_states_no_count_is_whole_by_our_own_for_a_day),
         SCENE_TEST(a_pod_keeps_the_only_room_that_it_has),

@@ -132,12 +132,14 @@ static inline struct watchdog *own_watchdog(void) {
 }
 
 /* One process. The caller frees the report. */
-static inline struct plan run_on(struct model *model, const struct value *policy, struct error *error) {
+static inline struct plan run_before(struct executor_audience audience, struct model *model,
+                                     const struct value *policy, struct error *error) {
     static unsigned runs;
     char *token = text_format("%016x", ++runs);
     struct keeper keeper = {.namespace = text_copy("ebbtide")};
     struct executor_input input = {.world = model_connect(model),
                                    .question = {.policy = policy, .watchdog = own_watchdog()},
+                                   .audience = audience,
                                    .token = token,
                                    .keeper = &keeper,
                                    .evictions_per_second = 10};
@@ -146,6 +148,10 @@ static inline struct plan run_on(struct model *model, const struct value *policy
     keeper_clear(&keeper);
     free(token);
     return report;
+}
+
+static inline struct plan run_on(struct model *model, const struct value *policy, struct error *error) {
+    return run_before((struct executor_audience){0}, model, policy, error);
 }
 
 /* As the model's ConfigMap has it. The caller clears it. */
