@@ -31,6 +31,12 @@ function largest(counts = []) {
   return named.join(", ") + (counts.length > named.length ? ` and ${counts.length - named.length} more` : "");
 }
 
+/** @param {Move} row */
+function readiness(row) {
+  if (row.failure) return "failed";
+  return typeof row.ready_after === "number" ? duration(row.ready_after) : "";
+}
+
 /** @param {string} id @param {string} title @param {Move[]} [rows] @param {Content} [lead] */
 export function moveTable(id, title, rows = [], lead = null) {
   const surges = rows.some((row) => row.method === "surge");
@@ -52,13 +58,13 @@ export function moveTable(id, title, rows = [], lead = null) {
       { title: "To", text: targetOf, shorten, choice: (row) => nodeChoice(targetOf(row) ?? "") },
       { title: "Method", text: (row) => (surges ? row.method : ""), style: "brief" },
       { title: "Outcome", text: (row) => (varies ? row.outcome : ""), style: "brief" },
-      {
-        title: "Ready in",
-        text: (row) => (typeof row.ready_after === "number" ? duration(row.ready_after) : ""),
-        style: "number",
-      },
+      { title: "Ready in", text: readiness, style: "number" },
       ruleColumn,
-      { title: "Reason", text: (row) => [row.reason, row.detail].filter(Boolean).join("; "), style: "prose" },
+      {
+        title: "Reason",
+        text: (row) => [row.reason, row.detail, row.failure].filter(Boolean).join("; "),
+        style: "prose",
+      },
     ],
   });
 }

@@ -25,6 +25,7 @@ interface Move extends Pod {
   detail?: string | null;
   landed?: string | null;
   ready_after?: number | null;
+  failure?: string | null;
 }
 
 interface Hold extends Pod {

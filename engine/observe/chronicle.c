@@ -20,6 +20,8 @@ void chronicle_hear(struct chronicle *chronicle, const struct world *world, cons
     if (!history_row_of(move, &row))
         return;
     row.witnessed = own && row.replacement;
+    /* A run gives up waiting sooner than the state gives up hope. */
+    row.failure = !own && move->phase == MOVE_OVERDUE ? move->detail : NULL;
     row.heard_at = world->now(world);
     /* A move notes the time only once its replacement is available, and not at all if that was late. */
     const struct value *pod = row.replacement ? replacements_new_pod(world->snapshot, move) : NULL;

@@ -125,6 +125,11 @@ static void on_outcome(struct observer *observer, const struct move *move) {
                (move->outcome == OUTCOME_FAILED && !move->unanswered)) {
         leave_event(observer, pod, move->rule, move->detail);
     }
+    /* The review tells of one whose replacement was late. */
+    if (move->outcome == OUTCOME_UNDONE && !move->late)
+        tell_workload(observer, move, "SurgeUndone", false,
+                      text_format("pod %s stays, and its surge was undone%s%s", move->name,
+                                  move->detail ? ": " : "", move->detail ? move->detail : ""));
 }
 
 static void on_move(void *context, enum executor_news news, const struct move *move, const char *remark) {
@@ -167,6 +172,7 @@ static void on_plan(void *context, const struct plan *plan) {
 static void on_review(void *context, const struct state *state, const struct review *review) {
     struct observer *observer = context;
     note_history(observer, &review->sent, false);
+    note_history(observer, &review->overdue, false);
     tend_history(observer);
     tell_of_failures(observer, review);
     if (review->opened)

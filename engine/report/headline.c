@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/history.h"
 
 #include <math.h>
 #include <time.h>
@@ -99,6 +100,14 @@ static void tell_of_errors(FILE *out, const struct value *report) {
         fprintf(out, " Rules raised %s.", counted(rows_in(report, "errors"), "error").text);
 }
 
+static void tell_of_failures(FILE *out, struct headline *headline, const struct value *report) {
+    size_t failures = report_history_failures(report);
+    if (failures == 0)
+        return;
+    fprintf(out, " %s failed.", counted(failures, "replacement").text);
+    add_figure(headline, "Failed replacements", (double)failures);
+}
+
 static void add_savings(struct headline *headline, const struct value *savings) {
     double nodes = 0, monthly = 0;
     VALUE_EACH (row, savings) {
@@ -160,6 +169,7 @@ static void tell_of_simulation(FILE *out, struct headline *headline, const struc
     if (rows_in(report, "days") > 1 && most > 0)
         add_figure(headline, "On the busiest day", most);
     add_figure(headline, "Workloads", (double)tally.workloads);
+    tell_of_failures(out, headline, report);
     add_count(headline, "Held at the end", report, "held");
     if (rows_in(report, "setbacks") > 0)
         add_count(headline, "Setbacks", report, "setbacks");
@@ -188,7 +198,8 @@ static void tell_of_history(FILE *out, struct headline *headline, const struct v
     add_figure(headline, "Workloads", (double)tally.workloads);
     if (setbacks > 0)
         add_figure(headline, "Setbacks", (double)setbacks);
-    if (slowest >= 0)
+    tell_of_failures(out, headline, report);
+    if (slowest >= 0 && report_history_failures(report) == 0)
         add_figure(headline, "Seconds to Ready, at most", slowest);
 }
 

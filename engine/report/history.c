@@ -13,7 +13,7 @@ enum {
 
 struct tally {
     const char *rule;
-    size_t evictions;
+    size_t evictions, failures;
     LIST_OF(double); /* the times to Ready that are known */
 };
 
@@ -43,6 +43,7 @@ static const struct value *sum_by_rule(struct value_pool *pool, const struct his
         struct tally *tally = *place = *place ? *place : memory_zeroed(1, sizeof **place);
         tally->rule = row->rule;
         tally->evictions++;
+        tally->failures += row->failure != NULL;
         if (row->ready_at)
             LIST_PUSH(tally, row->ready_at - row->time);
     }
@@ -55,10 +56,12 @@ static const struct value *sum_by_rule(struct value_pool *pool, const struct his
             median = value_new_number(pool, tally->items[tally->count / 2]);
             longest = value_new_number(pool, tally->items[tally->count - 1]);
         }
-        LIST_PUSH(&rules,
-                  json_build(pool,
-                             "{'rule':%s,'evictions':%z,'median_ready_after':%v,'longest_ready_after':%v}",
-                             tally->rule, tally->evictions, median, longest));
+        LIST_PUSH(
+            &rules,
+            json_build(
+                pool,
+                "{'rule':%s,'evictions':%z,'failures':%z,'median_ready_after':%v,'longest_ready_after':%v}",
+                tally->rule, tally->evictions, tally->failures, median, longest));
         free(tally->items);
     }
     map_clear(&tallies, free);
@@ -98,6 +101,7 @@ static void print_row(struct table *table, const struct value *row) {
     const struct value *workload = value_get(row, "workload");
     const char *node = value_get_text(row, "node");
     bool migrates = value_is_text(value_get(row, "outcome"), "migrating");
+    const char *failure = VALUE_TEXT(row, "failure"), *reason = value_get_text(row, "reason");
     TABLE_ROW(table, {value_get_text(row, "time"), STYLE_FAINT},
               {TABLE_TEXT(table, "%s/%s", value_get_text(row, "namespace"), value_get_text(row, "name")),
                STYLE_NAME},
@@ -107,20 +111,30 @@ static void print_row(struct table *table, const struct value *row) {
                STYLE_PLAIN},
               {migrates ? "migrate" : value_get_text(row, "method"), STYLE_PLAIN},
               {*node ? node : "-", STYLE_PLAIN}, {value_text_or(value_get(row, "landed"), "-"), STYLE_PLAIN},
-              {TABLE_TEXT(table, "%s", seconds_at(row, "ready_after").text), STYLE_PLAIN},
-              {value_get_text(row, "rule"), STYLE_PLAIN}, {value_get_text(row, "reason"), STYLE_PLAIN});
+              {failure ? "failed" : TABLE_TEXT(table, "%s", seconds_at(row, "ready_after").text),
+               failure ? STYLE_BAD : STYLE_PLAIN},
+              {value_get_text(row, "rule"), STYLE_PLAIN},
+              {failure ? TABLE_TEXT(table, "%s; %s", reason, failure) : reason, STYLE_PLAIN});
 }
 
 static void print_rules(struct printer *printer, const struct value *rules) {
     printer_heading(printer, "By rule");
     for (struct table table = {.printer = printer}; table_pass(&table);) {
-        TABLE_HEADINGS(&table, "RULE", "EVICTIONS", "MEDIAN TO READY", "LONGEST");
+        TABLE_HEADINGS(&table, "RULE", "EVICTIONS", "FAILED", "MEDIAN TO READY", "LONGEST");
         VALUE_EACH (row, rules)
             TABLE_ROW(&table, {value_get_text(row, "rule"), STYLE_NAME},
                       {TABLE_TEXT(&table, "%.0f", value_number(value_get(row, "evictions"), 0)), STYLE_PLAIN},
+                      {TABLE_TEXT(&table, "%.0f", value_number(value_get(row, "failures"), 0)), STYLE_PLAIN},
                       {TABLE_TEXT(&table, "%s", seconds_at(row, "median_ready_after").text), STYLE_PLAIN},
                       {TABLE_TEXT(&table, "%s", seconds_at(row, "longest_ready_after").text), STYLE_PLAIN});
     }
+}
+
+size_t report_history_failures(const struct value *report) {
+    size_t count = 0;
+    VALUE_EACH (row, value_get(report, "evictions"))
+        count += VALUE_TEXT(row, "failure") != NULL;
+    return count;
 }
 
 void report_history(struct printer *printer, const struct value *report, bool all) {
@@ -137,7 +151,11 @@ void report_history(struct printer *printer, const struct value *report, bool al
     print_rules(printer, value_get(report, "rules"));
     char *reach = report_history_reach(report);
     printer_section(printer);
-    printer_line(printer, STYLE_PLAIN, "%s. %s", printer_count(count, "eviction").text, reach);
+    size_t failures = report_history_failures(report);
+    printer_text(printer, STYLE_PLAIN, "%s", printer_count(count, "eviction").text);
+    if (failures > 0)
+        printer_text(printer, STYLE_BAD, "; %s failed", printer_count(failures, "replacement").text);
+    printer_line(printer, STYLE_PLAIN, ". %s", reach);
     free(reach);
 }
 
@@ -155,8 +173,13 @@ void report_history_story(struct printer *printer, const struct value *row, bool
                  value_get_text(row, "rule"), value_get_text(row, "reason"));
     if (value_is_text(value_get(row, "method"), "surge"))
         printer_line(printer, STYLE_PLAIN, "That was a surge: the replacement was started first.");
+    const char *failure = VALUE_TEXT(row, "failure");
+    if (failure)
+        printer_line(printer, STYLE_BAD, "That went wrong: %s.", failure);
     if (!value_get(row, "landed")) {
-        printer_line(printer, STYLE_PLAIN, "No run has seen a replacement.");
+        if (!failure)
+            printer_line(printer, STYLE_PLAIN,
+                         "No run has seen a replacement yet; the next run looks, if the pod was serving.");
         return;
     }
     printer_text(printer, STYLE_PLAIN, "The replacement %s landed on %s", value_get_text(row, "replacement"),

@@ -15,5 +15,7 @@ char *report_history_reach(const struct value *report);
 
 /* Tells in sentences of one row, whose pod is the subject or, with `replaced`, the one before it. */
 void report_history_story(struct printer *printer, const struct value *row, bool replaced, int64_t now);
+/* How many of the evictions, also of a simulation, had a replacement that failed. */
+size_t report_history_failures(const struct value *report);
 
 #endif

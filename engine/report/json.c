@@ -4,7 +4,7 @@
 
 /* The public keys of a row, in order. Whatever else a row holds is the planner's own. */
 struct shape {
-    const char *always[13], *if_present[8];
+    const char *always[14], *if_present[8];
 };
 
 static const struct shape idle_shape = {.always = {"rule", "matched", "reason"}};
@@ -21,7 +21,7 @@ static const struct shape staying_shape = {.always = {"node", "rule", "reason", 
 static const struct shape node_shape = {.always = {"name", "zone", "allocatable", "before", "after"}};
 static const struct shape history_shape = {.always = {"time", "namespace", "name", "node", "workload", "rule",
                                                       "reason", "method", "outcome", "replacement", "landed",
-                                                      "ready_after"}};
+                                                      "ready_after", "failure"}};
 static const struct shape match_shape = {.always = {"namespace", "name", "node", "workload", "value"}};
 static const struct shape failure_shape = {.always = {"message", "count", "pod"}};
 

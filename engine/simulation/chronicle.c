@@ -192,6 +192,11 @@ static void on_plan(void *context, const struct plan *plan) {
 static void on_review(void *context, const struct state *state, const struct review *review) {
     char *why = text_format("%zu workloads in a row got no replacement, so no serving pod goes",
                             value_count(state->breaker.failed));
+    LIST_EACH (move, &review->overdue) {
+        struct succession *succession = succession_of(context, move->uid);
+        if (move->phase == MOVE_OVERDUE && !succession->failure)
+            succession->failure = kept(context, move->detail);
+    }
     if (review->opened)
         chronicle_note(context, "breaker-opened", why);
     if (review->closed)

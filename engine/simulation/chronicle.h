@@ -17,7 +17,7 @@ struct chronicle_workload {
 
 /* What came after one pod. */
 struct succession {
-    const char *landed;
+    const char *landed, *failure;
     double ready_at, evicted_at;
     int run;
     int repeats; /* how many evictions in a row led here that were no renewal */

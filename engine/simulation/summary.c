@@ -37,12 +37,13 @@ static const struct value *row_value(struct value_pool *pool, const struct chron
         pool,
         "{'time':%s,'run':%d,'namespace':%s,'name':%s,'node':%s,'workload':%v,'rule':%s,'reason':%s,'method':"
         "%s,"
-        "'outcome':%s,'landed':%s,'ready_after':%v}",
+        "'outcome':%s,'landed':%s,'ready_after':%v,'failure':%s}",
         timestamp_format((int64_t)move->sent_at).text, row->run, move->namespace, move->name, move->node,
         workload_value(pool, move->workload), move->rule, move->reason,
         move->method == METHOD_SURGE ? "surge" : "evict", move_outcome_names[move->outcome],
         next ? next->landed : NULL,
-        next && next->ready_at ? value_new_number(pool, round(next->ready_at - move->sent_at)) : NULL);
+        next && next->ready_at ? value_new_number(pool, round(next->ready_at - move->sent_at)) : NULL,
+        next ? next->failure : NULL);
     return next
                ? value
                : value_amend(pool, value, "detail", value_new_string(pool, move->detail ? move->detail : ""));

@@ -33,6 +33,7 @@ const struct record_field history_row_fields[] = {
     {FIELD(outcome, RECORD_TEXT), .always = true},
     {FIELD(replacement, RECORD_TEXT), .always = true},
     {FIELD(landed, RECORD_TEXT), .always = true},
+    {FIELD(failure, RECORD_TEXT), .always = true},
     {0},
 };
 
@@ -63,6 +64,7 @@ static const struct column {
     {AT(outcome)},
     {AT(replacement), .optional = true, .of_pod = true},
     {AT(landed), .optional = true},
+    {AT(failure), .optional = true},
 };
 
 static const char **cell_of(struct history_row *row, const struct column *column) {
@@ -118,6 +120,16 @@ static bool learn_readiness(struct history *history, const struct history_row *n
     return false;
 }
 
+/* The first failure stays, also if the workload recovers. It too follows the replacement. */
+static bool learn_failure(struct history *history, struct history_row *row, const struct history_row *news) {
+    LIST_EACH (other, history)
+        row = news->replacement && shares_replacement(other, news) ? other : row;
+    if (row->failure)
+        return false;
+    row->failure = move_short_reason(history->pool, news->failure);
+    return true;
+}
+
 bool history_learn(struct history *history, const struct history_row *news) {
     history->pool = history->pool ? history->pool : value_pool_new();
     struct history_row *row = find_eviction(history, news);
@@ -127,6 +139,7 @@ bool history_learn(struct history *history, const struct history_row *news) {
         row = &history->items[history->count - 1];
         row->reason = move_short_reason(history->pool, news->reason);
         row->ready_at = 0;
+        row->failure = NULL;
     } else if (news->replacement &&
                (!row->replacement || (news->witnessed && !shares_replacement(row, news)))) {
         row->replacement = news->replacement;
@@ -139,6 +152,7 @@ bool history_learn(struct history *history, const struct history_row *news) {
         record_adopt(history->pool, history_row_fields, row);
     row->witnessed = row->witnessed || news->witnessed;
     row->heard_at = news->heard_at;
+    changed = (news->failure && learn_failure(history, row, news)) || changed;
     return (news->ready_at && learn_readiness(history, news)) || changed;
 }
 

@@ -19,6 +19,7 @@ struct history_row {
     const char *replacement, *landed; /* NULL until they are known */
     double ready_at;                  /* 0 until it is known */
     int tag, replacement_tag;         /* of the UIDs, since a StatefulSet's pods share a name */
+    const char *failure;              /* how the replacement went overdue or crashed, or NULL */
 
     /* These two are not kept. */
     bool witnessed; /* the run that evicted the pod saw its replacement come */

@@ -203,6 +203,7 @@ describe("what if", function()
   it("a replacement never starts, so the cluster has not settled", function()
     local result = renewing("2d", {}, { web(4) }, { what_if = { "stop-starts" }, period = "3h" })
     assert.equal({ 1, false }, { #result.evictions, result.settled })
+    assert(result.evictions[1].failure:find("was not Ready within"))
     assert(not table.concat(result.assumptions):find("Every replacement starts"))
   end)
 

@@ -2,6 +2,8 @@
 
 #include "cli/subject.h"
 #include "observe/observer.h"
+#include "report/headline.h"
+#include "report/history.h"
 
 static const char old_pods[] = "rules: [{use: pod-lifetime, with: {max_age: 1d}}]";
 
@@ -9,9 +11,9 @@ static const char old_pods[] = "rules: [{use: pod-lifetime, with: {max_age: 1d}}
 static const char first_format[] = "{\"version\": 1, \"since\": \"2026-01-15T11:00:00Z\"}\n"
                                    "\"shop\"\n\"web-\"\n\"n1\"\n\"Deployment\"\n\"web\"\n\"old\"\n"
                                    "\"3d old\"\n\"surge\"\n\"evicted\"\n\"n2\"\n"
-                                   "[1768478404,12,7,8,1,2,\"a\",3,4,5,6,7,8,9,2,\"b\",10]\n"
+                                   "[1768478404,12,7,8,1,2,\"a\",3,4,5,6,7,8,9,2,\"b\",10,0]\n"
                                    "\"job\"\n\"solo\"\n\"evict\"\n"
-                                   "[1768478400,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0]\n";
+                                   "[1768478400,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0,0]\n";
 
 static bool read_text(struct scene *scene, const char *text, struct history *history) {
     return history_read(history, json_build(scene->pool, "{'history.jsonl':%s}", text), "ops", &scene->error);
@@ -58,7 +60,7 @@ static void assert_whole(const struct scene *scene, size_t count) {
     assert_int_equal(history.count, count);
     LIST_EACH (row, &history) {
         assert_text("the rule", row->rule, "pod-lifetime");
-        assert_true(*row->reason && row->landed && row->replacement);
+        assert_true(*row->reason && row->landed && row->replacement && !row->failure);
         assert_in_range(row->ready_at - row->time, 9, 45);
         LIST_EACH (other, &history)
             assert_true(other == row || !text_equal(other->replacement, row->replacement));
@@ -89,12 +91,12 @@ static void the_first_format_opens_whole_and_is_written_the_same(void **state) {
 static void what_cannot_be_read_is_refused_with_its_line_and_the_mend(void **state) {
     struct scene *scene = *state;
     static const char *const lines[] = {
-        "[1768478400,null,9,0,14,12,\"\",3,0,0,6,7,13,9,0,\"\",0]",
-        "[1768478400,null,9,0,0,12,\"\",3,0,0,6,7,13,9,0,\"\",0]",
-        "[1768478400,null,9,0,11,12,\"\",3,4,0,6,7,13,9,0,\"\",0]",
-        "[1768478400,-1,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0]",
-        "[1e99,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0]",
-        "[1768478400,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\"]",
+        "[1768478400,null,9,0,14,12,\"\",3,0,0,6,7,13,9,0,\"\",0,0]",
+        "[1768478400,null,9,0,0,12,\"\",3,0,0,6,7,13,9,0,\"\",0,0]",
+        "[1768478400,null,9,0,11,12,\"\",3,4,0,6,7,13,9,0,\"\",0,0]",
+        "[1768478400,-1,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0,0]",
+        "[1e99,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0,0]",
+        "[1768478400,null,9,0,11,12,\"\",3,0,0,6,7,13,9,0,\"\",0]",
         "[1768478400,nu",
         "{}",
     };
@@ -144,6 +146,25 @@ static void a_full_history_drops_its_oldest_rows_and_says_how_far_it_reaches(voi
     assert_int_equal(kept.since, NOON + 12000 - kept.count);
     history_clear(&history);
     history_clear(&kept);
+}
+
+static void a_replacement_that_never_starts_is_recorded_as_failed(void **state) {
+    struct scene *scene = *state;
+    add_web(scene);
+    scene->settings.faults.never_starts = 1;
+    for (int run = 0; run < 2; run++) {
+        free(observe(scene, compile_policy(scene->pool, old_pods)));
+        model_idle(scene->model, 3600);
+    }
+    struct history history = history_in(scene);
+    assert_int_equal(history.count, 1);
+    assert_true(text_glob("its replacement web-* was not Ready within *", history.items[0].failure));
+    const struct value *report = report_history_value(scene->pool, &history, NOON);
+    assert_int_equal(value_integer(value_get(value_at(value_get(report, "rules"), 0), "failures"), 0), 1);
+    struct headline headline = headline_of("history", report);
+    assert_text("the page's top", headline.remarks, " 1 replacement failed.");
+    headline_free(&headline);
+    history_clear(&history);
 }
 
 static void a_later_run_fills_in_what_the_first_did_not_wait_for(void **state) {
@@ -342,6 +363,7 @@ int main(void) {
         SCENE_TEST(the_first_format_opens_whole_and_is_written_the_same),
         SCENE_TEST(what_cannot_be_read_is_refused_with_its_line_and_the_mend),
         SCENE_TEST(a_full_history_drops_its_oldest_rows_and_says_how_far_it_reaches),
+        SCENE_TEST(a_replacement_that_never_starts_is_recorded_as_failed),
         SCENE_TEST(a_later_run_fills_in_what_the_first_did_not_wait_for),
         SCENE_TEST(wherever_a_process_dies_the_next_tells_of_each_eviction_once),
         SCENE_TEST(many_moves_share_a_write_and_another_writers_rows_stay),
