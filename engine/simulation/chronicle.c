@@ -48,8 +48,9 @@ static struct chronicle_workload *served_by(struct chronicle *chronicle, const s
                           (struct move_workload){VALUE_TEXT(owner, "kind"), value_get_text(owner, "name")});
 }
 
-void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct cluster *cluster) {
-    *chronicle = (struct chronicle){.pool = pool};
+void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct value *policy,
+                    const struct cluster *cluster) {
+    *chronicle = (struct chronicle){.pool = pool, .policy = policy};
     LIST_EACH (item, &cluster->controller_map)
         add_controller(chronicle, item->data);
     LIST_EACH (pod, &cluster->pods) {
@@ -127,6 +128,10 @@ static void blame(struct chronicle *chronicle, struct chronicle_workload *worklo
     LIST_PUSH(&workload->rules, name);
 }
 
+static bool balances(const struct chronicle *chronicle, const char *rule) {
+    return policy_read_entry(value_find(policy_read(chronicle->policy).entries, "name", rule)).balances;
+}
+
 static void count_eviction(struct chronicle *chronicle, const struct move *move,
                            struct succession *succession) {
     struct chronicle_workload *workload = workload_named(chronicle, move->namespace, move->workload);
@@ -139,9 +144,10 @@ static void count_eviction(struct chronicle *chronicle, const struct move *move,
         chronicle->last_stir = chronicle->run;
         return;
     }
-    /* A rule that tidies up after others has new cause each time. */
+    /* A balance rule that tidies up after others has new cause each time. */
     bool repeats = before && before->evicted_at >= chronicle->what_if_at &&
-                   (before->run + 1 >= chronicle->run || before->run > chronicle->last_stir);
+                   (before->run + 1 >= chronicle->run || before->run > chronicle->last_stir ||
+                    !balances(chronicle, move->rule));
     succession->evicted_at = chronicle->world->now(chronicle->world);
     succession->run = chronicle->run;
     succession->repeats = 1 + (repeats ? before->repeats : 0);

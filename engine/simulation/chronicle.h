@@ -42,6 +42,7 @@ struct chronicle_holds {
 /* It must not move while it is open. */
 struct chronicle {
     struct value_pool *pool;
+    const struct value *policy;
     struct world *world; /* for the time; set it before the model's clock moves */
     int run;             /* the one in hand, from 1 */
     int last_cordon;     /* the last run that cordoned or uncordoned a node, and when */
@@ -58,7 +59,8 @@ struct chronicle {
     struct map messages;
 };
 
-void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct cluster *cluster);
+void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct value *policy,
+                    const struct cluster *cluster);
 void chronicle_close(struct chronicle *chronicle);
 
 void chronicle_hook(struct chronicle *chronicle, struct model_settings *settings);

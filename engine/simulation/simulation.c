@@ -170,7 +170,7 @@ static const struct value *simulate(struct value_pool *pool, const struct simula
     struct simulation simulation = {.input = input, .start = (double)input->question.now};
     struct cluster *first = cluster_new(input->question.snapshot, input->question.now);
     struct appointment *appointments = memory_zeroed(what_ifs->count, sizeof *appointments);
-    chronicle_open(&simulation.chronicle, pool, first);
+    chronicle_open(&simulation.chronicle, pool, input->question.policy, first);
     open_model(&simulation);
     for (size_t i = 0; i < what_ifs->count; i++) {
         appointments[i] = (struct appointment){&simulation, &what_ifs->items[i]};
