@@ -72,6 +72,22 @@ void session_report(struct session *session, const struct plan *plan, enum repor
         report_table(session->printer, plan, kind, arguments_have(session->arguments, FLAG_ALL));
 }
 
+bool session_check_namespace(struct session *session, bool strict, struct error *error) {
+    const char *namespace = arguments_text(session->arguments, FLAG_NAMESPACE);
+    if (!namespace)
+        return true;
+    struct value_list pods = snapshot_peek(session->snapshot, "v1/Pod");
+    LIST_EACH (pod, &pods)
+        if (text_equal(object_namespace(*pod), namespace))
+            return true;
+    if (strict)
+        return error_set(error, ERROR_INPUT,
+                         "the namespace %s has no pods, so the check would pass whatever the policy does",
+                         namespace);
+    log_warning(session->log, "the namespace %s has no pods", namespace);
+    return true;
+}
+
 bool session_names_policy(const struct session *session) {
     return arguments_have(session->arguments, FLAG_POLICY) ||
            arguments_have(session->arguments, FLAG_PROFILE);

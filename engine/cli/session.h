@@ -38,6 +38,8 @@ void session_print_page(struct session *session, const char *kind, const struct 
 void session_print_json(struct session *session, const struct value *value);
 /* Prints a plan in the format that was asked for. */
 void session_report(struct session *session, const struct plan *plan, enum report_kind kind);
+/* If -n names a namespace without pods, it warns; or if `strict`, it fails. */
+bool session_check_namespace(struct session *session, bool strict, struct error *error);
 /* Whether --policy or --profile was given. */
 bool session_names_policy(const struct session *session);
 /* The values of a repeatable flag, as an array. */

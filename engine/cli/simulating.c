@@ -52,5 +52,8 @@ bool simulating_check(const struct value *result, struct error *error) {
         LIST_PUSH(&plan.errors, row);
     bool sound = report_check(&plan, error);
     free((void *)plan.errors.items);
-    return sound;
+    const struct value *failure = value_find(value_get(result, "happenings"), "what", "run-failed");
+    return sound &&
+           (!failure || error_set(error, ERROR_FAILED, "the run at %s failed: %s",
+                                  value_get_text(failure, "time"), value_get_text(failure, "detail")));
 }

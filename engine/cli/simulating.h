@@ -16,7 +16,7 @@ bool simulating_read_count(const struct arguments *arguments, enum flag_id id, u
 const struct value *simulating_run(struct session *session, struct simulation_input input,
                                    const struct value *policy, struct error *error);
 
-/* Fails with ERROR_FAILED if a rule did. */
+/* Fails with ERROR_FAILED if a rule or a run did. */
 bool simulating_check(const struct value *result, struct error *error);
 
 #endif

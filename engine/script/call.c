@@ -1,4 +1,5 @@
 #include "script/call.h"
+#include "script/rule.h"
 
 #include "base/units.h"
 #include "script/globals.h"
@@ -50,8 +51,7 @@ static void describe_overrun(struct sandbox *sandbox) {
                  "%s: stopped, since it took over %zu MiB of memory", place, sandbox->memory_limit >> 20);
     else
         snprintf(sandbox->message, sizeof sandbox->message,
-                 "%s: stopped, since it took over %s of time; look for an endless loop, or for work to move "
-                 "into prepare",
+                 "%s: stopped, since it took over %s" SCRIPT_TOO_SLOW ", or for work to move into prepare",
                  place, duration_format(watchdog_budget_overrun(&sandbox->watch)).text);
 }
 

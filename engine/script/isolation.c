@@ -1,4 +1,5 @@
 #include "script/isolation.h"
+#include "script/rule.h"
 
 #include "base/json.h"
 #include "base/text.h"
@@ -75,8 +76,7 @@ static bool await_child(struct isolation_job *job, pid_t child, const struct wat
     if (job->hung || (WIFSIGNALED(status) && is_crash(WTERMSIG(status))))
         job->culprit = note->owner;
     if (job->hung)
-        return error_set(error, ERROR_FAILED,
-                         "%s: stopped, since it hung in one call; look for a slow pattern or a huge count",
+        return error_set(error, ERROR_FAILED, "%s: " SCRIPT_HUNG "; look for a slow pattern or a huge count",
                          note->place);
     if (WIFSIGNALED(status))
         return error_set(error, ERROR_FAILED, "the planner's process ended: %s", strsignal(WTERMSIG(status)));

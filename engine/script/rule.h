@@ -24,6 +24,10 @@ enum {
     SCRIPT_SECONDS_FOR_ONE_POD = 2
 };
 
+/* In the message of a rule that was stopped for its time. */
+#define SCRIPT_TOO_SLOW " of time; look for an endless loop"
+#define SCRIPT_HUNG "stopped, since it hung in one call"
+
 struct script_rule;
 
 /* An empty sandbox with the budgets of a rule. For engine/script alone. */

@@ -47,6 +47,7 @@ struct chronicle {
     int run;             /* the one in hand, from 1 */
     int last_cordon;     /* the last run that cordoned or uncordoned a node, and when */
     double cordoned_at;
+    bool failed;                     /* a run has */
     int last_stir;                   /* the last run with a renewal or a drain */
     double run_began_at, what_if_at; /* of the last of each */
     struct {

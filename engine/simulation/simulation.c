@@ -3,11 +3,13 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "script/rule.h"
 #include "simulation/assumptions.h"
 #include "simulation/summary.h"
 #include "simulation/what_if.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     CONNECT_SECONDS = 1, /* that model_connect() takes */
@@ -17,7 +19,7 @@ enum {
 static const char home[] = "ebbtide";
 
 struct simulation {
-    const struct simulation_input *input;
+    struct simulation_input *input; /* its period is cut if the simulation ends early */
     struct model *model;
     struct chronicle chronicle;
     double start;
@@ -117,6 +119,21 @@ static void open_model(struct simulation *simulation) {
     snapshot_free(snapshot);
 }
 
+static void note_failure(struct chronicle *chronicle, const char *why) {
+    chronicle->failed = true;
+    chronicle_note(chronicle, "run-failed", why);
+}
+
+/* Such a rule would use up its time again in every run, and that time is real. */
+static bool has_slow_rule(const struct chronicle *chronicle) {
+    LIST_EACH (error, &chronicle->errors) {
+        const char *message = value_get_text(*error, "message");
+        if (strstr(message, SCRIPT_TOO_SLOW) || strstr(message, SCRIPT_HUNG))
+            return true;
+    }
+    return false;
+}
+
 /* Each run is a new process, and knows only what the state tells it. */
 static void run_once(struct simulation *simulation) {
     struct chronicle *chronicle = &simulation->chronicle;
@@ -134,7 +151,7 @@ static void run_once(struct simulation *simulation) {
     struct plan report = {0};
     struct error error = {0};
     if (!executor_run(&input, &report, &error))
-        chronicle_note(chronicle, "run-failed", error.message);
+        note_failure(chronicle, error.message);
     chronicle_end_run(chronicle, &report, began_at);
     plan_free(&report);
     keeper_clear(&keeper);
@@ -150,6 +167,12 @@ static void run_all(struct simulation *simulation) {
         due = (floor(fmax(due, elapsed(simulation)) / interval) + 1) * interval;
         run_once(simulation);
         show_progress(simulation);
+        if (has_slow_rule(&simulation->chronicle)) {
+            note_failure(&simulation->chronicle,
+                         "a rule was stopped for its time, so the simulation ends here");
+            simulation->input->period = fmin(simulation->input->period, floor(elapsed(simulation)) + 1);
+            break;
+        }
     }
     model_idle(simulation->model, fmax(0, simulation->input->period - elapsed(simulation)));
     log_progress_end(simulation->input->log);
@@ -165,7 +188,7 @@ bool simulation_check(const struct simulation_input *input, struct error *error)
                      ceil(input->period / input->interval), SIMULATION_MOST_RUNS);
 }
 
-static const struct value *simulate(struct value_pool *pool, const struct simulation_input *input,
+static const struct value *simulate(struct value_pool *pool, struct simulation_input *input,
                                     const struct what_if_list *what_ifs) {
     struct simulation simulation = {.input = input, .start = (double)input->question.now};
     struct cluster *first = cluster_new(input->question.snapshot, input->question.now);
@@ -194,7 +217,8 @@ const struct value *simulation_run(struct value_pool *pool, const struct simulat
     struct what_if_list what_ifs = {0};
     bool sound = simulation_check(input, error) &&
                  what_if_read(&what_ifs, input->what_ifs, input->question.snapshot, input->period, error);
-    const struct value *result = sound ? simulate(pool, input, &what_ifs) : NULL;
+    struct simulation_input own = *input;
+    const struct value *result = sound ? simulate(pool, &own, &what_ifs) : NULL;
     what_if_clear(&what_ifs);
     return result;
 }

@@ -174,7 +174,7 @@ static const struct value *settled_value(const struct summary *summary, const st
         run = is_shown(summary, row->move.namespace) && row->run > run ? row->run : run;
         time = is_shown(summary, row->move.namespace) ? fmax(time, row->move.sent_at) : time;
     }
-    if (chronicle->errors.count > 0 || run == chronicle->run ||
+    if (chronicle->failed || chronicle->errors.count > 0 || run == chronicle->run ||
         chronicle->what_if_at > chronicle->run_began_at || value_count(loops) > 0 || has_work_left(summary))
         return NULL;
     return json_build(summary->pool, "{'run':%d,'time':%s}", run, timestamp_format((int64_t)time).text);

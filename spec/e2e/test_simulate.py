@@ -75,6 +75,18 @@ class SimulateTest(ProgramTest):
         errors = self.report(*self.argv("always"), status=1)["errors"]
         self.assertEqual([(row["rule"], "no luck" in row["message"]) for row in errors], [("always", True)])
 
+    def test_a_misspelt_namespace_passes_no_check(self):
+        argv = self.argv("daily", "-nshpo")
+        self.assertIn("the namespace shpo has no pods", self.ebbtide(*argv).stderr)
+        for flag in ("--max-evictions=0", "--fail-on-loop"):
+            self.assertIn("the namespace shpo has no pods", self.ebbtide(*argv, flag, status=2).stderr)
+
+    def test_a_rule_that_is_stopped_for_its_time_ends_the_simulation(self):
+        self.write("always.lua", "return { evict = function() while true do end end }")
+        result = self.report(*self.argv("always"), status=1)
+        self.assertEqual((result["runs"], len(result["days"]), result["settled"]), (1, 1, None))
+        self.assertIn("the simulation ends here", result["happenings"][-1]["detail"])
+
     def test_bad_flags_are_refused_with_the_mend(self):
         for flag, message in {
             "--for=2y": "--for: ",

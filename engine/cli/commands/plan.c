@@ -1,16 +1,7 @@
 #include "base/text.h"
 #include "cli/session.h"
-#include "cluster/cluster.h"
 #include "observe/journal.h"
 #include "report/layout.h"
-
-static void warn_unless_inhabited(struct session *session, const char *namespace) {
-    struct value_list pods = snapshot_peek(session->snapshot, "v1/Pod");
-    LIST_EACH (pod, &pods)
-        if (text_equal(object_namespace(*pod), namespace))
-            return;
-    log_warning(session->log, "the namespace %s has no pods", namespace);
-}
 
 static const struct value *with_pins_in(struct value_pool *pool, const struct value *row,
                                         const char *namespace) {
@@ -37,7 +28,7 @@ static void print(struct session *session, struct plan *plan) {
         layout_supply(plan, session->snapshot, session->now);
     layout_add_zones(plan, session->snapshot);
     if (namespace) {
-        warn_unless_inhabited(session, namespace);
+        session_check_namespace(session, false, NULL);
         narrow(plan, namespace);
     }
     if (session_wants_html(session)) {

@@ -18,10 +18,12 @@ static bool check_bounds(const struct session *session, const struct value *resu
 static bool simulate(struct session *session, struct error *error) {
     struct simulation_input input;
     uint64_t most = UINT64_MAX;
+    bool checks = arguments_have(session->arguments, FLAG_MAX_EVICTIONS) ||
+                  arguments_have(session->arguments, FLAG_FAIL_ON_LOOP);
     if (!simulating_read_flags(session, &input, error) ||
         (arguments_have(session->arguments, FLAG_MAX_EVICTIONS) &&
          !simulating_read_count(session->arguments, FLAG_MAX_EVICTIONS, &most, error)) ||
-        !session_load(session, KUBE_CACHED, error))
+        !session_load(session, KUBE_CACHED, error) || !session_check_namespace(session, checks, error))
         return false;
     const struct value *result = simulating_run(session, input, session->policy, error);
     if (!result)
