@@ -37,9 +37,12 @@ bool site_read_state(struct kube_client *client, struct world *world, const char
     if (done && !keeper->namespace)
         keeper->namespace = text_copy(chosen ? chosen : found ? found : kube_client_namespace(client));
     done = done && keeper_change(keeper, world, NULL, NULL, error);
+    /* The state notes a run once a minute at most. */
+    double minutes = fmax(round((world->now(world) - keeper->state.last_run) / 60), 1);
     if (done && found)
-        log_info(keeper->log, "using the state of the installation in namespace %s, which last ran %s ago",
-                 found, duration_format(fmax(world->now(world) - keeper->state.last_run, 1)).text);
+        log_info(keeper->log,
+                 "using the state of the installation in namespace %s, which last ran about %s ago", found,
+                 duration_format(minutes * 60).text);
     free(found);
     return done;
 }

@@ -183,7 +183,7 @@ static char *describe_end(const struct value *result, const struct value *side) 
     if (!settled)
         return text_copy("it has not settled by the end");
     if (count_of(settled, "run") == 0)
-        return text_copy("nothing changes");
+        return text_copy("ebbtide does nothing in this period");
     return text_format("it settles with run %zu, after %s", count_of(settled, "run"),
                        duration_format(seconds_into(result, value_get(settled, "time"))).text);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "state/state.h"
 
 static void add(struct value_pool *pool, struct value_list *list, char *text) {
     LIST_PUSH(list, value_new_string(pool, text));
@@ -26,6 +27,16 @@ static bool stops_starts(const struct value *what_ifs) {
     return false;
 }
 
+static bool tells_of_outage(const struct value *data) {
+    struct state state;
+    state_read(&state, data, "", &(struct error){0});
+    bool found = state.breaker.opened_at > 0;
+    LIST_EACH (move, &state.moves)
+        found = found || move->phase == MOVE_OVERDUE;
+    state_clear(&state);
+    return found;
+}
+
 const struct value *assumptions_list(struct value_pool *pool, const struct simulation_input *input,
                                      const struct model *model) {
     const struct policy policy = policy_read(input->question.policy);
@@ -43,6 +54,8 @@ const struct value *assumptions_list(struct value_pool *pool, const struct simul
          "Measured usage stays as it was read, wherever pods move, and new pods have none."},
         {input->state != NULL,
          "The pause, breaker, windows and back-offs start as the installation has them."},
+        {tells_of_outage(input->state) && !stops_starts(input->what_ifs),
+         "Replacements are failing now, and that outage ends at once; --what-if stop-starts has it go on."},
         {input->state == NULL, "There is no pause, the breaker is closed, and no window has been used."},
         {policy.dry_run, "The policy's dry_run is off."},
         {policy.steers_exactly, "The webhook of steer: exact is installed."},

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_LABEL_BYTES = 63
+};
+
 enum subject {
     OF_NOTHING,
     OF_A_NODE,
@@ -100,10 +104,11 @@ static struct value_list largest_zone(const struct snapshot *snapshot) {
 static char *add_zone(struct model *model, const char *zone) {
     struct value_list nodes = nodes_in(model_truth(model), zone);
     if (nodes.count > 0) {
+        bool returns = false;
         LIST_EACH (node, &nodes)
             if (is_down(*node))
-                model_add_node(model, name_of(*node), name_of(*node), NULL);
-        return tell_of_zone(model, &nodes, zone, "is back");
+                returns = model_add_node(model, name_of(*node), name_of(*node), NULL) || returns;
+        return tell_of_zone(model, &nodes, zone, returns ? "is back" : "is up already and stays as it is");
     }
     free(nodes.items);
     nodes = largest_zone(model_truth(model));
@@ -154,6 +159,12 @@ static bool find_kind(struct what_if *what_if, const char *name, struct error *e
                        "; there are lose-node, add-node, lose-zone, add-zone, stop-starts and resume-starts");
 }
 
+static bool is_label_value(const char *text) {
+    size_t length = strspn(text, "-_.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+    return length > 0 && length <= MOST_LABEL_BYTES && !text[length] && !strchr("-_.", text[0]) &&
+           !strchr("-_.", text[length - 1]);
+}
+
 static bool check_subject(const struct what_if *what_if, const struct snapshot *snapshot,
                           struct error *error) {
     enum subject subject = what_if->kind->subject;
@@ -162,6 +173,8 @@ static bool check_subject(const struct what_if *what_if, const struct snapshot *
         return !what_if->subject || error_set(error, ERROR_INPUT, "%s takes no name", what_if->kind->name);
     if (!what_if->subject || !*what_if->subject)
         return error_set(error, ERROR_INPUT, "name the %s, as in %s=NAME@2d", what, what_if->kind->name);
+    if (subject == OF_ANY_ZONE && !is_label_value(what_if->subject))
+        return error_set(error, ERROR_INPUT, "a zone's name is a label value, such as eu-west-1a");
     struct text_suggestion suggestion = {.misspelt = what_if->subject};
     struct value_list nodes = snapshot_peek(snapshot, "v1/Node");
     LIST_EACH (node, &nodes) {

@@ -56,7 +56,7 @@ class StateTest(ServicesTest):
         done = self.operate("pause", "--for", "2h", "--reason", "spring sale")
         paused_at = time.monotonic()
         self.assertRegex(done.stdout, r"^Paused in namespace ops, until 2\d+-")
-        self.assertRegex(done.stderr, "the installation in namespace ops, which last ran .* ago")
+        self.assertRegex(done.stderr, "the installation in namespace ops, which last ran about .*m ago")
         daemon.await_cycles(3)
         self.assertLess(max(r.time for r in self.gateway.requests if r.evicts), paused_at + 2)
         self.assertLess(len(self.evicted()), 24)

@@ -181,6 +181,10 @@ describe("what if", function()
     assert.equal({ 7, 2 }, { back.settled.run, #back.evictions })
   end)
 
+  it("a zone that is up is not said to be back", function()
+    assert(happened(level("add-zone=a"), "what-if").detail:find("is up already"))
+  end)
+
   it("a node or a new zone is added", function()
     assert.layout(level("add-node=a1", "add-zone=c@1h"), { 1, 1, 1, 1 })
   end)
@@ -234,6 +238,7 @@ describe("what if", function()
     ["loose-node=a1"] = 'there is no event "loose-node"; did you mean "lose-node"?',
     ["lose-node"] = "name the node, as in lose-node=NAME@2d",
     ["lose-zone=mars"] = 'there is no zone "mars" in the snapshot',
+    ["add-zone=eu west"] = "a zone's name is a label value",
     ["stop-starts=web"] = "stop-starts takes no name",
     ["stop-starts@2d"] = "the simulation ends after 24h",
     ["stop-starts@soon"] = "soon",
