@@ -47,7 +47,7 @@ static void score_node_affinity(struct scoring *scoring) {
         note_raw(scoring, i, nodes_preference(scoring->candidate->affinity, scoring->chances[i].node));
     for (size_t i = 0; i < scoring->count && scoring->most > 0; i++)
         scoring->chances[i].scores[SCORE_NODE_AFFINITY] =
-            AFFINITY_WEIGHT * (int)(FULL * scoring->raw[i] / scoring->most);
+            (int16_t)(AFFINITY_WEIGHT * (FULL * scoring->raw[i] / scoring->most));
 }
 
 static void score_pod_affinity(struct scoring *scoring) {
@@ -61,7 +61,7 @@ static void score_pod_affinity(struct scoring *scoring) {
     }
     for (size_t i = 0; i < scoring->count && scoring->most > scoring->least; i++) {
         double share = (double)(scoring->raw[i] - scoring->least) / (double)(scoring->most - scoring->least);
-        scoring->chances[i].scores[SCORE_POD_AFFINITY] = AFFINITY_WEIGHT * (int)(FULL * share);
+        scoring->chances[i].scores[SCORE_POD_AFFINITY] = (int16_t)(AFFINITY_WEIGHT * (int)(FULL * share));
     }
     free(pulls.items);
 }
@@ -112,8 +112,8 @@ static void score_spreads(struct scoring *scoring, const struct spread_list *spr
         int64_t most = scoring->most;
         if (!ignored[i])
             scoring->chances[i].scores[SCORE_SPREAD] =
-                AFFINITY_WEIGHT *
-                (int)(most > 0 ? FULL * (most + scoring->least - scoring->raw[i]) / most : FULL);
+                (int16_t)(AFFINITY_WEIGHT *
+                          (most > 0 ? FULL * (most + scoring->least - scoring->raw[i]) / most : FULL));
     }
     free(ignored);
     free(sums);
@@ -189,8 +189,8 @@ static void score_resources(struct scoring *scoring) {
     struct amounts scored = spec ? model_scored_requests(spec, NULL)
                                  : (struct amounts){.cpu = plain->cpu, .memory = plain->memory};
     for (struct chance *chance = scoring->chances; chance < scoring->chances + scoring->count; chance++) {
-        chance->scores[SCORE_FIT] = fit_score(scoring->model, chance->node, &scored);
-        chance->scores[SCORE_BALANCE] = balance_score(scoring->model, chance->node, plain);
+        chance->scores[SCORE_FIT] = (int16_t)fit_score(scoring->model, chance->node, &scored);
+        chance->scores[SCORE_BALANCE] = (int16_t)balance_score(scoring->model, chance->node, plain);
     }
     amounts_clear(&scored);
 }
@@ -206,12 +206,15 @@ static void index_image(struct placement *model, struct node *node, const struct
     }
 }
 
-static void add_image(struct placement *model, const struct value *container, double *bytes_by_node) {
+/* `bytes_by_node` is made once a node has an image. */
+static void add_image(struct placement *model, const struct value *container, double **bytes_by_node) {
     const char *name = value_get_text(container, "image"), *slash = strrchr(name, '/');
     const struct image *image =
         model_find(&model->images, "%s%s", name, strchr(slash ? slash : name, ':') ? "" : ":latest");
+    if (image && !*bytes_by_node)
+        *bytes_by_node = memory_zeroed(model->cluster->nodes.count, sizeof **bytes_by_node);
     for (size_t i = 0; image && i < image->nodes.count; i++)
-        bytes_by_node[image->nodes.items[i]->index] +=
+        (*bytes_by_node)[image->nodes.items[i]->index] +=
             trunc((double)image->bytes * ((double)image->nodes.count / (double)model->cluster->nodes.count));
 }
 
@@ -222,21 +225,20 @@ static void score_images(struct scoring *scoring) {
         VALUE_EACH (listed, VALUE_PATH(nodes->items[i]->object, "status", "images"))
             index_image(model, nodes->items[i], listed);
     model->images_indexed = true;
-    if (model->images.count == 0)
-        return;
-    double *bytes = memory_zeroed(nodes->count, sizeof *bytes), most = 0;
+    double *bytes = NULL, most = 0;
     for (int init = 0; init <= 1; init++) {
         VALUE_EACH (container,
                     value_get(scoring->candidate->pod->spec, init ? "initContainers" : "containers")) {
-            add_image(model, container, bytes);
+            add_image(model, container, &bytes);
             most += MOST_IMAGE_BYTES;
         }
     }
-    for (struct chance *chance = scoring->chances; chance < scoring->chances + scoring->count; chance++)
+    for (struct chance *chance = scoring->chances; bytes && chance < scoring->chances + scoring->count;
+         chance++)
         if (bytes[chance->node->index] > LEAST_IMAGE_BYTES)
             chance->scores[SCORE_IMAGES] =
-                (int)(FULL * (fmin(bytes[chance->node->index], most) - LEAST_IMAGE_BYTES) /
-                      (most - LEAST_IMAGE_BYTES));
+                (int16_t)(FULL * (fmin(bytes[chance->node->index], most) - LEAST_IMAGE_BYTES) /
+                          (most - LEAST_IMAGE_BYTES));
     free(bytes);
 }
 
@@ -247,8 +249,8 @@ void forecast_apply_taints(struct forecast *forecast) {
     LIST_EACH (chance, forecast) {
         int taints = chance->soft_taints + chance->steered;
         int score = TAINT_WEIGHT * (taints == 0 ? FULL : FULL - FULL * taints / most);
-        chance->total += score - chance->scores[SCORE_TAINTS];
-        chance->scores[SCORE_TAINTS] = score;
+        chance->total = (int16_t)(chance->total + score - chance->scores[SCORE_TAINTS]);
+        chance->scores[SCORE_TAINTS] = (int16_t)score;
     }
 }
 
@@ -262,13 +264,17 @@ void forecast_score(struct placement *model, const struct candidate *candidate, 
         plugins[i](
             &(struct scoring){model, candidate, forecast->items, forecast->count, raw, INT64_MAX, INT64_MIN});
     free(raw);
-    for (struct chance *chance = forecast->items; chance < forecast->items + forecast->count; chance++) {
-        chance->soft_taints =
-            chance->node->taints ? (int)nodes_soft_taints(candidate->terms.tolerations, chance->node) : 0;
-        for (size_t plugin = 0; plugin < SCORE_COUNT; plugin++)
-            chance->total += chance->scores[plugin];
+    bool tainted = false;
+    LIST_EACH (chance, forecast) {
+        int total = chance->scores[SCORE_TAINTS] = TAINT_WEIGHT * FULL;
+        for (size_t plugin = SCORE_TAINTS + 1; plugin < SCORE_COUNT; plugin++)
+            total += chance->scores[plugin];
+        chance->total = (int16_t)total;
+        chance->soft_taints = chance->node->taints ? nodes_soft_taints(candidate, chance->node) : 0;
+        tainted = tainted || chance->soft_taints > 0 || chance->steered;
     }
-    forecast_apply_taints(forecast);
+    if (tainted)
+        forecast_apply_taints(forecast);
 }
 
 static void add_chance(void *context, struct node *node) {

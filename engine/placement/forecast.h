@@ -20,7 +20,8 @@ extern const char *const score_plugin_names[SCORE_COUNT];
 /* A feasible node. */
 struct chance {
     struct node *node;
-    int scores[SCORE_COUNT], total; /* weighted */
+    int16_t scores[SCORE_COUNT], total; /* weighted */
+    uint32_t positions[2]; /* among the feasible nodes of each walk, from 1; landing.c finds them */
     int soft_taints;
     bool helpful;   /* the caller's to set, */
     bool undecided; /* or else to leave to the forecast's `helps` */

@@ -72,15 +72,20 @@ bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
 /* The chances by falling total, and equals in the forecast's order. A landing depends on the first few only.
  * The caller frees it. */
 static struct chance **rank(const struct forecast *forecast) {
-    int most = 0;
-    LIST_EACH (chance, forecast)
+    int least = INT16_MAX, most = 0;
+    LIST_EACH (chance, forecast) {
         most = chance->total > most ? chance->total : most;
+        least = chance->total < least ? chance->total : least;
+    }
     uint32_t *starts = memory_zeroed((size_t)most + 2, sizeof *starts);
     struct chance **ranked = memory_resize(NULL, forecast->count + 1, sizeof(struct chance *));
     LIST_EACH (chance, forecast)
-        starts[most - chance->total + 1]++;
-    for (int level = 1; level <= most; level++)
-        starts[level] += starts[level - 1];
+        starts[most - chance->total]++;
+    for (uint32_t level = 0, start = 0; (int)level <= most - least; level++) {
+        uint32_t count = starts[level];
+        starts[level] = start;
+        start += count;
+    }
     LIST_EACH (chance, forecast)
         ranked[starts[most - chance->total]++] = chance;
     free(starts);
@@ -155,33 +160,52 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
     return sum / (double)ring->length;
 }
 
-static void gather(struct ring *ring, const struct walk *walk, struct chance *const *by_node, int least) {
-    ring->count = ring->length = 0;
-    LIST_EACH (index, walk) {
-        struct chance *chance = by_node[*index];
-        if (chance && chance->total >= least)
-            ring->items[ring->count++] = (struct contender){ring->length, chance};
-        ring->length += chance != NULL;
-    }
-}
-
-static double sampled_odds(struct placement *model, const struct forecast *forecast,
-                           struct chance *const *ranked, size_t sample) {
+/* Once for a forecast. */
+static void find_positions(struct placement *model, const struct forecast *forecast) {
     if (model->walks[0].count == 0)
         find_walks(model);
-    struct chance **by_node = memory_zeroed(model->cluster->nodes.count, sizeof(struct chance *));
-    struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items), .sample = sample};
+    struct chance nowhere, **by_node = memory_resize(NULL, model->cluster->nodes.count, sizeof(struct chance *));
+    for (size_t i = 0; i < model->cluster->nodes.count; i++)
+        by_node[i] = &nowhere;
     LIST_EACH (chance, forecast)
         by_node[chance->node->index] = chance;
-    double odds = 1;
-    size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
-    for (const struct walk *walk = model->walks; walk < model->walks + COUNT_OF(model->walks) && walk->count;
-         walk++) {
-        for (ring.count = 0; !covers(&ring); best *= covers(&ring) ? 1 : 3)
-            gather(&ring, walk, by_node, best < forecast->count ? ranked[best]->total : 0);
-        odds = fmin(odds, odds_along(forecast, &ring));
+    for (size_t walk = 0; walk < COUNT_OF(model->walks); walk++) {
+        uint32_t position = 1;
+        LIST_EACH (index, &model->walks[walk]) {
+            by_node[*index]->positions[walk] = position;
+            position += by_node[*index] != &nowhere;
+        }
     }
     free(by_node);
+}
+
+/* The first so many, and those that tie with the last of them. */
+static void gather(struct ring *ring, struct chance *const *ranked, size_t best, size_t walk) {
+    uint64_t *taken = memory_zeroed(ring->length / 64 + 1, sizeof *taken);
+    for (size_t i = 0; i < ring->length && (i < best || ranked[i]->total == ranked[i - 1]->total); i++) {
+        size_t position = ranked[i]->positions[walk] - 1;
+        ring->items[position] = (struct contender){position, ranked[i]};
+        taken[position / 64] |= UINT64_C(1) << position % 64;
+    }
+    ring->count = 0;
+    for (size_t word = 0; word <= ring->length / 64; word++)
+        for (uint64_t bits = taken[word]; bits; bits &= bits - 1)
+            ring->items[ring->count++] = ring->items[64 * word + (size_t)__builtin_ctzll(bits)];
+    free(taken);
+}
+
+static double sampled_odds(struct placement *model, const struct forecast *forecast, struct chance *const *ranked,
+                           size_t sample) {
+    if (!ranked[0]->positions[0])
+        find_positions(model, forecast);
+    struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items), .length = forecast->count, .sample = sample};
+    double odds = 1;
+    size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
+    for (size_t walk = 0; walk < COUNT_OF(model->walks) && model->walks[walk].count; walk++) {
+        for (gather(&ring, ranked, best, walk); !covers(&ring); gather(&ring, ranked, best, walk))
+            best *= 3;
+        odds = fmin(odds, odds_along(forecast, &ring));
+    }
     free(ring.items);
     return odds;
 }

@@ -194,8 +194,8 @@ struct placement_refusal intricacy_refusal(const struct candidate *candidate, co
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);
 void nodes_free_class(void *data);
-/* The first tells only whether the second lets it pass. */
-bool nodes_allow(const struct candidate *candidate, const struct node *node);
+/* Those that the next lets pass, by name. */
+const struct node_list *nodes_allowed(struct placement *model, const struct candidate *candidate);
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node);
 /* What the kubelet asks of a pod that no scheduler has seen. */
 struct placement_refusal nodes_admit(const struct candidate *candidate, const struct node *node);
@@ -204,7 +204,7 @@ bool nodes_match_any_term(const struct value *node_selector, const struct node *
 int64_t nodes_preference(const struct value *affinity, const struct node *node);
 /* The first taint that keeps pods off and is not tolerated, or NULL. */
 const struct value *nodes_repelling_taint(const struct value *tolerations, const struct node *node);
-int64_t nodes_soft_taints(const struct value *tolerations, const struct node *node);
+int nodes_soft_taints(const struct candidate *candidate, const struct node *node);
 
 /* terms.c */
 /* From a pod affinity term or a spread constraint of this pod. */

@@ -17,10 +17,10 @@ enum verdict {
 
 struct node_class {
     struct node_terms terms;
-    uint8_t *verdicts; /* by node */
+    uint8_t *verdicts, *soft_taints; /* by node, in one block; the second is the count plus 1, once known */
     bool minds_cordons;
     size_t listed; /* the cluster's `closings` at that time, plus 1 */
-    struct node_list usable;
+    struct node_list allowed, usable; /* the second without the dead */
 };
 
 struct node_terms nodes_terms(const struct value *spec) {
@@ -122,10 +122,14 @@ const struct value *nodes_repelling_taint(const struct value *tolerations, const
     return value_at(node->taints, repelling_position(tolerations, node, 0));
 }
 
-int64_t nodes_soft_taints(const struct value *tolerations, const struct node *node) {
-    int64_t count = 0;
+int nodes_soft_taints(const struct candidate *candidate, const struct node *node) {
+    uint8_t *known = &candidate->class->soft_taints[node->index];
+    if (*known)
+        return *known - 1;
+    int count = 0;
     VALUE_EACH (taint, node->taints)
-        count += is_against(taint, tolerations, true);
+        count += is_against(taint, candidate->terms.tolerations, true);
+    *known = count < UINT8_MAX ? (uint8_t)(count + 1) : 0;
     return count;
 }
 
@@ -136,7 +140,8 @@ struct node_class *nodes_class(struct placement *model, struct node_terms terms)
         struct node_class *class = *place = memory_zeroed(1, sizeof *class);
         class->terms = terms;
         class->minds_cordons = !placement_tolerates(terms.tolerations, cordon_key, "", "NoSchedule");
-        class->verdicts = memory_zeroed(model->cluster->node_map.count, sizeof *class->verdicts);
+        class->verdicts = memory_zeroed(2 * model->cluster->node_map.count, sizeof *class->verdicts);
+        class->soft_taints = class->verdicts + model->cluster->node_map.count;
     }
     return *place;
 }
@@ -144,6 +149,7 @@ struct node_class *nodes_class(struct placement *model, struct node_terms terms)
 void nodes_free_class(void *data) {
     struct node_class *class = data;
     free(class->verdicts);
+    free(class->allowed.items);
     free(class->usable.items);
     free(class);
 }
@@ -183,10 +189,6 @@ struct placement_refusal nodes_admit(const struct candidate *candidate, const st
     return refusals[nodes_match(candidate->terms, node) ? ALLOWED : UNMATCHED];
 }
 
-bool nodes_allow(const struct candidate *candidate, const struct node *node) {
-    return verdict_on(candidate->class, node) == ALLOWED;
-}
-
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node) {
     uint8_t verdict = verdict_on(candidate->class, node);
     if (verdict < TAINTED)
@@ -199,16 +201,27 @@ struct placement_refusal nodes_filter(const struct candidate *candidate, const s
     return refusal;
 }
 
-const struct node_list *placement_usable(struct placement *model, const struct pod *pod) {
-    struct node_class *class = nodes_class(model, nodes_terms(pod->spec));
+static void list_nodes(struct placement *model, struct node_class *class) {
     if (class->listed == model->cluster->closings + 1)
-        return &class->usable;
-    class->usable.count = 0;
-    for (size_t i = 0; i < model->cluster->nodes.count; i++) {
-        struct node *node = model->cluster->nodes.items[i];
-        if (node->alive && verdict_on(class, node) == ALLOWED)
-            LIST_PUSH(&class->usable, node);
+        return;
+    class->usable.count = class->allowed.count = 0;
+    LIST_EACH (node, &model->cluster->nodes) {
+        if (verdict_on(class, *node) != ALLOWED)
+            continue;
+        LIST_PUSH(&class->allowed, *node);
+        if ((*node)->alive)
+            LIST_PUSH(&class->usable, *node);
     }
     class->listed = model->cluster->closings + 1;
+}
+
+const struct node_list *nodes_allowed(struct placement *model, const struct candidate *candidate) {
+    list_nodes(model, candidate->class);
+    return &candidate->class->allowed;
+}
+
+const struct node_list *placement_usable(struct placement *model, const struct pod *pod) {
+    struct node_class *class = nodes_class(model, nodes_terms(pod->spec));
+    list_nodes(model, class);
     return &class->usable;
 }
