@@ -2,58 +2,18 @@
 --
 -- The pod with the fewest conflicts stays, and those beside it go. That is the fewest moves where conflicts
 -- form groups, sides or trees; to be sure of it in every shape would take exponential time.
+local graph = require("ebbtide.conflicts.graph")
+local lists = require("ebbtide.lists")
+
 local conflicts = {}
-
----@class ebbtide.Party
----@field pod ebbtide.Pod
----@field position integer in `plan.pods`, or 0
----@field others ebbtide.Party[]
----@field beside table<ebbtide.Party, boolean>
----@field open integer its conflicts that are left
----@field fixed boolean it cannot move
----@field done boolean? it has moved, or is sure to stay
----@field seen boolean?
-
----@param plan ebbtide.Plan
----@return ebbtide.Party[]
-local function parties_of(plan)
-  local parties, by_pod = {}, {}
-  local function party(pod)
-    if not by_pod[pod] then
-      by_pod[pod] = { pod = pod, position = 0, others = {}, beside = {}, open = 0, fixed = false }
-      parties[#parties + 1] = by_pod[pod]
-    end
-    return by_pod[pod]
-  end
-  local function join(one, other)
-    if not one.beside[other] then
-      one.beside[other], one.others[one.open + 1], one.open = true, other, one.open + 1
-    end
-  end
-  for _, pod in ipairs(plan.pods) do
-    for _, other in ipairs(pod.spec.affinity and plan:conflicts(pod) or {}) do
-      join(party(pod), party(other))
-      join(party(other), party(pod))
-    end
-  end
-  for position, pod in ipairs(plan.pods) do
-    if by_pod[pod] then
-      by_pod[pod].position = position
-    end
-  end
-  for _, each in ipairs(parties) do
-    each.fixed = not plan:can_move(each.pod)
-  end
-  return parties
-end
 
 ---@param first ebbtide.Party
 ---@return ebbtide.Party[]
 local function connected(first)
-  local found = { first }
+  local found, spent = { first }, {}
   first.seen = true
   for _, party in ipairs(found) do
-    for _, other in ipairs(party.others) do
+    for _, other in ipairs(graph.others(party, spent)) do
       if not other.seen then
         table.insert(found, other)
         other.seen = true
@@ -85,11 +45,13 @@ end
 ---If one of the others cannot go, a pod that can move had better go itself, and then they all may stay.
 ---@param plan ebbtide.Plan
 ---@param staying ebbtide.Party
+---@param others ebbtide.Party[]
 ---@param part fun(pod: ebbtide.Pod, other: ebbtide.Pod): any
-local function clear_around(plan, staying, part)
+---@return boolean # whether any moved
+local function clear_around(plan, staying, others, part)
   local gone = {}
   staying.done = plan:attempt(function()
-    for _, other in ipairs(staying.others) do
+    for _, other in ipairs(others) do
       if not other.done and part(other.pod, staying.pod) then
         gone[#gone + 1] = other
       elseif not other.done then
@@ -103,8 +65,39 @@ local function clear_around(plan, staying, part)
   end, { quiet = true })
   for _, party in ipairs(staying.done and gone or {}) do
     party.done = true
-    for _, other in ipairs(party.others) do
+    for _, other in ipairs(graph.others(party)) do
       other.open = other.open - 1
+    end
+  end
+  return staying.done and #gone > 0
+end
+
+---Until a pod moves, those of one kind would all meet the same refusals. The last refusal is the one reported,
+---so each asks only about the pods that the next of its kind will not.
+---@param plan ebbtide.Plan
+---@param staying ebbtide.Party[]
+---@param part fun(pod: ebbtide.Pod, other: ebbtide.Pod): any
+local function clear_around_each(plan, staying, part)
+  local next_of_kind, latest, in_vain = {}, {}, {}
+  for index = #staying, 1, -1 do
+    next_of_kind[index], latest[staying[index].kind] = latest[staying[index].kind], index
+  end
+  local function to_ask(index)
+    local party, twin = staying[index], staying[next_of_kind[index]]
+    if not (in_vain[party.kind] and twin) or twin.done then
+      return graph.others(party)
+    end
+    return lists.filter(table.move(staying, index + 1, next_of_kind[index], 1, {}), function(other)
+      return graph.in_conflict(party, other)
+    end)
+  end
+  for index, party in ipairs(staying) do
+    if not party.done and party.open > 0 then
+      if clear_around(plan, party, to_ask(index), part) then
+        in_vain = {}
+      else
+        in_vain[party.kind] = true
+      end
     end
   end
 end
@@ -113,14 +106,10 @@ end
 ---@param plan ebbtide.Plan
 ---@param part fun(pod: ebbtide.Pod, other: ebbtide.Pod): any moves the first away from the second, if it can
 function conflicts.resolve(plan, part)
-  for _, first in ipairs(parties_of(plan)) do
+  for _, first in ipairs(graph.parties(plan)) do
     local parties = first.seen and {} or connected(first)
     for staying in next_to_stay, parties do
-      for _, party in ipairs(staying) do
-        if not party.done and party.open > 0 then
-          clear_around(plan, party, part)
-        end
-      end
+      clear_around_each(plan, staying, part)
     end
   end
 end

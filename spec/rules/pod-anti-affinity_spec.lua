@@ -1,3 +1,5 @@
+local zone = "topology.kubernetes.io/zone"
+
 -- A pod of the app `name`'s first letter, which shuns the listed apps.
 local function shunning(name, apps, fields)
   local given = fields or {}
@@ -51,5 +53,26 @@ describe("pod-anti-affinity", function()
   it("moves as many as have a place, and holds the rest", function()
     local result = part({ shunning("a1", { "a" }), shunning("a2", { "a" }), shunning("a3", { "a" }) }, {}, 1)
     assert.equal({ 1, "fit" }, { #result.evictions, result.held[1].by })
+  end)
+
+  it("stays within its budgets for 5,000 replicas that shun each other by zone, some by node too", function()
+    local function spec_for(keys)
+      local terms = {}
+      for index, key in ipairs(keys) do
+        terms[index] = { labelSelector = { matchLabels = { app = "a" } }, topologyKey = key }
+      end
+      return { affinity = { podAntiAffinity = { requiredDuringSchedulingIgnoredDuringExecution = terms } } }
+    end
+    local specs = { spec_for({ zone }), spec_for({ zone, "kubernetes.io/hostname" }) }
+    local cluster = { node({ name = "spare", labels = { [zone] = "empty" } }) }
+    for index = 1, 50 do
+      table.insert(cluster, node({ name = "n" .. index, labels = { [zone] = "z" .. index % 3 } }))
+    end
+    for index = 1, 5000 do
+      local home, spec = "n" .. index % 50 + 1, specs[index % 2 + 1]
+      table.insert(cluster, pod({ name = "a" .. index, node = home, labels = { app = "a" }, spec = spec }))
+    end
+    local result = plan({ rule = "pod-anti-affinity", cluster = cluster })
+    assert.equal({ 1, 4999 }, { #result.evictions, #result.held })
   end)
 end)
