@@ -72,7 +72,7 @@ local function clear_around(plan, staying, others, part)
   return staying.done and #gone > 0
 end
 
----Until a pod moves, those of one kind would all meet the same refusals. The last refusal is the one reported,
+---Until a pod moves, those of one kind would all meet the same refusals. Only the last is reported,
 ---so each asks only about the pods that the next of its kind will not.
 ---@param plan ebbtide.Plan
 ---@param staying ebbtide.Party[]

@@ -1,50 +1,43 @@
 -- Where the pods of an even spread stand. One layout is better than another if it has the pods of each group
 -- further apart, or else if its counts are more level; both are measured as sums of squares. Among equal
 -- layouts that take equally few moves, the better one has the replicas of each workload further apart.
+local Terrain = require("ebbtide.spread.terrain")
 
----@class ebbtide.Domain
----@field name string
----@field index integer
----@field count integer
----@field nodes ebbtide.Node[]
----@field pods ebbtide.Pod[] those that stood here at first, the best to move first
+---@alias ebbtide.Change { domain: ebbtide.Domain, before: integer, after: integer } of its count
 
 ---The pods that share a value of the `apart` label, or an owner.
 ---@class ebbtide.Group
 ---@field value string
 ---@field pods ebbtide.Pod[]
 ---@field counts table<ebbtide.Domain, integer>
+---@field domains ebbtide.Domain[] the keys of `counts`
 
+---Once another is made, it serves only for its `objection`.
 ---@class ebbtide.Layout
 ---@field plan ebbtide.Plan
 ---@field key string?
 ---@field apart (string|true)?
+---@field terrain ebbtide.Terrain
 ---@field domains ebbtide.Domain[]
 ---@field pods ebbtide.Pod[]
----@field domain_of table<ebbtide.Pod|ebbtide.Node, ebbtide.Domain>
+---@field domain_of table<ebbtide.Pod, ebbtide.Domain>
 ---@field group_of table<ebbtide.Pod, ebbtide.Group>
 ---@field replicas_of table<ebbtide.Pod, ebbtide.Group> the pods of its workload, if it has several
 ---@field workloads integer how many of those there are
 ---@field crowding integer of the groups, against the start
 ---@field unevenness integer of the counts, against the start
----@field changes integer
----@field offer ebbtide.Offer the last, which serves again after a refusal
+---@field changes ebbtide.Change[]
 local Layout = {}
 Layout.__index = Layout
 
-function Layout:add_domains()
-  local by_name = {}
-  for _, node in ipairs(self.plan.nodes) do
-    local name = not self.key and node.name or node.labels[self.key]
-    if name and not by_name[name] then
-      by_name[name] = { name = name, index = #self.domains + 1, count = 0, nodes = {}, pods = {} }
-      table.insert(self.domains, by_name[name])
-    end
-    if name then
-      table.insert(by_name[name].nodes, node)
-      self.domain_of[node] = by_name[name]
-    end
+---@param group ebbtide.Group
+---@param domain ebbtide.Domain
+---@param step 1|-1
+local function add_to(group, domain, step)
+  if not group.counts[domain] then
+    table.insert(group.domains, domain)
   end
+  group.counts[domain] = (group.counts[domain] or 0) + step
 end
 
 ---@param value_of fun(pod: ebbtide.Pod): string?
@@ -55,9 +48,10 @@ function Layout:group_by(value_of, fewest)
   for _, pod in ipairs(self.pods) do
     local domain, value = self.domain_of[pod], value_of(pod)
     if value then
-      local group = groups[value] or { value = value, pods = {}, counts = {} }
+      local group = groups[value] or { value = value, pods = {}, counts = {}, domains = {} }
       table.insert(group.pods, pod)
-      groups[value], group_of[pod], group.counts[domain] = group, group, (group.counts[domain] or 0) + 1
+      add_to(group, domain, 1)
+      groups[value], group_of[pod] = group, group
       count = count + (#group.pods == fewest and 1 or 0)
     end
   end
@@ -72,11 +66,12 @@ end
 ---@param pods ebbtide.Pod[]
 function Layout:add_pods(pods)
   for _, pod in ipairs(pods) do
-    local domain = self.domain_of[self.plan:node_of(pod)]
+    local domain = self.terrain.domain_of[self.plan:node_of(pod)]
     if domain then
       table.insert(self.pods, pod)
       table.insert(domain.pods, pod)
-      domain.count, self.domain_of[pod] = domain.count + 1, domain
+      self.terrain:add(domain, 1)
+      self.domain_of[pod] = domain
     end
   end
   self.group_of = self:group_by(function(pod)
@@ -94,11 +89,10 @@ end
 ---@param how ebbtide.Levelling
 ---@return ebbtide.Layout
 function Layout.new(plan, how)
-  local layout =
-    { plan = plan, key = how.topology_key, apart = how.apart, crowding = 0, unevenness = 0, changes = 0 }
-  layout.domains, layout.pods, layout.domain_of, layout.offer = {}, {}, {}, {}
+  local layout = { plan = plan, key = how.topology_key, apart = how.apart, crowding = 0, unevenness = 0 }
+  layout.terrain = Terrain.cleared(plan, how.topology_key)
+  layout.domains, layout.pods, layout.domain_of, layout.changes = layout.terrain.domains, {}, {}, {}
   setmetatable(layout, Layout)
-  layout:add_domains()
   layout:add_pods(how.pods or plan.pods)
   return layout
 end
@@ -140,9 +134,14 @@ function Layout:place(pod, to)
   self.crowding = self.crowding + self:closeness(pod, to)
   self.unevenness = self.unevenness + to.count + 1 - from.count
   for _, group in pairs({ self.group_of[pod], self.replicas_of[pod] }) do
-    group.counts[from], group.counts[to] = group.counts[from] - 1, (group.counts[to] or 0) + 1
+    add_to(group, from, -1)
+    add_to(group, to, 1)
   end
-  from.count, to.count, self.domain_of[pod], self.changes = from.count - 1, to.count + 1, to, self.changes + 1
+  table.insert(self.changes, { domain = from, before = from.count, after = from.count - 1 })
+  table.insert(self.changes, { domain = to, before = to.count, after = to.count + 1 })
+  self.terrain:add(from, -1)
+  self.terrain:add(to, 1)
+  self.domain_of[pod] = to
 end
 
 ---It names no destination, since the scheduler chooses among those that the pod is offered.
@@ -158,38 +157,17 @@ function Layout:reason(pod, least)
   return from.count > least.count + 1 and counts or counts .. "; the move makes way for another"
 end
 
----@class ebbtide.Offer
----@field targets ebbtide.Domain[]
----@field nodes ebbtide.Node[]
----@field least ebbtide.Domain
-
----@param targets ebbtide.Domain[]
----@return ebbtide.Offer
-local function offer_of(targets)
-  local nodes, count, least = {}, 0, targets[1]
-  for index = 1, #targets do
-    local domain = targets[index]
-    for at = 1, #domain.nodes do
-      nodes[count + at] = domain.nodes[at]
-    end
-    count, least = count + #domain.nodes, domain.count < least.count and domain or least
-  end
-  return { targets = targets, nodes = nodes, least = least }
-end
-
 ---@param pod ebbtide.Pod
----@param targets ebbtide.Domain[] not empty, and a new list once the layout has changed
+---@param nodes ebbtide.Node[]
+---@param least ebbtide.Domain the emptiest of their domains
 ---@return ebbtide.Domain? to, string? held_by
-function Layout:move(pod, targets)
-  if self.offer.targets ~= targets then
-    self.offer = offer_of(targets)
+function Layout:move(pod, nodes, least)
+  local node, _, by = self.plan:move(pod, { to = nodes, reason = self:reason(pod, least) })
+  local to = self.terrain.domain_of[node]
+  if to then
+    self:place(pod, to)
   end
-  local node, _, by =
-    self.plan:move(pod, { to = self.offer.nodes, reason = self:reason(pod, self.offer.least) })
-  if node then
-    self:place(pod, self.domain_of[node])
-  end
-  return node and self.domain_of[node], by
+  return to, by
 end
 
 ---@return ebbtide.Objection # to any later move that would make the layout worse
@@ -200,7 +178,7 @@ function Layout:objection()
     return tallies[pods]:count(to) - tallies[pods]:count(from)
   end
   return function(pod, from, to)
-    local left, reached, group = self.domain_of[from], self.domain_of[to], self.group_of[pod]
+    local left, reached, group = self.terrain.domain_of[from], self.terrain.domain_of[to], self.group_of[pod]
     if not (self.domain_of[pod] and left and reached) or left == reached then
       return nil
     end

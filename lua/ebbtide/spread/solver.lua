@@ -110,18 +110,19 @@ end
 function Network:take(detour, refused)
   local pod, hub = detour.pod, detour.hub
   local cost, via = self.flow:ways_to(hub.vertex)
-  local targets, exit_to = {}, {}
+  local nodes, least, exit_to = {}, nil, {}
   for _, exit in ipairs(hub.exits) do
     local as_good = (cost[exit.edge.head] or math.huge) < self.tie
     if as_good and exit.domain ~= self.layout.domain_of[pod] then
       exit_to[exit.domain] = exit.edge
       table.insert(refused, { pod, exit.domain })
       if self.layout:closeness(pod, exit.domain) <= 0 then
-        targets[#targets + 1] = exit.domain
+        table.move(exit.domain.nodes, 1, #exit.domain.nodes, #nodes + 1, nodes)
+        least = least and least.count <= exit.domain.count and least or exit.domain
       end
     end
   end
-  local exit = exit_to[#targets > 0 and self.layout:move(pod, targets)]
+  local exit = exit_to[least and self.layout:move(pod, nodes, least)]
   if exit then
     Flow.send(via, exit.head, hub.vertex)
     detour.edge.flow, detour.edge.capacity = 0, 0

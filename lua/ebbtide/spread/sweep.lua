@@ -1,19 +1,15 @@
 -- Improves a layout one move at a time, at any size. It also reports the moves that are wanted and held.
+local Range = require("ebbtide.spread.range")
+local lists = require("ebbtide.lists")
+
 local sweep = {}
 
 -- For one domain in one pass. A refusal costs a look at every node.
 local most_refusals = 6
 
----The domains that like pods can use.
----@class ebbtide.Range
----@field domains ebbtide.Domain[]
----@field changes integer? of the layout, when the rest was measured
----@field least integer
----@field level integer a domain below it can take a pod without having to give one later
----@field lower table<number, ebbtide.Domain[]>
-
 ---@class ebbtide.Sweep
 ---@field layout ebbtide.Layout
+---@field homes ebbtide.Domain[] those that have pods to give, in order
 ---@field ranges table<ebbtide.Node[], ebbtide.Range>
 ---@field strict boolean whether moves go only below the level, and are not reported if they are guarded
 ---@field refusals table<ebbtide.Domain, integer>
@@ -22,59 +18,12 @@ local most_refusals = 6
 local Sweep = {}
 Sweep.__index = Sweep
 
----This and `lower` run over every domain for every move, where `ipairs` would double the time.
----@param range ebbtide.Range
-local function measure(range)
-  local domains, total, least, above, below = range.domains, 0, math.maxinteger, 0, 0
-  for index = 1, #domains do
-    total = total + domains[index].count
-  end
-  local mean = total / math.max(1, #domains)
-  local floor, ceiling = math.floor(mean), math.ceil(mean)
-  for index = 1, #domains do
-    local count = domains[index].count
-    if count > ceiling then
-      above = above + count - ceiling
-    elseif count < floor then
-      below = below + floor - count
-    end
-    if count < least then
-      least = count
-    end
-  end
-  range.least, range.level, range.lower = least, below > 0 and below >= above and floor or ceiling, {}
-end
-
----@param range ebbtide.Range
----@param count number
----@return ebbtide.Domain[] # those with fewer pods; the same list until the layout changes
-local function lower(range, count)
-  if not range.lower[count] then
-    local domains, found = range.least < count and range.domains or {}, {}
-    for index = 1, #domains do
-      if domains[index].count < count then
-        found[#found + 1] = domains[index]
-      end
-    end
-    range.lower = { [count] = found }
-  end
-  return range.lower[count]
-end
-
 ---@param domains ebbtide.Domain[]
----@param replicas ebbtide.Group?
 ---@return ebbtide.Domain[]
-local function without_replicas(domains, replicas)
-  if not replicas then
-    return domains
-  end
-  local clear = {}
-  for index = 1, #domains do
-    if (replicas.counts[domains[index]] or 0) == 0 then
-      clear[#clear + 1] = domains[index]
-    end
-  end
-  return clear
+local function in_order(domains)
+  return lists.sorted(domains, function(domain)
+    return domain.index
+  end)
 end
 
 ---Puts first the pods that would leave most replicas behind.
@@ -99,18 +48,40 @@ end
 ---@return ebbtide.Range
 function Sweep:range(pod)
   local usable = self.layout.plan:usable(pod)
-  local range, seen = self.ranges[usable] or { domains = {} }, {}
-  for _, node in ipairs(self.ranges[usable] and {} or usable) do
-    local domain = self.layout.domain_of[node]
-    if domain and not seen[domain] then
-      range.domains[#range.domains + 1], seen[domain] = domain, true
+  self.ranges[usable] = self.ranges[usable] or Range.new(self.layout, usable)
+  self.ranges[usable]:catch_up()
+  return self.ranges[usable]
+end
+
+---Best a domain that has none of the pod's replicas.
+---@param pod ebbtide.Pod
+---@param limit number of the pods that a domain has
+---@param closeness integer that it must stay below
+---@return boolean tried, ebbtide.Domain? to, string? held_by
+function Sweep:move(pod, limit, closeness)
+  local layout, range, group = self.layout, self:range(pod), self.layout.group_of[pod]
+  local function is_barred(domain)
+    return group and layout:closeness(pod, domain) >= closeness
+  end
+  local least = range:emptiest(limit, is_barred)
+  if not least then
+    return false
+  elseif not layout.plan:can_move(pod) then
+    return true, layout:move(pod, {}, least)
+  end
+  local nodes, replicas = range:nodes_below(limit, is_barred, group), layout.replicas_of[pod]
+  if replicas and layout.workloads > 1 then
+    local function is_taken(domain)
+      return (replicas.counts[domain] or 0) > 0 or is_barred(domain)
+    end
+    local clear = range:nodes_below(limit, is_taken, group, replicas)
+    local least_clear = #clear < #nodes and range:emptiest(limit, is_taken)
+    local to = least_clear and layout:move(pod, clear, least_clear)
+    if to then
+      return true, to
     end
   end
-  if range.changes ~= self.layout.changes then
-    measure(range)
-  end
-  self.ranges[usable], range.changes = range, self.layout.changes
-  return range
+  return true, layout:move(pod, nodes, least)
 end
 
 ---@param pod ebbtide.Pod
@@ -126,51 +97,24 @@ function Sweep:try(pod, parting)
   elseif self.strict and not layout.plan:can_move(pod) then
     return false
   end
-  local range = self:range(pod)
-  local below = math.min(self.strict and range.level or math.huge, parting and math.huge or from.count - 1)
-  local targets = lower(range, below)
-  if layout.group_of[pod] then
-    local all = targets
-    targets = {}
-    for _, domain in ipairs(all) do
-      if layout:closeness(pod, domain) < (parting and 0 or 1) then
-        targets[#targets + 1] = domain
-      end
-    end
-  end
-  if #targets == 0 then
-    return false
-  end
-  local to, by
-  local clear = layout.workloads > 1 and without_replicas(targets, layout.replicas_of[pod]) or targets
-  if #clear > 0 and #clear < #targets then
-    to = layout:move(pod, clear)
-  end
-  if not to then
-    to, by = layout:move(pod, targets)
-  end
-  self.tried[pod] = true
+  local level = self.strict and self:range(pod):level() or math.huge
+  local tried, to, by =
+    self:move(pod, parting and level or math.min(level, from.count - 1), parting and 0 or 1)
+  self.tried[pod] = self.tried[pod] or tried or nil
   local costly = by == "fit" or by == "landing"
   self.refusals[from] = (self.refusals[from] or 0) + (costly and 1 or 0)
   return to ~= nil
 end
 
 function Sweep:part()
-  local layout, crowded = self.layout, {}
+  local layout = self.layout
   local function is_crowded(pod)
     return layout.group_of[pod] and layout.group_of[pod].counts[layout.domain_of[pod]] > 1
   end
-  for _, pod in ipairs(layout.pods) do
-    if is_crowded(pod) then
-      crowded[#crowded + 1] = pod
-    end
-  end
-  local function mates(pod)
-    return layout.group_of[pod].counts[layout.domain_of[pod]]
-  end
-  table.sort(crowded, function(left, right)
-    local more = layout.domain_of[left].count > layout.domain_of[right].count
-    return mates(left) > mates(right) or mates(left) == mates(right) and more
+  -- Those with the most mates beside them first, and then those of the fullest domains.
+  local crowded = lists.sorted(lists.filter(layout.pods, is_crowded), function(pod)
+    local domain = layout.domain_of[pod]
+    return -(layout.group_of[pod].counts[domain] * (#layout.pods + 1) + domain.count)
   end)
   for _, pod in ipairs(crowded) do
     if is_crowded(pod) then
@@ -182,11 +126,11 @@ end
 ---The fullest domain gives first, so that none gives more than it must.
 function Sweep:level()
   local layout, most, tried = self.layout, 0, {}
-  for _, domain in ipairs(layout.domains) do
+  for _, domain in ipairs(self.homes) do
     most, tried[domain] = math.max(most, domain.count), 0
   end
   for count = most, 2, -1 do
-    for _, domain in ipairs(layout.domains) do
+    for _, domain in ipairs(self.homes) do
       while domain.count == count and tried[domain] < #domain.pods do
         tried[domain] = tried[domain] + 1
         local pod = domain.pods[tried[domain]]
@@ -199,7 +143,7 @@ function Sweep:level()
 end
 
 function Sweep:report_skipped()
-  for _, domain in ipairs(self.layout.domains) do
+  for _, domain in ipairs(in_order(self.layout.terrain.visited)) do
     if self.skipped[domain] then
       local form = "the search for a pod to move off %s stopped after %d refusals"
       self.layout.plan:hold(self.skipped[domain], form:format(domain.name, most_refusals))
@@ -209,23 +153,23 @@ end
 
 ---@param layout ebbtide.Layout
 function sweep.run(layout)
-  local ranges = {}
-  for _, domain in ipairs(layout.workloads > 0 and layout.domains or {}) do
+  local ranges, homes = {}, in_order(layout.terrain.visited)
+  for _, domain in ipairs(layout.workloads > 0 and homes or {}) do
     sort_by_crowding(layout, domain)
   end
   local function pass(strict)
-    local state =
-      { layout = layout, ranges = ranges, strict = strict, refusals = {}, tried = {}, skipped = {} }
+    local state = { layout = layout, homes = homes, ranges = ranges, strict = strict }
+    state.refusals, state.tried, state.skipped = {}, {}, {}
     setmetatable(state, Sweep)
-    local before = layout.changes
+    local before = #layout.changes
     state:part()
-    if strict or layout.changes == before then
+    if strict or #layout.changes == before then
       state:level()
     end
-    if not strict and layout.changes == before then
+    if not strict and #layout.changes == before then
       state:report_skipped()
     end
-    return layout.changes ~= before
+    return #layout.changes ~= before
   end
   repeat
     local moved = pass(true) or pass(false)
