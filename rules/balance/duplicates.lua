@@ -51,7 +51,7 @@ return {
   },
   balance = function(_, params, plan)
     local groups = replicas.groups(plan.pods, params.exclude_owner_kinds)
-    local targets_of, tallies, group_of = targets_finder(plan), {}, {}
+    local targets_of, tallies, shares, group_of = targets_finder(plan), {}, {}, {}
 
     local function count_in(group)
       if not params.count_guarded then
@@ -65,24 +65,27 @@ return {
       return group
     end
 
-    local function excess(pod, node)
+    -- How many of the pod's group a node has, and how many it may have.
+    local function count_on(node, pod)
       local group = group_of[pod]
       tallies[group] = tallies[group] or plan:tally(group)
-      local count, share = tallies[group]:count(node), math.ceil(#group / math.max(#targets_of(pod), 1))
+      shares[pod] = shares[pod] or math.ceil(#group / math.max(#targets_of(pod), 1))
+      return tallies[group]:count(node), shares[pod]
+    end
+
+    local function excess(pod, node)
+      local count, share = count_on(node, pod)
       if count > share then
-        return ("%s has %d of its owner's %d like pods, and a node's share is %d"):format(
-          node.name,
-          count,
-          #group,
-          share
-        )
+        local form = "%s has %d of its owner's %d like pods, and a node's share is %d"
+        return form:format(node.name, count, #group_of[pod], share)
       end
     end
 
     local function spread(group)
       for _, pod in ipairs(group) do
         local function accept(node)
-          return not excess(pod, node), "every other node that it can use has its share already"
+          local count, share = count_on(node, pod)
+          return count <= share, "every other node that it can use has its share already"
         end
         local reason = excess(pod, plan:node_of(pod))
         if reason then

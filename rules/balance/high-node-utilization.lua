@@ -90,10 +90,13 @@ return {
 
     -- Best a node that stays anyway, then the fullest idle one, then any that is fuller than its own.
     local function move(pod, position, reason)
-      local to, accept = table.move(staying, 1, #staying, 1, {}), keep_apart and keep_apart(pod)
-      local node, why = plan:move(pod, { to = to, accept = accept, reason = reason, independent = true })
-      local fuller = #idle
-      while params.onto_idle and not node and fuller > position do
+      local accept = keep_apart and keep_apart(pod)
+      local node, why = plan:move(pod, { to = staying, accept = accept, reason = reason, independent = true })
+      if node or not params.onto_idle or not plan:can_move(pod) then
+        return node, why
+      end
+      local to, fuller = table.move(staying, 1, #staying, 1, {}), #idle
+      while not node and fuller > position do
         if #(tenants[idle[fuller]] or {}) > 0 then
           table.insert(to, idle[fuller])
         end
