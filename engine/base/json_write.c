@@ -13,6 +13,10 @@ enum {
 static size_t plain_length(const char *text) {
     for (size_t length = 0;;) {
         unsigned char byte = (unsigned char)text[length];
+        if (byte >= 0x20 && byte < 0x7F && byte != '"' && byte != '\\') {
+            length++;
+            continue;
+        }
         size_t size = byte < 0x80 ? 1 : text_character_length(text + length);
         bool control =
             byte < 0x20 || (byte >= 0x7F && text_steers_the_terminal(text_code_point(text + length)));
@@ -35,29 +39,32 @@ static size_t write_escape(FILE *out, const char *text) {
 
 static void write_string(FILE *out, const char *text) {
     if (!text) {
-        fputs("null", out);
+        fputs_unlocked("null", out);
         return;
     }
-    fputc('"', out);
+    putc_unlocked('"', out);
     while (*text) {
         size_t length = plain_length(text);
-        fwrite(text, 1, length, out);
+        fwrite_unlocked(text, 1, length, out);
         text += length;
         if (*text)
             text += write_escape(out, text);
     }
-    fputc('"', out);
+    putc_unlocked('"', out);
 }
 
 static void write_number(FILE *out, double number) {
     char text[32] = "null";
     if (number == floor(number) && fabs(number) < 1e21) {
-        fprintf(out, "%.0f", number == 0 ? 0 : number);
+        if (fabs(number) < 1e18)
+            fprintf(out, "%lld", (long long)number);
+        else
+            fprintf(out, "%.0f", number);
         return;
     }
     for (int digits = 15; isfinite(number) && digits <= 17 && strtod(text, NULL) != number; digits++)
         snprintf(text, sizeof text, "%.*g", digits, number);
-    fputs(text, out);
+    fputs_unlocked(text, out);
 }
 
 static void break_line(FILE *out, int indent) {
@@ -70,20 +77,20 @@ static void write_value(FILE *out, const struct value *value, int indent);
 static void write_container(FILE *out, const struct value *value, int indent) {
     bool object = value_type(value) == VALUE_OBJECT;
     int inner = indent == ONE_LINE ? ONE_LINE : indent + 2;
-    fputc(object ? '{' : '[', out);
+    putc_unlocked(object ? '{' : '[', out);
     for (size_t i = 0; i < value_count(value); i++) {
         if (i > 0)
-            fputc(',', out);
+            putc_unlocked(',', out);
         break_line(out, inner);
         if (object) {
             write_string(out, value_key_at(value, i));
-            fputs(indent == ONE_LINE ? ":" : ": ", out);
+            fputs_unlocked(indent == ONE_LINE ? ":" : ": ", out);
         }
         write_value(out, value_at(value, i), inner);
     }
     if (value_count(value) > 0)
         break_line(out, indent);
-    fputc(object ? '}' : ']', out);
+    putc_unlocked(object ? '}' : ']', out);
 }
 
 static void write_value(FILE *out, const struct value *value, int indent) {
@@ -93,7 +100,7 @@ static void write_value(FILE *out, const struct value *value, int indent) {
         write_string(out, value_text(value));
         break;
     case VALUE_BOOLEAN:
-        fputs(value_is_true(value) ? "true" : "false", out);
+        fputs_unlocked(value_is_true(value) ? "true" : "false", out);
         break;
     case VALUE_NUMBER:
         write_number(out, value_number(value, 0));
@@ -114,7 +121,7 @@ void json_write_indented(FILE *out, const struct value *value) {
 static void print_list(FILE *out, const char *pattern, va_list arguments) {
     for (; *pattern; pattern++) {
         if (*pattern != '%' || !pattern[1]) {
-            fputc(*pattern == '\'' ? '"' : *pattern, out);
+            putc_unlocked(*pattern == '\'' ? '"' : *pattern, out);
             continue;
         }
         switch (*++pattern) {
@@ -134,10 +141,10 @@ static void print_list(FILE *out, const char *pattern, va_list arguments) {
             write_number(out, va_arg(arguments, double));
             break;
         case 'b':
-            fputs(va_arg(arguments, int) ? "true" : "false", out);
+            fputs_unlocked(va_arg(arguments, int) ? "true" : "false", out);
             break;
         default:
-            fputc(*pattern, out);
+            putc_unlocked(*pattern, out);
         }
     }
 }

@@ -30,11 +30,19 @@ __attribute__((format(printf, 1, 0))) static char *format_line(const char *forma
     return line;
 }
 
-static void write_json(FILE *out, const char *level, const struct value *facts, const char *message) {
+static void write_facts(FILE *out, const struct log_facts *facts) {
+    json_print(out, ",'event':%s", facts->event);
+    if (facts->fields)
+        record_write_members(out, facts->fields, facts->subject, facts->audience);
+    for (size_t i = 0; !facts->fields && i < value_count(facts->subject); i++)
+        json_print(out, ",%s:%v", value_key_at(facts->subject, i), value_at(facts->subject, i));
+}
+
+static void write_json(FILE *out, const char *level, const struct log_facts *facts, const char *message) {
     json_print(out, "{'time':%s,'level':%s,'message':%s", timestamp_format_micro(clock_now()).text,
                level ? level : "info", message);
-    for (size_t i = 0; i < value_count(facts); i++)
-        json_print(out, ",%s:%v", value_key_at(facts, i), value_at(facts, i));
+    if (facts)
+        write_facts(out, facts);
     fputs("}\n", out);
 }
 
@@ -49,8 +57,8 @@ static void write_text(struct log *log, const char *level, const char *message) 
 
 /* `level` is NULL for plain information. */
 __attribute__((format(printf, 4, 0))) static void write_line(struct log *log, const char *level,
-                                                             const struct value *facts, const char *format,
-                                                             va_list arguments) {
+                                                             const struct log_facts *facts,
+                                                             const char *format, va_list arguments) {
     if (!log)
         return;
     char *message = text_format_list(format, arguments);
@@ -62,10 +70,10 @@ __attribute__((format(printf, 4, 0))) static void write_line(struct log *log, co
     free(message);
 }
 
-void log_facts(struct log *log, const struct value *facts, const char *format, ...) {
+void log_facts(struct log *log, struct log_facts facts, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line(log, NULL, facts, format, arguments);
+    write_line(log, NULL, &facts, format, arguments);
     va_end(arguments);
 }
 

@@ -3,6 +3,7 @@
 #ifndef EBBTIDE_BASE_LOG_H
 #define EBBTIDE_BASE_LOG_H
 
+#include "base/record.h"
 #include "base/value.h"
 
 #include <stdbool.h>
@@ -22,8 +23,16 @@ void log_info(struct log *log, const char *format, ...) __attribute__((format(pr
 void log_warning(struct log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void log_error(struct log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* As log_info(). A line of JSON also gets the members of `facts`, an object. */
-void log_facts(struct log *log, const struct value *facts, const char *format, ...)
+/* What a line is about: a record with its `fields`, or without them an object. */
+struct log_facts {
+    const char *event;
+    const struct record_field *fields;
+    const void *subject;
+    unsigned audience;
+};
+
+/* As log_info(). A line of JSON also gets the event, and the members of the subject. */
+void log_facts(struct log *log, struct log_facts facts, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Cheap to call often, and silent while the work is short. A terminal gets one line that is redrawn;

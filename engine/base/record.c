@@ -28,7 +28,15 @@ static bool is_set(const struct record_field *field, const void *record) {
     }
 }
 
-static void write_member(FILE *out, const struct record_field *field, const void *record) {
+struct spacing {
+    const char *comma, *colon;
+};
+
+static void write_object(FILE *out, const struct record_field *fields, const void *record, unsigned audience,
+                         struct spacing spacing);
+
+static void write_member(FILE *out, const struct record_field *field, const void *record,
+                         struct spacing spacing) {
     switch (field->type) {
     case RECORD_TEXT:
         json_print(out, "%s", MEMBER(const char *));
@@ -54,23 +62,39 @@ static void write_member(FILE *out, const struct record_field *field, const void
         break;
     case RECORD_INNER:
         if (is_set(field, record))
-            record_write(out, field->fields, &MEMBER(char), 0);
+            write_object(out, field->fields, &MEMBER(char), 0, spacing);
         else
             json_write(out, NULL);
     }
 }
 
-void record_write(FILE *out, const struct record_field *fields, const void *record, unsigned audience) {
-    const char *separator = "";
-    fputc('{', out);
+static void write_members(FILE *out, const struct record_field *fields, const void *record, unsigned audience,
+                          struct spacing spacing, const char *before) {
     for (const struct record_field *field = fields; field->key; field++) {
         if ((field->audiences & audience) != audience || !(field->always || is_set(field, record)))
             continue;
-        fprintf(out, "%s\"%s\": ", separator, field->key);
-        write_member(out, field, record);
-        separator = ", ";
+        fputs_unlocked(before, out);
+        json_print(out, "%s", field->key);
+        fputs_unlocked(spacing.colon, out);
+        write_member(out, field, record, spacing);
+        before = spacing.comma;
     }
+}
+
+static void write_object(FILE *out, const struct record_field *fields, const void *record, unsigned audience,
+                         struct spacing spacing) {
+    fputc('{', out);
+    write_members(out, fields, record, audience, spacing, "");
     fputc('}', out);
+}
+
+void record_write(FILE *out, const struct record_field *fields, const void *record, unsigned audience) {
+    write_object(out, fields, record, audience, (struct spacing){", ", ": "});
+}
+
+void record_write_members(FILE *out, const struct record_field *fields, const void *record,
+                          unsigned audience) {
+    write_members(out, fields, record, audience, (struct spacing){",", ":"}, ",");
 }
 
 const struct value *record_value(struct value_pool *pool, const struct record_field *fields,

@@ -39,6 +39,9 @@ struct record_field {
 void record_write(FILE *out, const struct record_field *fields, const void *record, unsigned audience);
 const struct value *record_value(struct value_pool *pool, const struct record_field *fields,
                                  const void *record, unsigned audience);
+/* As record_write(), to go on with an object that is open: each field after a comma, and without spaces. */
+void record_write_members(FILE *out, const struct record_field *fields, const void *record,
+                          unsigned audience);
 
 /* Sets every field, from an object of any pool. Returns the key of the first that has a wrong type, or that
  * should be there `always` and is not; or NULL. */

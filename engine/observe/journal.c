@@ -3,35 +3,8 @@
 #include "base/json.h"
 #include "base/text.h"
 
-/* A record with its fields, or else a row. */
-struct facts {
-    const char *event;
-    const struct record_field *fields;
-    const void *subject;
-    unsigned audience;
-};
-
-__attribute__((format(printf, 3, 4))) static void write_line(struct log *log, struct facts facts,
-                                                             const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *message = text_format_list(format, arguments);
-    va_end(arguments);
-    struct value_pool *pool = log && log->json ? value_pool_new() : NULL;
-    if (pool) {
-        const struct value *row = facts.fields
-                                      ? record_value(pool, facts.fields, facts.subject, facts.audience)
-                                      : value_copy(pool, facts.subject);
-        log_facts(log, value_with(pool, row, "event", value_new_string(pool, facts.event)), "%s", message);
-        value_pool_free(pool);
-    } else {
-        log_info(log, "%s", message);
-    }
-    free(message);
-}
-
-static struct facts facts_of(const char *event, const struct move *move) {
-    return (struct facts){event, move_fields, move, SHOWN_TO_USERS};
+static struct log_facts facts_of(const char *event, const struct move *move) {
+    return (struct log_facts){event, move_fields, move, SHOWN_TO_USERS};
 }
 
 static const char *node_of(const struct move *move) {
@@ -47,21 +20,21 @@ void journal_steering(struct log *log, const struct move *move) {
 }
 
 void journal_surge(struct log *log, const struct move *move) {
-    write_line(log, facts_of("surge", move), "wave %d: starting a replacement; %s/%s goes on serving on %s",
-               move->wave, move->namespace, move->name, node_of(move));
+    log_facts(log, facts_of("surge", move), "wave %d: starting a replacement; %s/%s goes on serving on %s",
+              move->wave, move->namespace, move->name, node_of(move));
 }
 
 void journal_eviction(struct log *log, const struct move *move) {
-    write_line(log, facts_of("eviction", move), "wave %d: %s %s/%s on %s (%s: %s)%s%s", move->wave,
-               move->outcome == OUTCOME_DRY_RUN ? "would evict" : move_outcome_names[move->outcome],
-               move->namespace, move->name, node_of(move), move->rule, move->reason, move->detail ? ": " : "",
-               move->detail ? move->detail : "");
+    log_facts(log, facts_of("eviction", move), "wave %d: %s %s/%s on %s (%s: %s)%s%s", move->wave,
+              move->outcome == OUTCOME_DRY_RUN ? "would evict" : move_outcome_names[move->outcome],
+              move->namespace, move->name, node_of(move), move->rule, move->reason, move->detail ? ": " : "",
+              move->detail ? move->detail : "");
 }
 
 void journal_landing(struct log *log, const struct move *move, const char *miss) {
     const char *verdict = miss ? ", where it does not help; " : ", where it helps";
-    write_line(log, facts_of("landing", move), "the replacement of %s/%s landed on %s%s%s", move->namespace,
-               move->name, move->landed, move->helped ? verdict : "", miss ? miss : "");
+    log_facts(log, facts_of("landing", move), "the replacement of %s/%s landed on %s%s%s", move->namespace,
+              move->name, move->landed, move->helped ? verdict : "", miss ? miss : "");
 }
 
 void journal_cordon(struct log *log, const struct value *row, bool lifts) {
@@ -73,30 +46,30 @@ void journal_cordon(struct log *log, const struct value *row, bool lifts) {
                        : text_equal(outcome, "failed")  ? "could not "
                                                         : "did not ";
     if (!text_equal(outcome, "not-tried"))
-        write_line(log, (struct facts){verb, .subject = row}, "%s%s %s (%s: %s)%s%s", mood,
-                   done ? outcome : verb, value_get_text(row, "node"), value_get_text(row, "rule"),
-                   value_get_text(row, "reason"), *detail ? ": " : "", detail);
+        log_facts(log, (struct log_facts){verb, .subject = row}, "%s%s %s (%s: %s)%s%s", mood,
+                  done ? outcome : verb, value_get_text(row, "node"), value_get_text(row, "rule"),
+                  value_get_text(row, "reason"), *detail ? ": " : "", detail);
 }
 
 void journal_overdue(struct log *log, const struct move *move) {
-    write_line(log, facts_of("overdue", move), "%s %s/%s is overdue: %s was evicted, and %s",
-               move->workload.kind, move->namespace, move->workload.name, move->name, move->detail);
+    log_facts(log, facts_of("overdue", move), "%s %s/%s is overdue: %s was evicted, and %s",
+              move->workload.kind, move->namespace, move->workload.name, move->name, move->detail);
 }
 
 void journal_holds(struct log *log, const struct plan *report) {
     for (const struct hold *hold = report->held.items; hold && hold < report->held.items + report->held.count;
          hold++)
-        write_line(log, (struct facts){"hold", hold_fields, hold, SHOWN_IN_LOGS},
-                   "held %s/%s from %s (%s: %s)", hold->namespace, hold->name, hold->rule, hold->by,
-                   hold->reason);
+        log_facts(log, (struct log_facts){"hold", hold_fields, hold, SHOWN_IN_LOGS},
+                  "held %s/%s from %s (%s: %s)", hold->namespace, hold->name, hold->rule, hold->by,
+                  hold->reason);
 }
 
 void journal_prints(struct log *log, const struct value_list *prints) {
     for (size_t i = 0; i < prints->count; i++) {
         const struct value *row = prints->items[i];
         const char *pod = value_get_text(row, "pod");
-        write_line(log, (struct facts){"print", .subject = row}, "%s: %s%s%s", value_get_text(row, "rule"),
-                   pod, *pod ? ": " : "", value_get_text(row, "text"));
+        log_facts(log, (struct log_facts){"print", .subject = row}, "%s: %s%s%s", value_get_text(row, "rule"),
+                  pod, *pod ? ": " : "", value_get_text(row, "text"));
     }
 }
 
@@ -113,17 +86,17 @@ static void write_totals(struct log *log, const struct plan *report, uint64_t nu
         report->pool, "{'cycle':%f,'seconds':%f,'evictions':%z,'held':%z,'errors':%z}", (double)number,
         seconds, counts[OUTCOME_EVICTED] + counts[OUTCOME_MIGRATING] + counts[OUTCOME_DRY_RUN],
         report->held.count, report->errors.count);
-    write_line(log, (struct facts){"cycle", .subject = totals}, "cycle %llu took %.1fs: %s, %zu held%s",
-               (unsigned long long)number, seconds, outcomes ? outcomes : "no evictions", report->held.count,
-               report->errors.count > 0 ? "; a rule failed" : "");
+    log_facts(log, (struct log_facts){"cycle", .subject = totals}, "cycle %llu took %.1fs: %s, %zu held%s",
+              (unsigned long long)number, seconds, outcomes ? outcomes : "no evictions", report->held.count,
+              report->errors.count > 0 ? "; a rule failed" : "");
     free(outcomes);
 }
 
 void journal_cycle(struct log *log, const struct plan *report, uint64_t number, double seconds) {
     for (size_t i = 0; i < report->observed.count; i++) {
         const struct move *move = &report->observed.items[i];
-        write_line(log, facts_of("observed", move), "observed %s/%s on %s (%s: %s)", move->namespace,
-                   move->name, node_of(move), move->rule, move->reason);
+        log_facts(log, facts_of("observed", move), "observed %s/%s on %s (%s: %s)", move->namespace,
+                  move->name, node_of(move), move->rule, move->reason);
     }
     for (size_t i = 0; i < report->errors.count; i++)
         log_error(log, "the rule %s failed: %s", value_get_text(report->errors.items[i], "rule"),

@@ -23,12 +23,33 @@ static void a_line_of_json_keeps_any_text_within_its_strings(void **state) {
     char text[300] = "";
     struct log log = {.out = fmemopen(text, sizeof text, "w"), .json = true, .terminal = true};
     const struct value *facts = json_build(*state, "{'rule':%s}", "a\"\n\xff");
-    log_facts(&log, facts, "%s", "\033[2J\\");
+    log_facts(&log, (struct log_facts){"print", .subject = facts}, "%s", "\033[2J\\");
     fclose(log.out);
     assert_true(text_glob("{\"time\":\"2*Z\",*", text));
     assert_quoted("log_facts", strchr(text, ','),
-                  ",'level':'info','message':'\\u001b[2J\\\\','rule':'a\\'\\n\ufffd'}\n");
+                  ",'level':'info','message':'\\u001b[2J\\\\','event':'print','rule':'a\\'\\n\ufffd'}\n");
     value_release(*state, facts);
+}
+
+static void a_line_of_json_has_the_fields_of_a_record_that_its_audience_sees(void **state) {
+    (void)state;
+    struct sample {
+        const char *name, *secret, *unset;
+        int wave;
+    } sample = {"a\"", "s", NULL, 2};
+    static const struct record_field fields[] = {
+        {RECORD_FIELD(struct sample, name, RECORD_TEXT), .audiences = 1},
+        {RECORD_FIELD(struct sample, secret, RECORD_TEXT)},
+        {RECORD_FIELD(struct sample, unset, RECORD_TEXT), .audiences = 1},
+        {RECORD_FIELD(struct sample, wave, RECORD_INTEGER), .audiences = 1},
+        {0},
+    };
+    char text[300] = "";
+    struct log log = {.out = fmemopen(text, sizeof text, "w"), .json = true};
+    log_facts(&log, (struct log_facts){"eviction", fields, &sample, 1}, "gone");
+    fclose(log.out);
+    assert_quoted("log_facts", strchr(text, ','),
+                  ",'level':'info','message':'gone','event':'eviction','name':'a\\'','wave':2}\n");
 }
 
 static void progress_is_shown_only_when_it_is_due(void **state) {
@@ -73,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_message_is_one_labelled_line),
         POOL_TEST(a_line_of_json_keeps_any_text_within_its_strings),
+        cmocka_unit_test(a_line_of_json_has_the_fields_of_a_record_that_its_audience_sees),
         cmocka_unit_test(progress_is_shown_only_when_it_is_due),
         cmocka_unit_test(progress_on_a_terminal_is_cut_between_characters),
     };
