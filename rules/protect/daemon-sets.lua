@@ -1,5 +1,7 @@
 local owners = require("ebbtide.owners")
 
+local kinds = { "DaemonSet" }
+
 ---@type ebbtide.Rule
 return {
   name = "daemon-sets",
@@ -14,7 +16,7 @@ return {
   },
   unscheduled = true,
   protect = function(pod, params)
-    local set = owners.of_kind(pod, { "DaemonSet" })
+    local set = owners.of_kind(pod, kinds)
     if set then
       return ("belongs to the DaemonSet %s"):format(set.name)
     end

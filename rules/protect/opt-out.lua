@@ -51,9 +51,18 @@ local function request_of(object, pod, params, now)
   end
 end
 
-local function request_from_above(pod, params, cluster)
-  local above = owners.chain(pod, cluster)
-  local machine = owners.virtual_machine(pod)
+local function is_annotated(object)
+  local given = object.annotations
+  for _, annotation in ipairs(annotations) do
+    if given[annotation.key] then
+      return true
+    end
+  end
+end
+
+---Those of the pod's controllers, machine and namespace that have any of the annotations.
+local function annotated_above(pod, machine, cluster)
+  local above, annotated = owners.chain(pod, cluster), {}
   if machine then
     above[#above + 1] = cluster:get(machine_kind, machine, pod.namespace)
   end
@@ -61,6 +70,25 @@ local function request_from_above(pod, params, cluster)
   above[#above + 1] = pod.workload
   above[#above + 1] = cluster.namespaces[pod.namespace]
   for _, object in ipairs(above) do
+    if is_annotated(object) then
+      table.insert(annotated, object)
+    end
+  end
+  return annotated
+end
+
+---Pods with one owner have the same above them, and that seldom has anything to say.
+local function request_from_above(pod, params, cluster, silent)
+  local machine = owners.virtual_machine(pod)
+  local owner, namespace = not machine and pod.owner, pod.namespace
+  if owner and silent[owner] == namespace then
+    return nil
+  end
+  local annotated = annotated_above(pod, machine, cluster)
+  if owner and #annotated == 0 then
+    silent[owner] = namespace
+  end
+  for _, object in ipairs(annotated) do
     local key = request_of(object, pod, params, cluster.now)
     if key then
       return ("%s %s asks that it stay, with the annotation %s"):format(object.kind, object.name, key)
@@ -93,8 +121,11 @@ return {
     end
     return { { kind = machine_kind, optional = true }, table.unpack(owners.needs) }
   end,
+  prepare = function()
+    return {}
+  end,
   unscheduled = true,
-  protect = function(pod, params, cluster)
+  protect = function(pod, params, cluster, silent)
     local own = "asks to stay with the annotation "
     if params.like_descheduler then
       return pod.annotations[prefer_no_eviction] and own .. prefer_no_eviction
@@ -103,6 +134,6 @@ return {
     if key then
       return own .. key
     end
-    return request_from_above(pod, params, cluster)
+    return request_from_above(pod, params, cluster, silent)
   end,
 }

@@ -16,6 +16,18 @@ describe("no-replacement", function()
     assert.held(result, "running", { reason = "namespace is being deleted" })
   end)
 
+  it("tells apart owners that differ only in their namespace", function()
+    local owned =
+      { ownerReferences = { { apiVersion = "a/v1", kind = "App", name = "web", controller = true } } }
+    local result = judge(
+      namespace({ name = "b", metadata = deleted }),
+      pod({ name = "first", namespace = "a", metadata = owned }),
+      pod({ name = "second", namespace = "b", metadata = owned }),
+      pod({ name = "third", namespace = "c", metadata = owned })
+    )
+    assert.evicts_exactly(result, { "first", "third" })
+  end)
+
   for _, kind in ipairs({ "Deployment", "ReplicaSet", "StatefulSet", "Job" }) do
     it("keeps the pods of a " .. kind .. " that is being deleted", function()
       local result = judge(workload({ kind = kind, name = "web", metadata = deleted }))

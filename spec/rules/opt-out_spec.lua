@@ -107,6 +107,18 @@ describe("opt-out", function()
     assert.evicted(plan({ rule = "opt-out", cluster = { loop } }), "loop-1")
   end)
 
+  it("judges each pod of an owner by its own namespace and start", function()
+    local owned =
+      { ownerReferences = { { apiVersion = "a/v1", kind = "App", name = "web", controller = true } } }
+    local cluster = {
+      namespace({ name = "b", annotations = { ["karpenter.sh/do-not-disrupt"] = "2h" } }),
+      pod({ name = "first", namespace = "a", age = "1h", metadata = owned }),
+      pod({ name = "old", namespace = "b", age = "3h", metadata = owned }),
+      pod({ name = "young", namespace = "b", age = "1h", metadata = owned }),
+    }
+    assert.evicts_exactly(plan({ rule = "opt-out", cluster = cluster }), { "first", "old" })
+  end)
+
   local function heeding(tools)
     local cluster = {}
     for index, case in ipairs(cases) do
