@@ -4,10 +4,11 @@
 import argparse
 import json
 import subprocess
+import time
 from pathlib import Path
 from statistics import median
 
-from measure import POLICIES, Command, in_turn
+from measure import POLICIES, Command, in_turn, seconds
 from shapes import usual
 from table import against, head, row
 
@@ -18,10 +19,16 @@ from support.program import EBBTIDE
 PAGES = Path(__file__).parent / "pages.sh"
 WARM_CYCLES = 3
 
-# The most times the wire's that a plan may take, and the most megabytes by the number of pods.
-TIME_TARGETS = {"lifetime": 1.15, "eight-strategies": 1.4, "eight-strategies-node-fit": 1.7}
-MEMORY_TARGETS = {15_000: 44, 150_000: 380}
-WARM_TARGET = 1 / 3
+# The most times the wire's that a plan and a warm cycle may take.
+TIME_TARGETS = {
+    "lifetime": (1.1, 0.1),
+    "eight-strategies": (1.2, 0.2),
+    "eight-strategies-node-fit": (1.3, 0.3),
+}
+# The most megabytes, by the number of pods.
+MEMORY_TARGETS = {15_000: 44, 150_000: 300}
+LARGEST = max(MEMORY_TARGETS)
+EVERY_RULE_TIMES, EVERY_RULE_MEGABYTES = 3, 400
 
 
 def curl(lab: Lab, query: str) -> Command:
@@ -56,10 +63,20 @@ def warm_seconds(lab: Lab, policy: str) -> float:
     return median(float(json.loads(line)["seconds"]) for line in lines)
 
 
-def measure_cluster(lab: Lab, pods: int, runs: int) -> None:
+def measure_every_rule(lab: Lab, pods: int, cached: Command) -> None:
+    """It is slow, so one run, sampled seldom, gives both its time and its memory."""
+    wire, began = seconds(cached), time.monotonic()
+    megabytes = peak_bytes(ebbtide(lab, "every-rule", "plan"), sample_seconds=0.2) / 1e6
+    ours = time.monotonic() - began
+    ratio = against(ours / wire, EVERY_RULE_TIMES if pods == LARGEST else None, 2)
+    memory = against(megabytes, EVERY_RULE_MEGABYTES if pods == LARGEST else None, 0)
+    row(f"{pods:,}", "`plan`, every-rule", f"{wire:.2f}", f"{ours:.2f}", ratio, memory)
+
+
+def measure_cluster(lab: Lab, pods: int, runs: int, every_rule: bool) -> None:
     cached = curl(lab, "?resourceVersion=0")
     lab.wait_for("full cache", lambda: subprocess.call(cached, stdout=subprocess.DEVNULL) == 0, 600, 1)
-    for policy, target in TIME_TARGETS.items():
+    for policy, (target, warm_target) in TIME_TARGETS.items():
         plan = ebbtide(lab, policy, "plan")
         megabytes = peak_bytes(plan) / 1e6
         wire, ours = in_turn(cached, plan, runs)
@@ -73,11 +90,13 @@ def measure_cluster(lab: Lab, pods: int, runs: int) -> None:
             memory,
         )
         warm = warm_seconds(lab, policy)
-        ratio = against(warm / wire, WARM_TARGET if pods == max(MEMORY_TARGETS) else None, 2)
+        ratio = against(warm / wire, warm_target if pods == LARGEST else None, 2)
         row(f"{pods:,}", f"a warm cycle, {policy}", f"{wire:.2f}", f"{warm:.2f}", ratio, "")
     dry_run = ebbtide(lab, "lifetime", "run", "--dry-run")
     wire, ours = in_turn([PAGES, *curl(lab, "")], dry_run, 1)
     row(f"{pods:,}", "`run --dry-run`, lifetime", f"{wire:.2f}", f"{ours:.2f}", f"{ours / wire:.2f}", "")
+    if every_rule:
+        measure_every_rule(lab, pods, cached)
 
 
 def main() -> None:
@@ -87,7 +106,7 @@ def main() -> None:
     head("Pods", "Work", "Wire, s", "ebbtide, s", "Times the wire (target)", "Peak MB (target)")
     for pods in options.pods:
         with Lab(usual(pods)) as lab:
-            measure_cluster(lab, pods, 11 if pods < max(MEMORY_TARGETS) else 3)
+            measure_cluster(lab, pods, 11 if pods < LARGEST else 3, pods == max(options.pods))
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ def resident_bytes(pid):
     return own + read_bytes(f"/proc/{pid}/status", "VmRSS")
 
 
-def peak_bytes(command, **options):
-    """Sampling slows the process, so this is never a timed run."""
+def peak_bytes(command, sample_seconds=SAMPLE_SECONDS, **options):
+    """Sampling at the usual rate slows the process, so such a run is never timed."""
     peak = 0
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
@@ -31,7 +31,7 @@ def peak_bytes(command, **options):
                 peak = max(
                     peak, resident_bytes(process.pid), read_bytes(f"/proc/{process.pid}/status", "VmHWM")
                 )
-            time.sleep(SAMPLE_SECONDS)
+            time.sleep(sample_seconds)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return peak
