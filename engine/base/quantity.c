@@ -10,6 +10,9 @@ enum {
     DIGIT_LIMIT = 100,
     DIGITS_OF_EXBI = 19,
     EXPONENT_LIMIT = 1000,
+    /* So many digits, with one of the first so many suffixes, cannot overflow. */
+    USUAL_DIGITS = 6,
+    USUAL_SUFFIXES = 4,
 };
 
 /* The digits, least significant first, times ten to the exponent. Doubles would round 0.1 up to 101m. */
@@ -85,7 +88,25 @@ static int64_t round_up(const struct decimal *decimal, int shift) {
     return whole + (remainder && whole < INT64_MAX);
 }
 
+/* Nearly all are like 250m or 512Mi, and need no decimal arithmetic. */
+static bool read_usual(const char *text, struct quantity *quantity) {
+    int64_t count = 0;
+    size_t length = 0;
+    for (; length < USUAL_DIGITS && text[length] >= '0' && text[length] <= '9'; length++)
+        count = count * 10 + (text[length] - '0');
+    for (size_t i = 0; length > 0 && i < USUAL_SUFFIXES; i++) {
+        if (text[length] != *suffixes[i].text || strcmp(text + length, suffixes[i].text) != 0)
+            continue;
+        int64_t millis = (count << (10 * suffixes[i].kibis)) * (suffixes[i].tens ? 1 : 1000);
+        *quantity = (struct quantity){(millis + 999) / 1000, millis};
+        return true;
+    }
+    return false;
+}
+
 bool quantity_parse(const char *text, struct quantity *quantity, struct error *error) {
+    if (read_usual(text, quantity))
+        return true;
     const char *digits = text + (*text == '-' || *text == '+');
     size_t length = strspn(digits, "0123456789.");
     struct decimal decimal = {0};
@@ -101,6 +122,9 @@ bool quantity_parse(const char *text, struct quantity *quantity, struct error *e
 }
 
 struct quantity quantity_of(const struct value *value) {
+    struct quantity quantity = {0};
+    if (read_usual(value_text_or(value, ""), &quantity))
+        return quantity;
     char number[32] = "0";
     if (value_type(value) == VALUE_NUMBER) {
         double amount = value_number(value, 0);
@@ -109,7 +133,6 @@ struct quantity quantity_of(const struct value *value) {
     /* The API server takes any number of digits, and drops leading zeroes. */
     if (strspn(value_text_or(value, ""), "0123456789") > DIGIT_LIMIT)
         return (struct quantity){INT64_MAX, INT64_MAX};
-    struct quantity quantity = {0};
     struct error ignored;
     quantity_parse(value_text_or(value, number), &quantity, &ignored);
     return quantity;

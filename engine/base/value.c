@@ -245,7 +245,7 @@ static inline size_t find_key(const struct value *object, size_t count, const ch
 const struct value *value_get(const struct value *object, const char *key) {
     if (!key || value_type(object) != VALUE_OBJECT)
         return NULL;
-    size_t count = value_count(object), position = find_key(object, count, key);
+    size_t count = value_child_count(object) - 1, position = find_key(object, count, key);
     const struct value *member = position < count ? value_child(object, position + 1) : NULL;
     return value_type(member) == VALUE_NULL ? NULL : member;
 }

@@ -54,14 +54,15 @@ static struct value_list make_list(struct cluster *cluster, const char *kind, co
 }
 
 const struct value_list *cluster_list(struct cluster *cluster, const char *kind, const char *namespace) {
-    char *key = namespace ? text_format("%s %s", kind, namespace) : text_copy(kind);
+    char *joined = namespace ? text_format("%s %s", kind, namespace) : NULL;
+    const char *key = joined ? joined : kind;
     struct value_list *list = map_get(&cluster->list_map, key);
     if (!list) {
         list = memory_zeroed(1, sizeof *list);
         *list = make_list(cluster, kind, namespace);
         *map_place(&cluster->list_map, key) = list;
     }
-    free(key);
+    free(joined);
     return list;
 }
 

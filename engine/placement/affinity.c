@@ -104,10 +104,12 @@ static void index_all_terms(struct placement *model) {
     for (size_t i = 0; i < model->cluster->pods.count && !model->terms_indexed; i++) {
         struct pod *pod = model->cluster->pods.items[i];
         const struct value *affinity = pod->finished ? NULL : value_get(pod->spec, "affinity");
-        if (affinity && !intricacy_of_spec(pod->spec)) {
+        if (!value_get(affinity, "podAffinity") && !value_get(affinity, "podAntiAffinity"))
+            continue;
+        if (!intricacy_of_spec(pod->spec)) {
             index_terms(model, pod, value_get(affinity, "podAffinity"), 1);
             index_terms(model, pod, value_get(affinity, "podAntiAffinity"), -1);
-        } else if (affinity && pod->node) {
+        } else if (pod->node) {
             void **place =
                 model_cached(&intricate, "%p %p", (const void *)repulsions_of(pod), (void *)pod->namespace);
             struct pod_list *owners = *place = *place ? *place : memory_zeroed(1, sizeof *owners);

@@ -57,7 +57,8 @@ void surge_open(struct planner *planner) {
             recall(planner, move);
     LIST_EACH (each, &planner->cluster->pods) {
         struct pod *pod = *each;
-        if (pod->finished || !marks_is_held(pod->object) || map_get_address(&planner->surges.of_moves, pod))
+        if (pod->finished || !value_get(pod->labels, MARK_HELD) || !marks_is_held(pod->object) ||
+            map_get_address(&planner->surges.of_moves, pod))
             continue;
         mark_held(planner, pod);
         LIST_PUSH(&planner->surges.leaving, pod);

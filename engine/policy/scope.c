@@ -43,6 +43,8 @@ const char *scope_exclusion(struct scope *scope, const struct pod *pod) {
         return "it has no node";
     if (pod->slimmed && !scope->entry->guard)
         return "it was slimmed";
+    if (value_count(scope->entry->match) == 0)
+        return NULL;
     if (!scope_has_labels(scope, pod))
         return scope->has_namespace ? "match.selector leaves it out" : "match leaves out its namespace";
     if (!pod->node)

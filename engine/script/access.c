@@ -43,10 +43,9 @@ static void push_unknown_field(lua_State *state, const struct view_type *type, c
     lua_pushnil(state);
 }
 
-static void push_field(lua_State *state, struct view view, const char *name) {
-    const struct view_type *type = type_of(view);
+static void push_field(lua_State *state, const struct view_type *type, struct view view, const char *name) {
     for (const struct view_field *field = type->fields; field->name; field++) {
-        if (*field->name != *name || strcmp(field->name, name) != 0)
+        if (field->name[0] != name[0] || field->name[1] != name[1] || strcmp(field->name, name) != 0)
             continue;
         if (field->method)
             lua_pushcfunction(state, field->method);
@@ -61,13 +60,15 @@ static void push_field(lua_State *state, struct view view, const char *name) {
         push_unknown_field(state, type, name);
 }
 
+/* The hottest function of most plans. No rule can reach it but as the metamethod of a light userdata. */
 static int index_view(lua_State *state) {
-    struct view view = check_view(state);
+    struct view view = view_of(lua_touserdata(state, 1));
+    luaL_argexpected(state, view.kind != VIEW_NONE, 1, "object of the cluster");
     const struct view_type *type = type_of(view);
     const char *name = lua_type(state, 2) == LUA_TSTRING ? lua_tostring(state, 2) : NULL;
     lua_Unsigned position = name ? 0 : (lua_Unsigned)lua_tointeger(state, 2);
     if (name && type->fields)
-        push_field(state, view, name);
+        push_field(state, type, view, name);
     else if (name && type->member)
         type->member(state, view.target, name);
     else if (!type->key && type->item && position - 1 < type->count(view.target))

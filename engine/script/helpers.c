@@ -20,8 +20,18 @@ static int push_truth(lua_State *state, bool truth) {
     return 1;
 }
 
-static void check_list(lua_State *state, int index) {
-    luaL_argexpected(state, lua_istable(state, index) || view_is_list(view_at(state, index)), index, "list");
+static struct view check_list(lua_State *state) {
+    struct view list = view_at(state, 1);
+    luaL_argexpected(state, view_is_list(list) || lua_istable(state, 1), 1, "list");
+    return list;
+}
+
+/* As lua_geti() on the first argument, but a view's item comes without a call of its metamethod. */
+static int push_item(lua_State *state, struct view list, lua_Integer position) {
+    if (list.kind != VIEW_VALUE)
+        return lua_geti(state, 1, position);
+    view_push_value(state, value_at(list.target, (size_t)position - 1));
+    return lua_type(state, -1);
 }
 
 /* Swapped arguments would match nothing, and a guard would protect nothing. */
@@ -39,9 +49,9 @@ static int glob(lua_State *state) {
         return text_glob(pattern, text) ? push_truth(state, true)
                                         : push_no_match(state, text, !strchr(pattern, '*'));
     }
-    check_list(state, 1);
+    struct view list = check_list(state);
     bool any = false, starred = false;
-    for (lua_Integer i = 1; lua_geti(state, 1, i) != LUA_TNIL; i++, lua_pop(state, 1)) {
+    for (lua_Integer i = 1; push_item(state, list, i) != LUA_TNIL; i++, lua_pop(state, 1)) {
         luaL_argexpected(state, lua_type(state, -1) == LUA_TSTRING, 1, "list of strings");
         if (text_glob(lua_tostring(state, -1), text))
             return push_truth(state, true);
@@ -187,9 +197,9 @@ static int ends_with(lua_State *state) {
 static int contains(lua_State *state) {
     if (lua_type(state, 1) == LUA_TSTRING)
         return push_truth(state, strstr(lua_tostring(state, 1), luaL_checkstring(state, 2)) != NULL);
-    check_list(state, 1);
+    struct view list = check_list(state);
     luaL_checkany(state, 2);
-    for (lua_Integer i = 1; lua_geti(state, 1, i) != LUA_TNIL; i++, lua_pop(state, 1))
+    for (lua_Integer i = 1; push_item(state, list, i) != LUA_TNIL; i++, lua_pop(state, 1))
         if (lua_rawequal(state, -1, 2))
             return push_truth(state, true);
     return push_truth(state, false);

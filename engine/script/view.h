@@ -65,10 +65,14 @@ struct view_type {
     bool open;                       /* an unknown field is nil, unless it is a near miss */
 };
 
+static inline struct view view_of(const void *light_userdata) {
+    uintptr_t bits = (uintptr_t)light_userdata;
+    return (struct view){bits & ((1 << VIEW_KIND_BITS) - 1), (const void *)(bits >> VIEW_KIND_BITS)};
+}
+
 /* Of kind VIEW_NONE if the Lua value is no view. */
 static inline struct view view_at(lua_State *state, int index) {
-    uintptr_t bits = lua_islightuserdata(state, index) ? (uintptr_t)lua_touserdata(state, index) : 0;
-    return (struct view){bits & ((1 << VIEW_KIND_BITS) - 1), (const void *)(bits >> VIEW_KIND_BITS)};
+    return view_of(lua_islightuserdata(state, index) ? lua_touserdata(state, index) : NULL);
 }
 
 /* Pushes nil for a NULL target. */

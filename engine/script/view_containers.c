@@ -125,8 +125,10 @@ static const char *object_name(const void *list, size_t index) {
 
 static void push_namespace(lua_State *state, const void *list, const char *name) {
     (void)list;
-    const struct snapshot *snapshot = sandbox_of(state)->setting.cluster->snapshot;
-    view_push(state, VIEW_OBJECT, snapshot_get(snapshot, "v1/Namespace", NULL, name));
+    const struct cluster *cluster = sandbox_of(state)->setting.cluster;
+    const struct namespace *home = map_get(&cluster->namespace_map, name);
+    view_push(state, VIEW_OBJECT,
+              home ? home->object : snapshot_get(cluster->snapshot, "v1/Namespace", NULL, name));
 }
 
 const struct view_type view_namespaces = {
