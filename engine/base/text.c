@@ -110,6 +110,10 @@ bool text_steers_the_terminal(unsigned code) {
 char *text_printable(const char *text) {
     char *copy = memory_zeroed(strlen(text) + 1, sizeof "\\x00" - 1), *end = copy;
     while (*text) {
+        if (*text >= ' ' && *text <= '~') {
+            *end++ = *text++;
+            continue;
+        }
         size_t length = text_character_length(text);
         unsigned code = text_code_point(text);
         if (length && !text_steers_the_terminal(code))

@@ -1,4 +1,4 @@
-/* How values are laid out and interned. Only base/value.c needs this. */
+/* How values are laid out and interned. Only base/value.c and base/value_hash.c need this. */
 #ifndef EBBTIDE_BASE_VALUE_POOL_H
 #define EBBTIDE_BASE_VALUE_POOL_H
 

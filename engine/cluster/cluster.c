@@ -93,10 +93,11 @@ int32_t pod_deletion_cost(const struct pod *pod) {
 }
 
 double pod_available_at(const struct value *object, double min_ready) {
-    if (!object_is_ready(object) || VALUE_PATH(object, "metadata", "deletionTimestamp"))
+    const struct value *ready = object_ready_condition(object);
+    if (!value_is_text(value_get(ready, "status"), "True") ||
+        VALUE_PATH(object, "metadata", "deletionTimestamp"))
         return INFINITY;
-    return (double)timestamp_of(value_get(object_ready_condition(object), "lastTransitionTime"), 0) +
-           min_ready;
+    return (double)timestamp_of(value_get(ready, "lastTransitionTime"), 0) + min_ready;
 }
 
 double pod_min_ready(const struct pod *pod) {

@@ -1,43 +1,19 @@
 #include "cluster/digest.h"
 
 #include "base/text.h"
+#include "base/value_hash.h"
 #include "cluster/cluster.h"
 
 #include <stdio.h>
-#include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-static uint64_t mix_number(uint64_t hash, double number) {
-    return XXH3_64bits_withSeed(&number, sizeof number, hash);
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text) {
-    return XXH3_64bits_withSeed(text, strlen(text), hash);
-}
-
-/* By content, since the two pods that are compared may be of different pools. */
-static uint64_t mix(uint64_t hash, const struct value *value) {
-    hash += value_type(value);
-    if (value_type(value) == VALUE_STRING)
-        return mix_text(hash, value_text(value));
-    size_t count = value_count(value);
-    hash = mix_number(hash, value_number(value, (double)(count + value_is_true(value))));
-    for (size_t i = 0; i < count; i++) {
-        const char *key = value_key_at(value, i);
-        hash = mix(key ? mix_text(hash, key) : hash, value_at(value, i));
-    }
-    return hash;
-}
 
 struct digest digest_of_pod(const struct value *pod) {
     const struct value *metadata = value_get(pod, "metadata");
     const struct value *parts[] = {value_get(metadata, "labels"), value_get(metadata, "annotations"),
                                    value_get(metadata, "ownerReferences"), value_get(pod, "spec"),
                                    VALUE_PATH(pod, "status", "phase")};
-    uint64_t hash = mix_number(0, 2 * object_is_ready(pod) + !value_get(metadata, "deletionTimestamp"));
+    uint64_t hash = (object_is_ready(pod) ? 1 : 0) | (value_get(metadata, "deletionTimestamp") ? 2 : 0);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        hash = mix(hash, parts[i]);
+        hash = value_hash(parts[i], hash);
     struct digest digest;
     snprintf(digest.text, sizeof digest.text, "%016llx", (unsigned long long)hash);
     return digest;

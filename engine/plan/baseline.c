@@ -16,7 +16,7 @@ static struct move_baseline survey(struct planner *planner, const struct control
     double youngest_ready = 0;
     LIST_EACH (each, &workload->pods) {
         const struct pod *pod = *each;
-        double created = (double)object_created_at(pod->object);
+        double created = pod->created_at == INT64_MAX ? 0 : (double)pod->created_at;
         double took = pod_available_at(pod->object, 0) - created;
         baseline.sound += pod_is_available(pod) || text_equal(pod_phase(pod), "Succeeded");
         baseline.newest = fmax(baseline.newest, created);

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "base/value_hash.h"
+
 static void equal_values_share_an_address(void **state) {
     static const struct {
         const char *left, *right;
@@ -112,6 +114,43 @@ static void keys_that_differ_only_in_the_middle_are_told_apart_however_many(void
     value_release(*state, object);
 }
 
+static void a_hash_tells_values_apart_and_is_the_same_in_any_pool(void **state) {
+    static const char *const texts[] = {
+        "null",
+        "false",
+        "true",
+        "0",
+        "1",
+        "''",
+        "'1'",
+        "[]",
+        "{}",
+        "[[]]",
+        "[null]",
+        "[1,2]",
+        "[2,1]",
+        "[1,1]",
+        "[2,2]",
+        "[[1],2]",
+        "[[1,2]]",
+        "{'a':1}",
+        "{'b':1}",
+        "{'a':null}",
+        "{'a':1,'b':2}",
+        "{'a':2,'b':1}",
+        "{'a':{'b':1}}",
+    };
+    struct value_pool *other = value_pool_new();
+    EACH_ROW (text, texts) {
+        const struct value *value = json_build(*state, *text);
+        EACH_ROW (rival, texts)
+            assert_int_equal(value_hash(value, 7) == value_hash(json_build(other, *rival), 7), text == rival);
+        assert_int_not_equal(value_hash(value, 7), value_hash(value, 8));
+        value_release(*state, value);
+    }
+    value_pool_free(other);
+}
+
 static void readers_follow_paths_and_search_lists(void **state) {
     const struct value *pod = json_build(
         *state, "{'spec':{'node':'n1','gone':null},'list':[{'type':'A'},'text',{'type':'B','on':true}]}");
@@ -156,6 +195,7 @@ int main(void) {
         POOL_TEST(with_sets_and_removes_a_key_in_a_copy),
         POOL_TEST(keys_sort_and_are_found_by_their_bytes),
         POOL_TEST(keys_that_differ_only_in_the_middle_are_told_apart_however_many),
+        POOL_TEST(a_hash_tells_values_apart_and_is_the_same_in_any_pool),
         POOL_TEST(readers_follow_paths_and_search_lists),
         POOL_TEST(readers_take_another_type_as_absent),
     };
