@@ -21,7 +21,7 @@ static const char home[] = "ebbtide";
 struct simulation {
     struct simulation_input *input; /* its period is cut if the simulation ends early */
     struct model *model;
-    struct chronicle chronicle;
+    struct transcript transcript;
     double start;
 };
 
@@ -31,7 +31,7 @@ struct appointment {
 };
 
 static double elapsed(const struct simulation *simulation) {
-    return simulation->chronicle.world->now(simulation->chronicle.world) - simulation->start;
+    return simulation->transcript.world->now(simulation->transcript.world) - simulation->start;
 }
 
 static void show_progress(const struct simulation *simulation) {
@@ -39,24 +39,24 @@ static void show_progress(const struct simulation *simulation) {
     double share = fmin(1, fmax(0, elapsed(simulation) / simulation->input->period));
     int marks = (int)(share * BAR_WIDTH);
     log_progress(simulation->input->log, "simulating [%.*s%.*s] %.0f%%, run %d, %zu moves", marks, done,
-                 BAR_WIDTH - marks, left, 100 * share, simulation->chronicle.run,
-                 simulation->chronicle.rows.count);
+                 BAR_WIDTH - marks, left, 100 * share, simulation->transcript.run,
+                 simulation->transcript.rows.count);
 }
 
-/* The audience's context is the chronicle. */
+/* The audience's context is the transcript. */
 static double on_wait(void *context, const struct ledger *ledger) {
     (void)ledger;
     show_progress(
-        (const struct simulation *)((const char *)context - offsetof(struct simulation, chronicle)));
+        (const struct simulation *)((const char *)context - offsetof(struct simulation, transcript)));
     return INFINITY;
 }
 
 static void keep_appointment(void *context, struct model *model) {
     const struct appointment *appointment = context;
-    struct chronicle *chronicle = &appointment->simulation->chronicle;
+    struct transcript *transcript = &appointment->simulation->transcript;
     char *told = what_if_apply(appointment->what_if, model);
-    chronicle->what_if_at = appointment->simulation->start + appointment->what_if->after;
-    chronicle_note(chronicle, "what-if", told);
+    transcript->what_if_at = appointment->simulation->start + appointment->what_if->after;
+    transcript_note(transcript, "what-if", told);
     free(told);
 }
 
@@ -105,9 +105,9 @@ static void open_model(struct simulation *simulation) {
                                       .now = simulation->start,
                                       .scheduler = policy.scheduler,
                                       .webhook = policy.steers_exactly ? home : NULL};
-    chronicle_hook(&simulation->chronicle, &settings);
+    transcript_hook(&simulation->transcript, &settings);
     simulation->model = model_new(snapshot, &settings);
-    simulation->chronicle.world = model_world(simulation->model);
+    simulation->transcript.world = model_world(simulation->model);
     const struct value *data =
         input->state ? value_retain(input->state) : state_from(snapshot, simulation->start);
     model_put(
@@ -119,14 +119,14 @@ static void open_model(struct simulation *simulation) {
     snapshot_free(snapshot);
 }
 
-static void note_failure(struct chronicle *chronicle, const char *why) {
-    chronicle->failed = true;
-    chronicle_note(chronicle, "run-failed", why);
+static void note_failure(struct transcript *transcript, const char *why) {
+    transcript->failed = true;
+    transcript_note(transcript, "run-failed", why);
 }
 
 /* Such a rule would use up its time again in every run, and that time is real. */
-static bool has_slow_rule(const struct chronicle *chronicle) {
-    LIST_EACH (error, &chronicle->errors) {
+static bool has_slow_rule(const struct transcript *transcript) {
+    LIST_EACH (error, &transcript->errors) {
         const char *message = value_get_text(*error, "message");
         if (strstr(message, SCRIPT_TOO_SLOW) || strstr(message, SCRIPT_HUNG))
             return true;
@@ -136,12 +136,12 @@ static bool has_slow_rule(const struct chronicle *chronicle) {
 
 /* Each run is a new process, and knows only what the state tells it. */
 static void run_once(struct simulation *simulation) {
-    struct chronicle *chronicle = &simulation->chronicle;
-    char *token = text_format("%016x", ++chronicle->run);
+    struct transcript *transcript = &simulation->transcript;
+    char *token = text_format("%016x", ++transcript->run);
     struct keeper keeper = {.namespace = text_copy(home)};
     struct executor_input input = {.world = model_connect(simulation->model),
                                    .question = simulation->input->question,
-                                   .audience = chronicle_audience(chronicle),
+                                   .audience = transcript_audience(transcript),
                                    .token = token,
                                    .keeper = &keeper,
                                    .evictions_per_second = simulation->input->evictions_per_second};
@@ -151,8 +151,8 @@ static void run_once(struct simulation *simulation) {
     struct plan report = {0};
     struct error error = {0};
     if (!executor_run(&input, &report, &error))
-        note_failure(chronicle, error.message);
-    chronicle_end_run(chronicle, &report, began_at);
+        note_failure(transcript, error.message);
+    transcript_end_run(transcript, &report, began_at);
     plan_free(&report);
     keeper_clear(&keeper);
     free(token);
@@ -167,8 +167,8 @@ static void run_all(struct simulation *simulation) {
         due = (floor(fmax(due, elapsed(simulation)) / interval) + 1) * interval;
         run_once(simulation);
         show_progress(simulation);
-        if (has_slow_rule(&simulation->chronicle)) {
-            note_failure(&simulation->chronicle,
+        if (has_slow_rule(&simulation->transcript)) {
+            note_failure(&simulation->transcript,
                          "a rule was stopped for its time, so the simulation ends here");
             simulation->input->period = fmin(simulation->input->period, floor(elapsed(simulation)) + 1);
             break;
@@ -193,7 +193,7 @@ static const struct value *simulate(struct value_pool *pool, struct simulation_i
     struct simulation simulation = {.input = input, .start = (double)input->question.now};
     struct cluster *first = cluster_new(input->question.snapshot, input->question.now);
     struct appointment *appointments = memory_zeroed(what_ifs->count, sizeof *appointments);
-    chronicle_open(&simulation.chronicle, pool, input->question.policy, first);
+    transcript_open(&simulation.transcript, pool, input->question.policy, first);
     open_model(&simulation);
     for (size_t i = 0; i < what_ifs->count; i++) {
         appointments[i] = (struct appointment){&simulation, &what_ifs->items[i]};
@@ -202,12 +202,12 @@ static const struct value *simulate(struct value_pool *pool, struct simulation_i
     }
     run_all(&simulation);
     struct cluster *last = cluster_new(model_truth(simulation.model), input->question.now);
-    const struct value *result = value_amend(pool, summary_make(&simulation.chronicle, input, first, last),
+    const struct value *result = value_amend(pool, summary_make(&simulation.transcript, input, first, last),
                                              "assumptions", assumptions_list(pool, input, simulation.model));
     cluster_free(last);
     cluster_free(first);
     model_free(simulation.model);
-    chronicle_close(&simulation.chronicle);
+    transcript_close(&simulation.transcript);
     free(appointments);
     return result;
 }

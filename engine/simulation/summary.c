@@ -14,7 +14,7 @@ enum {
 
 struct summary {
     struct value_pool *pool;
-    const struct chronicle *chronicle;
+    const struct transcript *transcript;
     const struct simulation_input *input;
 };
 
@@ -22,15 +22,15 @@ static bool is_shown(const struct summary *summary, const char *namespace) {
     return !summary->input->namespace || text_equal(namespace, summary->input->namespace);
 }
 
-static bool counts(const struct summary *summary, const struct chronicle_row *row) {
-    return chronicle_row_is_eviction(row) && is_shown(summary, row->move.namespace);
+static bool counts(const struct summary *summary, const struct transcript_row *row) {
+    return transcript_row_is_eviction(row) && is_shown(summary, row->move.namespace);
 }
 
 static const struct value *workload_value(struct value_pool *pool, struct move_workload workload) {
     return workload.kind ? json_build(pool, "{'kind':%s,'name':%s}", workload.kind, workload.name) : NULL;
 }
 
-static const struct value *row_value(struct value_pool *pool, const struct chronicle_row *row) {
+static const struct value *row_value(struct value_pool *pool, const struct transcript_row *row) {
     const struct move *move = &row->move;
     const struct succession *next = row->succession;
     const struct value *value = json_build(
@@ -51,8 +51,8 @@ static const struct value *row_value(struct value_pool *pool, const struct chron
 
 static const struct value *rows_value(const struct summary *summary, bool evictions) {
     struct value_list rows = {0};
-    LIST_EACH (row, &summary->chronicle->rows)
-        if (chronicle_row_is_eviction(row) == evictions && is_shown(summary, row->move.namespace))
+    LIST_EACH (row, &summary->transcript->rows)
+        if (transcript_row_is_eviction(row) == evictions && is_shown(summary, row->move.namespace))
             LIST_PUSH(&rows, row_value(summary->pool, row));
     return value_list_finish(summary->pool, &rows);
 }
@@ -79,9 +79,10 @@ static const struct value *most_first(struct value_pool *pool, struct map *tally
 static const struct value *tally_until(const struct summary *summary, size_t *next, double end) {
     struct map rules = {0}, namespaces = {0};
     size_t total = 0;
-    for (; *next < summary->chronicle->rows.count && summary->chronicle->rows.items[*next].move.sent_at < end;
+    for (;
+         *next < summary->transcript->rows.count && summary->transcript->rows.items[*next].move.sent_at < end;
          ++*next) {
-        const struct chronicle_row *row = &summary->chronicle->rows.items[*next];
+        const struct transcript_row *row = &summary->transcript->rows.items[*next];
         if (!counts(summary, row))
             continue;
         total++;
@@ -110,8 +111,8 @@ static const struct value *days_value(const struct summary *summary) {
 
 static int compare_workloads(const void *left_pointer, const void *right_pointer) {
     const struct map_item *left = left_pointer, *right = right_pointer;
-    int more = ((const struct chronicle_workload *)right->data)->evictions -
-               ((const struct chronicle_workload *)left->data)->evictions;
+    int more = ((const struct transcript_workload *)right->data)->evictions -
+               ((const struct transcript_workload *)left->data)->evictions;
     return more ? more : strcmp(left->key, right->key);
 }
 
@@ -120,13 +121,13 @@ static const struct value *workloads_value(const struct summary *summary, const 
     struct {
         LIST_OF(struct map_item);
     } sorted = {0};
-    LIST_EACH (item, &summary->chronicle->workloads)
-        if (is_shown(summary, ((const struct chronicle_workload *)item->data)->namespace))
+    LIST_EACH (item, &summary->transcript->workloads)
+        if (is_shown(summary, ((const struct transcript_workload *)item->data)->namespace))
             LIST_PUSH(&sorted, *item);
     if (sorted.count > 1)
         qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_workloads);
     LIST_EACH (item, &sorted) {
-        const struct chronicle_workload *each = item->data;
+        const struct transcript_workload *each = item->data;
         if (each->evictions > 0 || summary->input->every_workload)
             LIST_PUSH(
                 &rows,
@@ -152,13 +153,13 @@ static const struct value *workloads_value(const struct summary *summary, const 
  * nothing of the next. */
 static bool has_work_left(const struct summary *summary) {
     static const char *const delays[] = {"limits", "pause", "breaker", "back-off"};
-    LIST_EACH (item, &summary->chronicle->workloads) {
-        const struct chronicle_workload *workload = item->data;
+    LIST_EACH (item, &summary->transcript->workloads) {
+        const struct transcript_workload *workload = item->data;
         bool is_short = workload->evictions > 0 && workload->ready < workload->first_ready;
         if ((workload->renews || is_short) && is_shown(summary, workload->namespace))
             return true;
     }
-    LIST_EACH (held, &summary->chronicle->holds)
+    LIST_EACH (held, &summary->transcript->holds)
         for (size_t i = 0; i < COUNT_OF(delays); i++)
             if (text_equal(held->hold.by, delays[i]) && (held->hold.until > 0 || i > 0) &&
                 is_shown(summary, held->hold.namespace))
@@ -167,22 +168,22 @@ static bool has_work_left(const struct summary *summary) {
 }
 
 static const struct value *settled_value(const struct summary *summary, const struct value *loops) {
-    const struct chronicle *chronicle = summary->chronicle;
-    int run = summary->input->namespace ? 0 : chronicle->last_cordon;
-    double time = run > 0 ? chronicle->cordoned_at : (double)summary->input->question.now;
-    LIST_EACH (row, &chronicle->rows) {
+    const struct transcript *transcript = summary->transcript;
+    int run = summary->input->namespace ? 0 : transcript->last_cordon;
+    double time = run > 0 ? transcript->cordoned_at : (double)summary->input->question.now;
+    LIST_EACH (row, &transcript->rows) {
         run = is_shown(summary, row->move.namespace) && row->run > run ? row->run : run;
         time = is_shown(summary, row->move.namespace) ? fmax(time, row->move.sent_at) : time;
     }
-    if (chronicle->failed || chronicle->errors.count > 0 || run == chronicle->run ||
-        chronicle->what_if_at > chronicle->run_began_at || value_count(loops) > 0 || has_work_left(summary))
+    if (transcript->failed || transcript->errors.count > 0 || run == transcript->run ||
+        transcript->what_if_at > transcript->run_began_at || value_count(loops) > 0 || has_work_left(summary))
         return NULL;
     return json_build(summary->pool, "{'run':%d,'time':%s}", run, timestamp_format((int64_t)time).text);
 }
 
 static const struct value *held_value(const struct summary *summary) {
     struct value_list rows = {0};
-    LIST_EACH (held, &summary->chronicle->holds) {
+    LIST_EACH (held, &summary->transcript->holds) {
         const struct hold *hold = &held->hold;
         if (is_shown(summary, hold->namespace))
             LIST_PUSH(&rows,
@@ -242,20 +243,20 @@ static const struct value *array_of(struct value_pool *pool, const struct value_
 }
 
 static int compare_rows(const void *left_pointer, const void *right_pointer) {
-    const struct move *left = &((const struct chronicle_row *)left_pointer)->move,
-                      *right = &((const struct chronicle_row *)right_pointer)->move;
+    const struct move *left = &((const struct transcript_row *)left_pointer)->move,
+                      *right = &((const struct transcript_row *)right_pointer)->move;
     if (left->sent_at != right->sent_at)
         return left->sent_at < right->sent_at ? -1 : 1;
     int order = strcmp(left->namespace, right->namespace);
     return order ? order : strcmp(left->name, right->name);
 }
 
-const struct value *summary_make(struct chronicle *chronicle, const struct simulation_input *input,
+const struct value *summary_make(struct transcript *transcript, const struct simulation_input *input,
                                  const struct cluster *first, const struct cluster *last) {
-    struct summary summary = {chronicle->pool, chronicle, input};
-    struct value_pool *pool = chronicle->pool;
-    if (chronicle->rows.count > 1)
-        qsort(chronicle->rows.items, chronicle->rows.count, sizeof *chronicle->rows.items, compare_rows);
+    struct summary summary = {transcript->pool, transcript, input};
+    struct value_pool *pool = transcript->pool;
+    if (transcript->rows.count > 1)
+        qsort(transcript->rows.items, transcript->rows.count, sizeof *transcript->rows.items, compare_rows);
     const struct value *loops = NULL, *workloads = workloads_value(&summary, &loops);
     const struct value *totals = tally_until(&summary, &(size_t){0}, INFINITY),
                        *settled = settled_value(&summary, loops);
@@ -265,7 +266,7 @@ const struct value *summary_make(struct chronicle *chronicle, const struct simul
          value_new_string(pool, timestamp_format(input->question.now + (int64_t)input->period).text)},
         {"interval", value_new_number(pool, input->interval)},
         {"seed", value_new_number(pool, (double)input->seed)},
-        {"runs", value_new_number(pool, chronicle->run)},
+        {"runs", value_new_number(pool, transcript->run)},
         {"evictions", rows_value(&summary, true)},
         {"setbacks", rows_value(&summary, false)},
         {"days", days_value(&summary)},
@@ -275,11 +276,11 @@ const struct value *summary_make(struct chronicle *chronicle, const struct simul
         {"loops", loops},
         {"settled", settled ? settled : value_new_null(pool)},
         {"held", held_value(&summary)},
-        {"happenings", array_of(pool, &chronicle->happenings)},
+        {"happenings", array_of(pool, &transcript->happenings)},
         {"nodes", nodes_value(pool, first, last)},
         {"pending", json_build(pool, "{'before':%z,'after':%z}", count_pending(&summary, first),
                                count_pending(&summary, last))},
-        {"errors", array_of(pool, &chronicle->errors)},
+        {"errors", array_of(pool, &transcript->errors)},
     };
     return value_amend(pool, value_new_object(pool, members, COUNT_OF(members)), "namespace",
                        input->namespace ? value_new_string(pool, input->namespace) : NULL);

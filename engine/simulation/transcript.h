@@ -1,12 +1,12 @@
 /* All that happens during a simulation, as the executor and the model tell of it. Private to
  * engine/simulation. */
-#ifndef EBBTIDE_SIMULATION_CHRONICLE_H
-#define EBBTIDE_SIMULATION_CHRONICLE_H
+#ifndef EBBTIDE_SIMULATION_TRANSCRIPT_H
+#define EBBTIDE_SIMULATION_TRANSCRIPT_H
 
 #include "model/model.h"
 #include "moves/executor.h"
 
-struct chronicle_workload {
+struct transcript_workload {
     const char *namespace;
     struct move_workload name;
     int first_ready, ready, fewest_ready, evictions;
@@ -23,24 +23,24 @@ struct succession {
     int repeats; /* how many evictions in a row led here that were no renewal */
 };
 
-struct chronicle_row {
+struct transcript_row {
     struct move move;
     int run;
     const struct succession *succession;
 };
 
-struct chronicle_hold {
+struct transcript_hold {
     struct hold hold;
     double since;
 };
 
-struct chronicle_holds {
-    LIST_OF(struct chronicle_hold);
+struct transcript_holds {
+    LIST_OF(struct transcript_hold);
     struct value_pool *pool;
 };
 
 /* It must not move while it is open. */
-struct chronicle {
+struct transcript {
     struct value_pool *pool;
     const struct value *policy;
     struct world *world; /* for the time; set it before the model's clock moves */
@@ -51,26 +51,26 @@ struct chronicle {
     int last_stir;                   /* the last run with a renewal or a drain */
     double run_began_at, what_if_at; /* of the last of each */
     struct {
-        LIST_OF(struct chronicle_row);
+        LIST_OF(struct transcript_row);
     } rows;
-    struct chronicle_holds holds; /* of the last run */
+    struct transcript_holds holds; /* of the last run */
     struct value_list happenings, errors;
     struct map workloads, by_owner;    /* by "NAMESPACE/KIND/NAME"; the first owns them */
     struct map successions, forebears; /* by the UID of the old pod, which owns them; and of the new */
     struct map messages;
 };
 
-void chronicle_open(struct chronicle *chronicle, struct value_pool *pool, const struct value *policy,
-                    const struct cluster *cluster);
-void chronicle_close(struct chronicle *chronicle);
+void transcript_open(struct transcript *transcript, struct value_pool *pool, const struct value *policy,
+                     const struct cluster *cluster);
+void transcript_close(struct transcript *transcript);
 
-void chronicle_hook(struct chronicle *chronicle, struct model_settings *settings);
-struct executor_audience chronicle_audience(struct chronicle *chronicle);
+void transcript_hook(struct transcript *transcript, struct model_settings *settings);
+struct executor_audience transcript_audience(struct transcript *transcript);
 
-void chronicle_note(struct chronicle *chronicle, const char *what, const char *detail);
-void chronicle_end_run(struct chronicle *chronicle, const struct plan *report, double began_at);
+void transcript_note(struct transcript *transcript, const char *what, const char *detail);
+void transcript_end_run(struct transcript *transcript, const struct plan *report, double began_at);
 
 /* Whether the pod went, or is migrating. */
-bool chronicle_row_is_eviction(const struct chronicle_row *row);
+bool transcript_row_is_eviction(const struct transcript_row *row);
 
 #endif
