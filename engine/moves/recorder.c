@@ -86,6 +86,7 @@ static void note_run(const struct run *run, struct state *state, double now) {
     VALUE_EACH (entry, run->policy.entries)
         note_windows(state, value_get(entry, "limits"), VALUE_TEXT(entry, "name"), &windows);
     state->windows = windows.count ? value_list_finish(state->pool, &windows) : NULL;
+    state->run_before = state->last_run;
     if (fabs(now - state->last_run) >= LAST_RUN_SECONDS)
         state->last_run = now;
     LIST_EACH (news, &run->back_offs)

@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cluster/marks.h"
 #include "plan/planner.h"
 
 enum {
     HOUR = 3600,
     DAY = 24 * HOUR,
+    /* The state tells when the last run last wrote, and not when it began. */
+    RUN_SECONDS = HOUR / 2,
 };
 
 struct rows {
@@ -38,6 +41,21 @@ static void know(struct planner *planner, struct move move, struct loop loop) {
     }
 }
 
+static int64_t last_arrival(const struct cluster *cluster) {
+    int64_t last = 0;
+    LIST_EACH (node, &cluster->nodes) {
+        const struct value *object = (*node)->object;
+        const struct value *times[] = {VALUE_PATH(object, "metadata", "creationTimestamp"),
+                                       VALUE_PATH(object, "metadata", "annotations", MARK_UNCORDONED_AT),
+                                       value_get(object_ready_condition(object), "lastTransitionTime")};
+        for (size_t i = 0; i < COUNT_OF(times) && (*node)->alive && !(*node)->cordoned; i++) {
+            int64_t time = timestamp_of(times[i], 0);
+            last = time > last && time <= cluster->now ? time : last;
+        }
+    }
+    return last;
+}
+
 void loops_open(struct planner *planner) {
     int64_t now = planner->input->now;
     if (planner->policy.on_demand)
@@ -59,6 +77,8 @@ void loops_open(struct planner *planner) {
         *rows = *rows ? *rows : memory_zeroed(1, sizeof **rows);
         LIST_PUSH(*rows, row);
     }
+    if (planner->loops.pasts.count > 0)
+        planner->loops.node_came_at = last_arrival(planner->cluster);
 }
 
 static void free_rows(void *rows) {
@@ -129,24 +149,53 @@ static const struct past_row *find_undoing(const struct rows *rows, const struct
     return NULL;
 }
 
-static const struct past_row *find_loop(const struct planner *planner, const struct rows *rows,
-                                        const struct pod *pod, const struct past_row *own) {
-    LIST_EACH (row, rows)
-        if ((*row)->rule == own->rule && (int64_t)(*row)->time + HOUR >= planner->input->now &&
-            created_at(pod) >= (*row)->time && (!(*row)->landed || (*row)->landed == own->node))
-            return *row;
-    return find_undoing(rows, pod, own);
+/* Of the last hour or the last run, however far apart runs are. */
+static bool is_recent(const struct planner *planner, const struct past_row *row) {
+    double last_run = planner->state->run_before ? planner->state->run_before : planner->state->last_run;
+    return (int64_t)row->time + HOUR >= planner->input->now ||
+           (last_run > 0 && (double)row->time + RUN_SECONDS >= last_run);
 }
 
-static const struct value *names_of(struct planner *planner, const struct entry *entry, uint32_t other) {
-    struct value_list names = {0};
-    const char *name = "an entry of another policy";
+/* A node that has come since gives a balance entry new cause, unless its move led nowhere. */
+static bool is_outdated(const struct planner *planner, const struct entry *entry,
+                        const struct past_row *row) {
+    return entry->settings.balances && row->landed != row->node &&
+           planner->loops.node_came_at > (int64_t)row->time + PAST_LAG_SECONDS;
+}
+
+/* The entry's own move of which the pod may be the replacement; or NULL. */
+static const struct past_row *find_forerunner(const struct planner *planner, const struct entry *entry,
+                                              const struct rows *rows, const struct pod *pod,
+                                              const struct past_row *own) {
+    LIST_EACH (row, rows)
+        if ((*row)->rule == own->rule && is_recent(planner, *row) && created_at(pod) >= (*row)->time &&
+            created_at(pod) <= (int64_t)(*row)->time + HOUR &&
+            (!(*row)->landed || (*row)->landed == own->node) && !is_outdated(planner, entry, *row))
+            return *row;
+    return NULL;
+}
+
+static const struct entry *entry_of(const struct planner *planner, uint32_t rule) {
     for (size_t i = 0; i < planner->entry_count; i++)
-        name =
-            past_hash(planner->entries[i].settings.name) == other ? planner->entries[i].settings.name : name;
+        if (past_hash(planner->entries[i].settings.name) == rule)
+            return &planner->entries[i];
+    return NULL;
+}
+
+/* A balance entry may tidy up after each renewal. Two others that undo each other are at odds, whatever ages
+ * they wait for. */
+static bool is_rival(const struct planner *planner, const struct past_row *row, uint32_t own) {
+    const struct entry *other = row->rule == own ? NULL : entry_of(planner, row->rule);
+    return other && !other->settings.balances;
+}
+
+static const struct value *names_of(struct planner *planner, const struct entry *entry, uint32_t rule) {
+    struct value_list names = {0};
+    const struct entry *other = entry_of(planner, rule);
     LIST_PUSH(&names, value_new_string(planner->pool, entry->settings.name));
-    if (past_hash(entry->settings.name) != other)
-        LIST_PUSH(&names, value_new_string(planner->pool, name));
+    if (past_hash(entry->settings.name) != rule)
+        LIST_PUSH(&names, value_new_string(planner->pool,
+                                           other ? other->settings.name : "an entry of another policy"));
     return value_list_finish(planner->pool, &names);
 }
 
@@ -174,20 +223,25 @@ void loops_notice(struct planner *planner, struct entry *entry, const struct pod
         return;
     struct move move = planner_name_move(entry, pod);
     struct past_row own = past_row_of(&move);
-    const struct past_row *row = place_of(planner, &move, false) ? NULL : find_loop(planner, rows, pod, &own);
-    if (!row || is_drained(pod) || loops_is_by_age(planner, entry, pod))
+    if (place_of(planner, &move, false))
+        return;
+    const struct past_row *undoing = find_undoing(rows, pod, &own);
+    bool chased = undoing && is_rival(planner, undoing, own.rule);
+    const struct past_row *row = chased ? NULL : find_forerunner(planner, entry, rows, pod, &own);
+    row = row ? row : undoing;
+    if (!row || is_drained(pod) || (!chased && loops_is_by_age(planner, entry, pod)))
         return;
     const struct value *rules = names_of(planner, entry, row->rule);
     know(planner, move, (struct loop){rules, end_of(planner, &move, rules), true});
     planner->loops.found = true;
 }
 
-/* Asking a rule twice is only worth it where the move could be taken for the undoing of another's. */
+/* Asking a rule twice is only worth it where the move could be taken for the undoing of a balance entry's. */
 static bool is_renewal(struct planner *planner, const struct decision *decision) {
     const struct rows *rows = rows_of(planner, decision->entry, decision->pod);
     uint32_t own = past_hash(decision->entry->settings.name);
     LIST_EACH (row, rows)
-        if ((*row)->rule != own)
+        if ((*row)->rule != own && !is_rival(planner, *row, own))
             return loops_is_by_age(planner, decision->entry, decision->pod);
     return false;
 }

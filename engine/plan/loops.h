@@ -1,5 +1,6 @@
 /* Sees when entries would move a workload for ever, and leaves it alone for a time: one wants the replacement
- * of a pod that it evicted gone too, or two undo each other. Renewal by age and a drain are no loop. */
+ * of a pod that it evicted gone too, or two undo each other. Renewal by age, a drain and balancing onto a new
+ * node are no loop. */
 #ifndef EBBTIDE_PLAN_LOOPS_H
 #define EBBTIDE_PLAN_LOOPS_H
 
@@ -10,10 +11,11 @@ struct decision;
 struct entry;
 
 struct loops {
-    struct map pasts; /* by a workload's hash, to the list of its rows */
-    struct map known; /* by "WORKLOAD'S KEY ENTRY" */
-    struct map rows;  /* the lists of `pasts` again, by the address of a workload that was asked about */
-    bool found;       /* this plan has found one */
+    struct map pasts;     /* by a workload's hash, to the list of its rows */
+    struct map known;     /* by "WORKLOAD'S KEY ENTRY" */
+    struct map rows;      /* the lists of `pasts` again, by the address of a workload that was asked about */
+    bool found;           /* this plan has found one */
+    int64_t node_came_at; /* when a node was last added, turned Ready or was uncordoned by us */
 };
 
 void loops_open(struct planner *planner);

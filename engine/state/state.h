@@ -21,6 +21,7 @@ struct state {
     struct value_pool *pool;
     const char *stamp; /* changes whenever moves are added */
     double last_run;
+    double run_before; /* what `last_run` was before the write in hand, or 0; it is not kept */
     struct pause pause;
     struct breaker breaker;
     /* Those under way; those that are ready, while a crash would still make them failures; and for each

@@ -133,20 +133,53 @@ describe("a simulation", function()
     )
   end)
 
-  it("names both rules that chase each other", function()
-    local function off(name)
-      return ("return { evict = function(pod) return pod.node.name == %q end }"):format(name)
-    end
+  for _, interval in ipairs({ "59m", "1h", "2h" }) do
+    it("backs off a rule that wants every replacement gone, with runs every " .. interval, function()
+      local result = simulate({
+        policy = { rules = { { use = "./always.lua" } } },
+        files = { ["always.lua"] = "return { evict = function() return true end }" },
+        cluster = { web(1) },
+        period = "2d",
+        interval = interval,
+      })
+      assert(#result.evictions <= 8, #result.evictions)
+    end)
+  end
+
+  it("finds a slow loop while another workload is renewed", function()
+    local slow = { use = "./web.lua", limits = { windows = { { max = 1, within = "5h" } } } }
     local result = simulate({
-      policy = {
-        rules = { { use = "./one.lua", fit = "other" }, { use = "./two.lua", fit = "other" } },
-        steer = true,
+      policy = { rules = { slow, { use = "./other.lua" } } },
+      files = {
+        ["web.lua"] = "return { evict = function(pod) return pod.name:find('^web') ~= nil end }",
+        ["other.lua"] = "return { evict = function(pod) return pod.name:find('^other') and pod.age > 3000 end }",
       },
-      files = { ["one.lua"] = off("n1"), ["two.lua"] = off("n2") },
-      cluster = { node({ name = "n2" }), web(1) },
+      cluster = { web(1), web(2, { name = "other" }) },
+      period = "4d",
+      interval = "2h",
     })
-    assert.equal({ "one", "two" }, result.loops[1].rules)
+    assert.equal({ 1, "web" }, { #result.loops, result.loops[1].workload.name })
   end)
+
+  for _, age in ipairs({ -1, 600 }) do
+    it("names both rules that chase pods older than " .. age .. " seconds", function()
+      local function off(name)
+        return ("return { evict = function(pod) return pod.node.name == %q and pod.age > %d end }"):format(
+          name,
+          age
+        )
+      end
+      local result = simulate({
+        policy = {
+          rules = { { use = "./one.lua", fit = "other" }, { use = "./two.lua", fit = "other" } },
+          steer = true,
+        },
+        files = { ["one.lua"] = off("n1"), ["two.lua"] = off("n2") },
+        cluster = { node({ name = "n2" }), web(1) },
+      })
+      assert.equal({ "one", "two" }, result.loops[1].rules)
+    end)
+  end
 
   it("is the same for one seed", function()
     local function landings(seed)
@@ -194,6 +227,8 @@ describe("what if", function()
     for hour = 1, 8 do
       growth[hour] = ("add-node=n1@%dh"):format(hour)
     end
+    local policy = { rules = { { use = "even-spread" } } }
+    assert.never_loops(simulate({ policy = policy, cluster = { web(24) }, period = "12h", what_if = growth }))
     local result = simulate({ rule = "even-spread", cluster = { web(24) }, period = "10h", what_if = growth })
     assert.never_loops(result)
     assert.settles(result, 9)
