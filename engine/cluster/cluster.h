@@ -121,6 +121,8 @@ double pod_available_at(const struct value *object, double min_ready);
 double pod_min_ready(const struct pod *pod);
 /* Of a pod's object: whether it has Succeeded or Failed. */
 bool pod_has_finished(const struct value *object);
+/* Whether it must go for its node to be empty: it has not finished, and `nodes.is_tenant` in Lua says so. */
+bool pod_is_tenant(const struct value *object);
 const char *pod_phase(const struct pod *pod);
 /* "" for a pod without a node. */
 const char *pod_node_name(const struct pod *pod);

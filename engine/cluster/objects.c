@@ -25,6 +25,15 @@ bool pod_has_finished(const struct value *object) {
     return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
 }
 
+bool pod_is_tenant(const struct value *object) {
+    const char *owner = VALUE_TEXT(controllers_reference(object), "kind");
+    const struct value *annotations = VALUE_PATH(object, "metadata", "annotations");
+    return !pod_has_finished(object) && !text_equal(owner, "DaemonSet") &&
+           !text_equal(owner, "ExtendedDaemonSetReplicaSet") &&
+           !value_is_text(value_get(annotations, "cluster-autoscaler.kubernetes.io/daemonset-pod"), "true") &&
+           !value_get(annotations, "kubernetes.io/config.mirror");
+}
+
 const struct value *controllers_reference(const struct value *object) {
     return controllers_among(VALUE_PATH(object, "metadata", "ownerReferences"));
 }

@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cluster/cluster.h"
-#include "cluster/controllers.h"
 #include "cluster/marks.h"
 #include "moves/node_edit.h"
 
@@ -195,12 +194,6 @@ void cordoner_close(struct cordoner *cordoner, struct plan *report) {
         value_pool_free(cordoner->pool);
 }
 
-static bool must_leave(const struct value *pod) {
-    const char *owner = VALUE_TEXT(controllers_reference(pod), "kind");
-    return !VALUE_PATH(pod, "metadata", "deletionTimestamp") && !pod_has_finished(pod) &&
-           !text_equal(owner, "DaemonSet") && !text_equal(owner, "Node");
-}
-
 bool cordoner_has_work_left(const struct snapshot *snapshot) {
     struct value_list nodes = snapshot_peek(snapshot, "v1/Node"), pods = snapshot_peek(snapshot, "v1/Pod");
     struct map ours = {0};
@@ -210,7 +203,8 @@ bool cordoner_has_work_left(const struct snapshot *snapshot) {
     bool found = false;
     for (size_t i = 0; i < pods.count && ours.count > 0 && !found; i++) {
         const struct value *name = VALUE_PATH(pods.items[i], "spec", "nodeName");
-        found = name && map_get_address(&ours, name) && must_leave(pods.items[i]);
+        found = name && map_get_address(&ours, name) && pod_is_tenant(pods.items[i]) &&
+                !VALUE_PATH(pods.items[i], "metadata", "deletionTimestamp");
     }
     map_clear(&ours, NULL);
     return found;

@@ -54,7 +54,7 @@ static bool is_opening(const struct cluster *cluster, const struct node *node) {
 
 static bool is_empty(const struct node *node) {
     LIST_EACH (pod, &node->pods)
-        if (!(*pod)->finished && !is_of(*pod, "DaemonSet") && !is_of(*pod, "Node"))
+        if (pod_is_tenant((*pod)->object))
             return false;
     return true;
 }

@@ -239,6 +239,24 @@ static void pending_pods_get_as_few_nodes_as_take_them_and_empty_ones_first(void
     assert_int_equal(count_ready(model_truth(scene->model), NULL, NULL), 9);
 }
 
+static void pods_that_go_with_their_node_are_no_tenants(void **state) {
+    static const struct {
+        const char *pod;
+        bool tenant;
+    } cases[] = {
+        {"{'metadata':{'ownerReferences':[{'kind':'ReplicaSet','controller':true}]}}", true},
+        {"{'metadata':{'ownerReferences':[{'kind':'DaemonSet','controller':true}]}}", false},
+        {"{'metadata':{'ownerReferences':[{'kind':'ExtendedDaemonSetReplicaSet','controller':true}]}}",
+         false},
+        {"{'metadata':{'annotations':{'cluster-autoscaler.kubernetes.io/daemonset-pod':'true'}}}", false},
+        {"{'metadata':{'annotations':{'kubernetes.io/config.mirror':'1f'}}}", false},
+        {"{'status':{'phase':'Succeeded'}}", false},
+    };
+    struct scene *scene = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(pod_is_tenant(json_build(scene->pool, cases[i].pod)), cases[i].tenant);
+}
+
 static void only_a_pod_that_our_node_would_take_opens_it(void **state) {
     static const struct {
         int cores;
@@ -462,6 +480,7 @@ int main(void) {
         SCENE_TEST(a_run_ends_although_its_rule_flaps),
         SCENE_TEST(a_cordon_that_someone_lifts_loses_its_mark_and_is_not_set_again),
         SCENE_TEST(pending_pods_get_as_few_nodes_as_take_them_and_empty_ones_first),
+        SCENE_TEST(pods_that_go_with_their_node_are_no_tenants),
         SCENE_TEST(only_a_pod_that_our_node_would_take_opens_it),
         SCENE_TEST(a_pod_that_only_the_scheduler_can_judge_gets_one_node),
         SCENE_TEST(no_second_node_is_opened_while_the_first_is_still_tainted),
