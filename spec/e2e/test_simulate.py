@@ -1,5 +1,7 @@
 """`simulate` and `diff --for` as commands. spec/engine/simulation_spec.lua has what happens in a run."""
 
+import json
+
 from support import objects
 from support.lab import Lab
 from support.program import ProgramTest
@@ -123,3 +125,10 @@ class SimulateTest(ProgramTest):
             self.ebbtide("pause", "--for=150m", *server)
             result = self.report("simulate", "--policy=always.json", "--for=4h", *server)
             self.assertEqual(({row["run"] for row in result["evictions"]}, lab.evictions()), ({4}, 0))
+            self.assertNotIn("stop-starts", str(result["assumptions"]))
+            path = "/api/v1/namespaces/ebbtide/configmaps/ebbtide-state"
+            _, kept = lab.api("GET", path)
+            state = json.loads(kept["data"]["state.json"]) | {"breaker": {"opened_at": result["now"]}}
+            lab.api("PUT", path, kept | {"data": {"state.json": json.dumps(state)}})
+            result = self.report("simulate", "--policy=always.json", "--for=1h", *server)
+            self.assertIn("--what-if stop-starts", str(result["assumptions"]))
