@@ -324,7 +324,7 @@ struct notes {
 static struct notes notes;
 
 static void overhear(struct world *world, const struct world_request *request) {
-    if (request->verb == WORLD_NOTE && request->warning)
+    if (request->verb == WORLD_NOTE && (request->warning || text_equal(request->reason, "SurgeUndone")))
         text_add_item(&notes.warnings, "%s %s/%s", request->reason, request->kind, request->uid);
     notes.send(world, request);
 }
@@ -358,6 +358,26 @@ static void failed_replacements_and_the_breaker_are_warnings_on_their_workloads(
     free(notes.warnings);
 }
 
+static bool refuse_all(void *context, const struct value *pod) {
+    (void)context, (void)pod;
+    return true;
+}
+
+static void an_undone_surge_is_told_on_its_workload(void **state) {
+    struct scene *scene = *state;
+    add_web(scene);
+    scene->settings.refuses = refuse_all;
+    scene->model = model_new(scene->snapshot, &scene->settings);
+    struct world *world = model_connect(scene->model);
+    notes.warnings = NULL;
+    notes.send = world->send;
+    world->send = overhear;
+    free(observe(scene, compile_policy(scene->pool,
+                                       "method: surge\nrules: [{use: pod-lifetime, with: {max_age: 1d}}]")));
+    assert_text("the Events", notes.warnings, "SurgeUndone Deployment/deployment-web");
+    free(notes.warnings);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_first_format_opens_whole_and_is_written_the_same),
@@ -370,6 +390,7 @@ int main(void) {
         SCENE_TEST(trouble_with_it_is_one_warning_and_stops_nothing),
         SCENE_TEST(a_subject_is_typed_as_for_explain_or_as_for_kubectl),
         SCENE_TEST(failed_replacements_and_the_breaker_are_warnings_on_their_workloads),
+        SCENE_TEST(an_undone_surge_is_told_on_its_workload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
