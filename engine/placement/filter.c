@@ -131,7 +131,8 @@ static bool has_plain_room(const struct node_state *state, const struct node *no
 void placement_each_feasible(struct placement *model, const struct candidate *candidate,
                              void (*take)(void *context, struct node *node), void *context) {
     bool plain = is_plain(candidate);
-    const struct node_list *nodes = candidate->pinned_node ? &model->cluster->nodes : nodes_allowed(model, candidate);
+    const struct node_list *nodes =
+        candidate->pinned_node ? &model->cluster->nodes : nodes_allowed(model, candidate);
     LIST_EACH (each, nodes) {
         struct node *node = *each;
         if ((plain && has_plain_room(&model->nodes[node->index], node, &candidate->requests)) ||

@@ -254,6 +254,16 @@ void forecast_apply_taints(struct forecast *forecast) {
     }
 }
 
+void forecast_remove_steering(struct forecast *forecast) {
+    bool steered = false;
+    LIST_EACH (chance, forecast) {
+        steered |= chance->steered;
+        chance->steered = false;
+    }
+    if (steered)
+        forecast_apply_taints(forecast);
+}
+
 void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast) {
     static void (*const plugins[])(struct scoring *) = {score_node_affinity, score_pod_affinity, score_spread,
                                                         score_resources, score_images};

@@ -53,6 +53,7 @@ struct pod_list forecast_victims(struct placement *model, const struct candidate
 void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast);
 /* Scores again, after `steered` has changed. */
 void forecast_apply_taints(struct forecast *forecast);
+void forecast_remove_steering(struct forecast *forecast);
 
 /* The best node that is alive, for a pod that stands nowhere in the model. NULL if none, or if unknown. */
 struct node *forecast_best_place(struct placement *model, const struct pod *pod, bool lenient);

@@ -164,7 +164,8 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
 static void find_positions(struct placement *model, const struct forecast *forecast) {
     if (model->walks[0].count == 0)
         find_walks(model);
-    struct chance nowhere, **by_node = memory_resize(NULL, model->cluster->nodes.count, sizeof(struct chance *));
+    struct chance nowhere,
+        **by_node = memory_resize(NULL, model->cluster->nodes.count, sizeof(struct chance *));
     for (size_t i = 0; i < model->cluster->nodes.count; i++)
         by_node[i] = &nowhere;
     LIST_EACH (chance, forecast)
@@ -194,11 +195,13 @@ static void gather(struct ring *ring, struct chance *const *ranked, size_t best,
     free(taken);
 }
 
-static double sampled_odds(struct placement *model, const struct forecast *forecast, struct chance *const *ranked,
-                           size_t sample) {
+static double sampled_odds(struct placement *model, const struct forecast *forecast,
+                           struct chance *const *ranked, size_t sample) {
     if (!ranked[0]->positions[0])
         find_positions(model, forecast);
-    struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items), .length = forecast->count, .sample = sample};
+    struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items),
+                        .length = forecast->count,
+                        .sample = sample};
     double odds = 1;
     size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
     for (size_t walk = 0; walk < COUNT_OF(model->walks) && model->walks[walk].count; walk++) {

@@ -143,7 +143,7 @@ struct placement_spot placement_spot(const struct placement *model, const struct
 }
 
 void placement_put(struct placement *model, const struct pod *pod, struct placement_spot spot) {
-    LIST_PUSH(&model->journal, (struct change){pod, placement_spot(model, pod)});
+    LIST_PUSH(&model->journal, (struct change){pod, placement_spot(model, pod), ++model->puts});
     set_spot(model, pod, spot);
 }
 
@@ -153,6 +153,10 @@ void placement_put_instead(struct placement *model, struct placement_spot spot) 
 
 size_t placement_mark(const struct placement *model) {
     return model->journal.count;
+}
+
+size_t placement_version(const struct placement *model) {
+    return model->journal.count ? model->journal.items[model->journal.count - 1].serial : 0;
 }
 
 void placement_undo(struct placement *model, size_t mark) {

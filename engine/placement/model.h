@@ -34,6 +34,7 @@ struct membership {
 struct change {
     const struct pod *pod;
     struct placement_spot before;
+    size_t serial;
 };
 
 struct image {
@@ -69,6 +70,7 @@ struct placement {
     struct node_state *nodes;
     struct pod_state *pods;
     size_t pod_capacity;
+    size_t puts;    /* so far, also those that were taken back */
     int expendable; /* on all nodes */
     struct pod_list held;
     struct {

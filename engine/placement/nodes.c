@@ -19,7 +19,7 @@ struct node_class {
     struct node_terms terms;
     uint8_t *verdicts, *soft_taints; /* by node, in one block; the second is the count plus 1, once known */
     bool minds_cordons;
-    size_t listed; /* the cluster's `closings` at that time, plus 1 */
+    size_t listed;                    /* the cluster's `closings` at that time, plus 1 */
     struct node_list allowed, usable; /* the second without the dead */
 };
 

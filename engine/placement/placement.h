@@ -28,6 +28,8 @@ void placement_put(struct placement *model, const struct pod *pod, struct placem
 /* Amends the last placement_put(), which costs half of taking it back and making another. */
 void placement_put_instead(struct placement *model, struct placement_spot spot);
 size_t placement_mark(const struct placement *model);
+/* The same again only once every placement_put() since has been taken back. */
+size_t placement_version(const struct placement *model);
 /* Takes back every placement_put() since the mark. */
 void placement_undo(struct placement *model, size_t mark);
 

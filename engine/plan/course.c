@@ -521,17 +521,26 @@ static bool sketch(struct search *search) {
     return false;
 }
 
+/* The planner keeps it. */
+static struct forecast *forecast_for(const struct search *search) {
+    struct planner *planner = search->planner;
+    const struct decision *decision = search->decision;
+    struct last_forecast *last = &planner->last, wanted = {.pod = decision->pod, .version = placement_version(planner->model), .closings = planner->cluster->closings, .surges = decision->surge.chosen};
+    if (last->pod == wanted.pod && last->version == wanted.version && last->closings == wanted.closings && last->surges == wanted.surges) {
+        forecast_remove_steering(&last->forecast);
+    } else {
+        free(last->forecast.items);
+        wanted.forecast = course_forecast(planner, decision->pod, search->candidate);
+        *last = wanted;
+    }
+    return &last->forecast;
+}
+
 static struct refusal predict(struct search *search) {
     if (sketch(search))
         return (struct refusal){0};
-    struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
-    struct refusal refusal = {0};
-    if (mark_helpful(search, &forecast))
-        refusal = judge_landing(search, &forecast);
-    else
-        refusal = explain_lack_of_places(search);
-    free(forecast.items);
-    return refusal;
+    struct forecast *forecast = forecast_for(search);
+    return mark_helpful(search, forecast) ? judge_landing(search, forecast) : explain_lack_of_places(search);
 }
 
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {

@@ -4,6 +4,7 @@
 
 #include "cluster/cluster.h"
 #include "plan/abridgement.h"
+#include "placement/forecast.h"
 #include "plan/budgets.h"
 #include "plan/cordons.h"
 #include "plan/departures.h"
@@ -106,6 +107,12 @@ struct planner {
     size_t settled;      /* how many of `accepted` have landed in the model */
     size_t serial_moves; /* among `accepted` */
     size_t tight_moves;
+    struct last_forecast {
+        struct forecast forecast;
+        const struct pod *pod;
+        size_t version, closings;
+        bool surges;
+    } last; /* a rule often tries one pod twice, with more nodes the second time */
     struct map serial_workloads; /* how many of those each has, as a pointer */
     uint64_t *ranks;             /* by pod, for balance rules */
     struct map back_offs;
