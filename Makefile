@@ -1,5 +1,5 @@
 # The whole build. docs/development.md describes the targets.
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g

@@ -525,8 +525,12 @@ static bool sketch(struct search *search) {
 static struct forecast *forecast_for(const struct search *search) {
     struct planner *planner = search->planner;
     const struct decision *decision = search->decision;
-    struct last_forecast *last = &planner->last, wanted = {.pod = decision->pod, .version = placement_version(planner->model), .closings = planner->cluster->closings, .surges = decision->surge.chosen};
-    if (last->pod == wanted.pod && last->version == wanted.version && last->closings == wanted.closings && last->surges == wanted.surges) {
+    struct last_forecast *last = &planner->last, wanted = {.pod = decision->pod,
+                                                           .version = placement_version(planner->model),
+                                                           .closings = planner->cluster->closings,
+                                                           .surges = decision->surge.chosen};
+    if (last->pod == wanted.pod && last->version == wanted.version && last->closings == wanted.closings &&
+        last->surges == wanted.surges) {
         forecast_remove_steering(&last->forecast);
     } else {
         free(last->forecast.items);

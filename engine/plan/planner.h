@@ -112,7 +112,7 @@ struct planner {
         const struct pod *pod;
         size_t version, closings;
         bool surges;
-    } last; /* a rule often tries one pod twice, with more nodes the second time */
+    } last;                      /* a rule often tries one pod twice, with more nodes the second time */
     struct map serial_workloads; /* how many of those each has, as a pointer */
     uint64_t *ranks;             /* by pod, for balance rules */
     struct map back_offs;
