@@ -3,8 +3,8 @@
 #define EBBTIDE_PLAN_PLANNER_H
 
 #include "cluster/cluster.h"
-#include "plan/abridgement.h"
 #include "placement/forecast.h"
+#include "plan/abridgement.h"
 #include "plan/budgets.h"
 #include "plan/cordons.h"
 #include "plan/departures.h"
