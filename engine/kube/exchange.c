@@ -150,6 +150,8 @@ static void describe(struct exchange *exchange, const struct kube_request *reque
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS,
                      (long)(1000 * (request->timeout > 0 ? request->timeout : DEFAULT_SECONDS)));
+    /* The program handles SIGPIPE. Else libcurl would set and reset that for each transfer at each step. */
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_SECONDS);

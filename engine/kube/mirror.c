@@ -197,18 +197,19 @@ void kube_mirror_tell(struct kube_mirror *mirror, struct value_list *changes) {
 }
 
 bool kube_mirror_follow(struct kube_mirror *mirror) {
-    bool sees_all = mirror->whole;
     for (struct source *source = mirror->sources; source < mirror->sources + mirror->count; source++) {
-        if (!is_watchable(source))
-            continue;
-        if (source->version && source->watch.failed_rounds == 0 && (source->fresh || !mirror->following)) {
+        if (is_watchable(source) && source->version && source->watch.failed_rounds == 0 &&
+            (source->fresh || !mirror->following)) {
             source_settle(source);
             source->fresh = false;
             watch_queue(source, clock_monotonic() + FOLLOW_SECONDS);
         }
-        sees_all &= transfer_advance(mirror->client, &source->transfer) ||
-                    (source->fresh && source->watch.failed_rounds == 0);
     }
+    transfers_advance(mirror->client, mirror->transfers, mirror->count);
+    bool sees_all = mirror->whole;
+    for (struct source *source = mirror->sources; source < mirror->sources + mirror->count; source++)
+        sees_all &= !is_watchable(source) || transfer_is_going(&source->transfer) ||
+                    (source->fresh && source->watch.failed_rounds == 0);
     mirror->following = true;
     mirror->proven_at = sees_all ? oldest_proof(mirror, is_watchable) : mirror->proven_at;
     return sees_all;

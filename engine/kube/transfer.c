@@ -72,7 +72,14 @@ static bool finish_if_stalled(struct kube_client *client, struct transfer *trans
     return finish(client, transfer, CURLE_OPERATION_TIMEDOUT, error);
 }
 
-static bool is_going(const struct transfer *transfer) {
+static bool finish_if_over(struct kube_client *client, struct transfer *transfer, double polled_at,
+                           struct error *error) {
+    const struct exchange *exchange = &transfer->exchange;
+    return exchange->handle && exchange->ended ? finish(client, transfer, exchange->result, error)
+                                               : finish_if_stalled(client, transfer, polled_at, error);
+}
+
+bool transfer_is_going(const struct transfer *transfer) {
     return transfer->queued || transfer->exchange.handle;
 }
 
@@ -84,19 +91,14 @@ static bool advance(struct kube_client *client, struct transfer *const *transfer
     double polled_at = clock_monotonic();
     if (!exchanges_advance(client, error))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        const struct exchange *exchange = &transfers[i]->exchange;
-        bool going = exchange->handle && exchange->ended
-                         ? finish(client, transfers[i], exchange->result, error)
-                         : finish_if_stalled(client, transfers[i], polled_at, error);
-        if (!going)
+    for (size_t i = 0; i < count; i++)
+        if (!finish_if_over(client, transfers[i], polled_at, error))
             return false;
-    }
     return true;
 }
 
 static bool is_wanted(const struct kube_client *client, struct transfer *transfer) {
-    if (!pulse_is_cancelled(client->pulse) || transfer->request.tidies || !is_going(transfer))
+    if (!pulse_is_cancelled(client->pulse) || transfer->request.tidies || !transfer_is_going(transfer))
         return true;
     if (transfer->cancelled_at == 0)
         transfer->cancelled_at = clock_monotonic();
@@ -112,16 +114,30 @@ static bool check_wanted(const struct kube_client *client, struct transfer *cons
     return true;
 }
 
-bool transfer_advance(struct kube_client *client, struct transfer *transfer) {
-    struct error error = {0};
-    if (check_wanted(client, &transfer, 1, &error) && advance(client, &transfer, 1, &error))
-        return is_going(transfer);
+static void abandon(struct transfer *transfer, const struct error *error) {
     if (transfer->exchange.handle && transfer->exchange.sent_at > 0)
         transfer->reply.delivery = KUBE_UNANSWERED;
     exchange_close(&transfer->exchange);
     transfer->queued = false;
-    transfer->exchange.error = error;
-    return false;
+    transfer->exchange.error = *error;
+}
+
+void transfers_advance(struct kube_client *client, struct transfer *const *transfers, size_t count) {
+    struct error error = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!check_wanted(client, &transfers[i], 1, &error) || !start_if_due(client, transfers[i], &error))
+            abandon(transfers[i], &error);
+    double polled_at = clock_monotonic();
+    bool polled = exchanges_advance(client, &error);
+    for (size_t i = 0; i < count; i++)
+        if (transfer_is_going(transfers[i]) &&
+            (!polled || !finish_if_over(client, transfers[i], polled_at, &error)))
+            abandon(transfers[i], &error);
+}
+
+bool transfer_advance(struct kube_client *client, struct transfer *transfer) {
+    transfers_advance(client, &transfer, 1);
+    return transfer_is_going(transfer);
 }
 
 void transfers_poll(struct kube_client *client, double seconds) {
@@ -138,7 +154,7 @@ static bool wait_for_work(struct kube_client *client, struct transfer *const *tr
                           double patience) {
     double seconds = INFINITY;
     for (size_t i = 0; i < count; i++)
-        if (is_going(transfers[i]))
+        if (transfer_is_going(transfers[i]))
             seconds = fmin(seconds, transfers[i]->queued ? transfers[i]->start_at - clock_monotonic() : 1);
     if (isinf(seconds))
         return false;

@@ -38,6 +38,9 @@ bool transfers_run(struct kube_client *client, struct transfer *const *transfers
 /* Moves one transfer on without waiting. Tells whether it is still going. If it
  * fails, `exchange.error` says why. */
 bool transfer_advance(struct kube_client *client, struct transfer *transfer);
+/* The same for several, each of which fails alone, at the cost of one look at the connections. */
+void transfers_advance(struct kube_client *client, struct transfer *const *transfers, size_t count);
+bool transfer_is_going(const struct transfer *transfer);
 
 /* Waits until there is work for any of the client's transfers or for its pulse, or for so many seconds. */
 void transfers_poll(struct kube_client *client, double seconds);
