@@ -127,6 +127,11 @@ struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kin
     return known ? (*known)->objects : (struct value_list){0};
 }
 
+const struct pod_facts *snapshot_peek_facts(const struct snapshot *snapshot) {
+    struct snapshot_kind **known = find_kind(snapshot, "v1/Pod");
+    return known ? (*known)->facts.items : NULL;
+}
+
 static struct identity identity_of(const struct value *object) {
     const struct value *metadata = value_get(object, "metadata");
     return (struct identity){value_get_text(metadata, "namespace"), value_get_text(metadata, "name"), 0};

@@ -16,6 +16,7 @@
 /* No server has this kind. A run records in it the workloads whose moves did not help. */
 #define SNAPSHOT_BACK_OFF_KIND "ebbtide/v1/BackOff"
 
+struct pod_facts;
 struct snapshot_kind;
 
 struct snapshot {
@@ -64,6 +65,9 @@ const struct value *snapshot_get(const struct snapshot *snapshot, const char *ki
 struct value_list snapshot_list(const struct snapshot *snapshot, const char *kind);
 /* The same in no order and at no cost. The list is lent too, until the snapshot changes. */
 struct value_list snapshot_peek(const struct snapshot *snapshot, const char *kind);
+
+/* Those of each pod of snapshot_peek(), in its order, and lent likewise. */
+const struct pod_facts *snapshot_peek_facts(const struct snapshot *snapshot);
 
 struct snapshot_pod {
     const struct value *object;

@@ -321,6 +321,7 @@ static bool advance(struct loop *loop) {
 
 static void carry_out(struct loop *loop) {
     struct run *run = &loop->run;
+    ledger_know_pods(&run->ledger, run->world->snapshot);
     steering_survey(&run->steering);
     loop->inherited_due = INFINITY;
     loop->mending_due = true;
@@ -355,7 +356,7 @@ bool executor_run(const struct executor_input *input, struct plan *report, struc
     struct run *run = &loop.run;
     *error = (struct error){0};
     value_list_clear(world->snapshot->pool, &world->changes);
-    ledger_open(&run->ledger, world->snapshot, input->own_pod);
+    ledger_open(&run->ledger, input->own_pod);
     run->replacements = (struct replacements){.snapshot = world->snapshot,
                                               .moves = &run->ledger.report.evictions,
                                               .known_pods = &run->ledger.known_pods,

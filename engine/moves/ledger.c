@@ -2,17 +2,22 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cluster/pod_facts.h"
 
-void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const char *own_pod) {
+void ledger_open(struct ledger *ledger, const char *own_pod) {
     *ledger = (struct ledger){.report.pool = value_pool_new()};
     ledger->run = (struct plan_run){.moves = &ledger->report.evictions,
                                     .promised = &ledger->promised,
-                                    .known_pods = &ledger->known_pods,
                                     .shown = &ledger->shown,
                                     .own_pod = own_pod ? ledger_text(ledger, own_pod) : NULL};
+}
+
+void ledger_know_pods(struct ledger *ledger, const struct snapshot *snapshot) {
     struct value_list pods = snapshot_peek(snapshot, "v1/Pod");
+    const struct pod_facts *facts = snapshot_peek_facts(snapshot);
+    ledger->run.known_pods = &ledger->known_pods;
     for (size_t i = 0; i < pods.count; i++)
-        *map_place(&ledger->known_pods, value_get_text(value_get(pods.items[i], "metadata"), "uid")) = ledger;
+        *map_place(&ledger->known_pods, pod_facts_text(pods.items[i], facts[i].uid)) = ledger;
 }
 
 const char *ledger_text(struct ledger *ledger, const char *text) {

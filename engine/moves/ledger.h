@@ -19,8 +19,9 @@ struct ledger {
     int waves, batches;
 };
 
-/* Only the pods that the snapshot has now can be evicted. */
-void ledger_open(struct ledger *ledger, const struct snapshot *snapshot, const char *own_pod);
+void ledger_open(struct ledger *ledger, const char *own_pod);
+/* Only the pods that the snapshot has now can be evicted. A dry run, with its one plan, can do without. */
+void ledger_know_pods(struct ledger *ledger, const struct snapshot *snapshot);
 /* Hands over the report, in which what is left of the newest plan has the outcome `leftover`. If that plan is
  * abridged, as after a stop, the last whole one makes up for what it lacks. */
 struct plan ledger_close(struct ledger *ledger, enum move_outcome leftover);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cluster/controllers.h"
+#include "cluster/pod_facts.h"
 #include "moves/replacements.h"
 
 #include <math.h>
@@ -23,6 +24,7 @@ struct reviewer {
     const struct snapshot *snapshot;
     double now;       /* as far as the snapshot can speak of it */
     struct map crews; /* of open moves: by a workload's key and a controller's UID, to a value_list of pods */
+    struct map namespaces; /* those of open moves */
     struct review review;
 };
 
@@ -92,8 +94,8 @@ static bool is_open(const struct move *move) {
     return move->phase == MOVE_EVICTED || move->phase == MOVE_PLACED || move->phase == MOVE_OVERDUE;
 }
 
-static const char *controller_uid(const struct value *owners) {
-    return value_get_text(controllers_among(owners), "uid");
+static const char *controller_uid(const struct move *move) {
+    return value_get_text(controllers_among(move->owners), "uid");
 }
 
 static void open_crew(struct reviewer *reviewer, const char *key) {
@@ -101,52 +103,50 @@ static void open_crew(struct reviewer *reviewer, const char *key) {
     *crew = *crew ? *crew : memory_zeroed(1, sizeof(struct value_list));
 }
 
-/* The crews of the pods that have one namespace and one list of owners. Either may be NULL. */
+/* The crews of the pods that have one namespace and one controller. Either may be NULL. */
 struct kin {
-    const struct value *namespace;
+    const char *namespace;
     struct value_list *of_workload, *of_controller;
 };
 
-static struct kin find_kin(const struct reviewer *reviewer, const struct value *namespace,
-                           const struct value *owners) {
-    const char *name = value_text_or(namespace, "");
-    const struct value *top = replacements_top(reviewer->snapshot, name, controllers_among(owners));
-    if (!top)
+static struct kin find_kin(const struct reviewer *reviewer, const char *namespace,
+                           const struct value *owner) {
+    if (!map_get(&reviewer->namespaces, namespace))
         return (struct kin){.namespace = namespace};
+    const struct value *top = replacements_top(reviewer->snapshot, namespace, owner);
     char *key = move_workload_key(&(struct move){
-        .namespace = name, .workload = {value_get_text(top, "kind"), value_get_text(top, "name")}});
+        .namespace = namespace, .workload = {value_get_text(top, "kind"), value_get_text(top, "name")}});
     struct kin kin = {namespace, map_get(&reviewer->crews, key),
-                      map_get(&reviewer->crews, controller_uid(owners))};
+                      map_get(&reviewer->crews, value_get_text(owner, "uid"))};
     free(key);
     return kin;
 }
 
-/* Fills the crews, and returns the pods that are in any. Replicas share their list of owners, so each is
- * followed once. */
-static struct value_list enlist(struct reviewer *reviewer, const struct map *namespaces) {
-    struct value_list all = snapshot_peek(reviewer->snapshot, "v1/Pod"), enlisted = {0};
+/* Fills the crews, and returns those of their pods that were created since that time. Replicas share the
+ * reference to their controller, so each is followed once. */
+static struct value_list enlist(struct reviewer *reviewer, double since) {
+    struct value_list all = snapshot_peek(reviewer->snapshot, "v1/Pod"), young = {0};
+    const struct pod_facts *facts = snapshot_peek_facts(reviewer->snapshot);
     struct map known = {0};
-    for (size_t i = 0; i < all.count && namespaces->count > 0; i++) {
-        const struct value *pod = all.items[i], *metadata = value_get(pod, "metadata"),
-                           *namespace = value_get(metadata, "namespace");
-        const struct value *owners =
-            map_get(namespaces, value_text_or(namespace, "")) ? value_get(metadata, "ownerReferences") : NULL;
-        if (!owners)
+    for (size_t i = 0; i < all.count && reviewer->crews.count > 0; i++) {
+        const struct value *pod = all.items[i], *owner = pod_facts_value(pod, facts[i].owner);
+        const char *namespace = pod_facts_text(pod, facts[i].namespace);
+        if (!owner)
             continue;
-        struct kin **place = (struct kin **)map_place_address(&known, owners), *kin = *place;
+        struct kin **place = (struct kin **)map_place_address(&known, owner), *kin = *place;
         if (!kin || kin->namespace != namespace) {
             kin = *place = kin ? kin : memory_zeroed(1, sizeof *kin);
-            *kin = find_kin(reviewer, namespace, owners);
+            *kin = find_kin(reviewer, namespace, owner);
         }
         if (kin->of_workload)
             LIST_PUSH(kin->of_workload, pod);
         if (kin->of_controller)
             LIST_PUSH(kin->of_controller, pod);
-        if (kin->of_workload || kin->of_controller)
-            LIST_PUSH(&enlisted, pod);
+        if ((kin->of_workload || kin->of_controller) && (double)facts[i].created_at >= since)
+            LIST_PUSH(&young, pod);
     }
     map_clear(&known, free);
-    return enlisted;
+    return young;
 }
 
 static int compare_oldest_first(const void *left_pointer, const void *right_pointer) {
@@ -176,7 +176,7 @@ static void meet(struct reviewer *reviewer, const struct value *pod) {
 
 /* Of the pods that came after an eviction, the first is its replacement. */
 static void meet_pods(struct reviewer *reviewer) {
-    struct map namespaces = {0}, claimed = {0};
+    struct map claimed = {0};
     double since = INFINITY;
     LIST_EACH (move, &reviewer->state->moves) {
         if (move->replacement_uid)
@@ -185,26 +185,26 @@ static void meet_pods(struct reviewer *reviewer) {
             continue;
         char *key = move_workload_key(move);
         open_crew(reviewer, key);
-        open_crew(reviewer, controller_uid(move->owners));
+        open_crew(reviewer, controller_uid(move));
         free(key);
-        *map_place(&namespaces, move->namespace) = move;
+        *map_place(&reviewer->namespaces, move->namespace) = move;
         since = move->replacement_uid ? since : fmin(since, move_replaced_since(move));
     }
-    struct value_list pods = enlist(reviewer, &namespaces);
+    struct value_list pods = enlist(reviewer, since);
     LIST_EACH (move, &reviewer->state->moves) {
         const struct value *namesake =
             is_open(move) ? snapshot_get(reviewer->snapshot, "v1/Pod", move->namespace, move->name) : NULL;
         if (controllers_reference(namesake))
             LIST_PUSH(&pods, namesake);
     }
-    LIST_KEEP(&pods, isfinite(since) && (double)object_created_at(*item) >= since && claim(&claimed, *item));
+    LIST_KEEP(&pods, (double)object_created_at(*item) >= since && claim(&claimed, *item));
     if (pods.count > 1)
         qsort(pods.items, pods.count, sizeof(const struct value *), compare_oldest_first);
     LIST_EACH (pod, &pods)
         meet(reviewer, *pod);
     free(pods.items);
     map_clear(&claimed, NULL);
-    map_clear(&namespaces, NULL);
+    map_clear(&reviewer->namespaces, NULL);
 }
 
 /* A process that may not read ReplicaSets knows the workload by another name. */
@@ -213,7 +213,7 @@ static const struct value_list *crew_of(const struct reviewer *reviewer, const s
     char *key = move_workload_key(move);
     const struct value_list *crew = map_get(&reviewer->crews, key);
     free(key);
-    crew = crew && crew->count > 0 ? crew : map_get(&reviewer->crews, controller_uid(move->owners));
+    crew = crew && crew->count > 0 ? crew : map_get(&reviewer->crews, controller_uid(move));
     return crew ? crew : &nobody;
 }
 
@@ -235,10 +235,13 @@ static int64_t wanted_pods(const struct reviewer *reviewer, const struct move *m
 static bool is_whole(const struct reviewer *reviewer, const struct move *move) {
     int64_t wanted = wanted_pods(reviewer, move), missing = wanted < 0 ? move->baseline.sound : wanted;
     double min_ready = move->baseline.min_ready;
-    LIST_EACH (pod, crew_of(reviewer, move)) {
-        double at = pod_available_at(*pod, min_ready);
-        bool succeeded = wanted < 0 && value_is_text(VALUE_PATH(*pod, "status", "phase"), "Succeeded");
-        missing -= !text_equal(VALUE_TEXT(*pod, "metadata", "uid"), move->uid) &&
+    const struct value_list *crew = crew_of(reviewer, move);
+    /* The newest pods come last, and are the likeliest to settle it. */
+    for (size_t left = crew->count; missing > 0 && (int64_t)left >= missing;) {
+        const struct value *pod = crew->items[--left];
+        double at = pod_available_at(pod, min_ready);
+        bool succeeded = wanted < 0 && value_is_text(VALUE_PATH(pod, "status", "phase"), "Succeeded");
+        missing -= !text_equal(VALUE_TEXT(pod, "metadata", "uid"), move->uid) &&
                    (succeeded || (min_ready ? at <= reviewer->now : isfinite(at)));
     }
     return missing <= 0;

@@ -15,7 +15,7 @@ struct plan_run {
     const struct move_list *moves;    /* those that have had their turn; their pods are not planned again */
     const struct move_list *promised; /* what is left of the batches that have begun, which comes first */
     /* The UIDs of the pods that existed when the run began, each with any pointer but NULL. No other pod
-     * is evicted, so a run ends. */
+     * is evicted, so a run ends. NULL if the snapshot has no others. */
     const struct map *known_pods;
     const struct move_list
         *shown;    /* each entry's moves, with only `rule` and `node`, in its first plan with any; or NULL */

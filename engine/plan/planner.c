@@ -28,7 +28,8 @@ const char *planner_text(struct planner *planner, const char *format, ...) {
 }
 
 bool planner_is_new(const struct planner *planner, const struct pod *pod) {
-    return planner->input->run && !map_get(planner->input->run->known_pods, pod->uid);
+    const struct map *known = planner->input->run ? planner->input->run->known_pods : NULL;
+    return known && !map_get(known, pod->uid);
 }
 
 bool planner_awaits(const struct planner *planner, const struct move *inherited) {
