@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from live import measure_live
 from measure import POLICIES, Command, in_turn, seconds
 from shapes import usual
 from table import against, head, row
@@ -93,10 +94,11 @@ def measure_cluster(lab: Lab, pods: int, runs: int, every_rule: bool) -> None:
         ratio = against(warm / wire, warm_target if pods == LARGEST else None, 2)
         row(f"{pods:,}", f"a warm cycle, {policy}", f"{wire:.2f}", f"{warm:.2f}", ratio, "")
     dry_run = ebbtide(lab, "lifetime", "run", "--dry-run")
-    wire, ours = in_turn([PAGES, *curl(lab, "")], dry_run, 1)
-    row(f"{pods:,}", "`run --dry-run`, lifetime", f"{wire:.2f}", f"{ours:.2f}", f"{ours / wire:.2f}", "")
+    paged, ours = in_turn([PAGES, *curl(lab, "")], dry_run, 1)
+    row(f"{pods:,}", "`run --dry-run`, lifetime", f"{paged:.2f}", f"{ours:.2f}", f"{ours / paged:.2f}", "")
     if every_rule:
         measure_every_rule(lab, pods, cached)
+    measure_live(lab, pods, wire)
 
 
 def main() -> None:

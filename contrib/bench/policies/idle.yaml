@@ -1,0 +1,6 @@
+apiVersion: ebbtide/v1
+kind: Policy
+rules:
+  - use: pod-lifetime
+    with: {max_age: 24h}
+limits: {total: 0}
