@@ -1,39 +1,105 @@
 #!/usr/bin/env python3
-"""Times plans of snapshot files against plans of ten times the pods."""
+"""Times plans of snapshot files against plans of ten times the size, by processor time."""
 
+import json
+import resource
 import tempfile
-from functools import partial
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
+from statistics import median
 
 import shapes
-from measure import POLICIES, in_turn
+from measure import POLICIES, Command, output
 from table import against, head, row
 
-from support.program import EBBTIDE
+from support import objects
+from support.program import EBBTIDE, ROOT
 
-RUNS = 3
 TARGET = 12
-EIGHT = "eight-strategies-node-fit"
+PODS = 3000
+ENTRIES = 300
+# The large plan is long enough to be measured once.
+SMALL_RUNS = 3
 
-CASES: list[tuple[str, shapes.Shape, int, str, str]] = [
-    ("JSON", shapes.usual, 5000, ".json", EIGHT),
-    ("YAML", shapes.usual, 3000, ".yaml", EIGHT),
-    ("One namespace", shapes.one_namespace, 5000, ".json", EIGHT),
-    ("One workload", shapes.one_workload, 1000, ".json", EIGHT),
-    ("One workload on 1,000 nodes", partial(shapes.one_workload, nodes=1000), 3000, ".json", "even-spread"),
-]
+EIGHT = "eight-strategies-node-fit"
+PARAMETERS = {
+    "high-node-utilization": {"thresholds": {"cpu": 40, "memory": 40}},
+    "low-node-utilization": {
+        "thresholds": {"cpu": 30, "memory": 30},
+        "target_thresholds": {"cpu": 50, "memory": 50},
+    },
+    "node-affinity": {"preferred": True},
+    "pod-lifetime": {"max_age": "1d"},
+    "too-many-restarts": {"threshold": 1},
+    "topology-spread": {"soft": True},
+}
+
+
+def processor_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def compare(cluster: str, policy: str, size: str, small: Command, large: Command) -> None:
+    few = median(processor_seconds([EBBTIDE, "plan", *small]) for _ in range(SMALL_RUNS))
+    many = processor_seconds([EBBTIDE, "plan", *large])
+    row(cluster, policy, size, f"{few:.2f}", f"{many:.2f}", against(many / few, TARGET, 1))
+
+
+@cache
+def snapshot(folder: Path, shape: shapes.Shape, pods: int, suffix: str = ".json") -> Command:
+    path = folder / f"{shape.__name__}-{pods}{suffix}"
+    shapes.write(path, shape, pods)
+    return ["--snapshot", path]
+
+
+def written(path: Path, *entries: dict[str, object]) -> Command:
+    path.write_text(json.dumps(objects.policy(*entries, steer=True)))
+    return ["--policy", path]
+
+
+def entry_for(rule: str) -> dict[str, object]:
+    return {"use": rule, "with": PARAMETERS.get(rule, {})}
+
+
+def cases(folder: Path) -> Iterator[tuple[str, shapes.Shape, int, str, str, Command]]:
+    """The cluster's name, shape, pods and format, and the policy's name and flags."""
+
+    def alone(rule: str) -> tuple[str, Command]:
+        return f"`{rule}`", written(folder / f"{rule}.json", entry_for(rule))
+
+    for rule in json.loads(output([EBBTIDE, "rules", "-o", "json"])):
+        if rule["kind"] != "protect":
+            yield "Usual", shapes.usual, PODS, ".json", *alone(rule["name"])
+    for profile in sorted(path.stem for path in (ROOT / "config").glob("*.yaml")):
+        yield "Usual", shapes.usual, PODS, ".json", f"Profile `{profile}`", ["--profile", profile]
+    eight = (EIGHT, ["--policy", POLICIES / f"{EIGHT}.yaml"])
+    yield "Usual", shapes.usual, PODS, ".json", *eight
+    yield "Usual, as YAML", shapes.usual, 600, ".yaml", *eight
+    yield "One namespace", shapes.one_namespace, PODS, ".json", *eight
+    yield "One workload", shapes.one_workload, 1000, ".json", *eight
+    for rule in ("duplicates", "even-spread", "topology-spread"):
+        yield "One workload", shapes.one_workload, 1000, ".json", *alone(rule)
 
 
 def main() -> None:
-    head("Shape", "Policy", "Pods", "Seconds", "With ten times the pods", "Times (target)")
-    for name, shape, pods, suffix, policy in CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            small, large = Path(folder, f"small{suffix}"), Path(folder, f"large{suffix}")
-            shapes.write(small, shape, pods)
-            shapes.write(large, shape, 10 * pods)
-            plan = [EBBTIDE, "plan", "--policy", POLICIES / f"{policy}.yaml", "--snapshot"]
-            few, many = in_turn([*plan, small], [*plan, large], RUNS)
-        row(name, policy, f"{pods:,}", f"{few:.2f}", f"{many:.2f}", against(many / few, TARGET, 1))
+    head("Cluster", "Policy", "Size", "Seconds", "At ten times the size", "Times (target)")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for cluster, shape, pods, suffix, policy, flags in cases(folder):
+            small, large = ([*flags, *snapshot(folder, shape, size, suffix)] for size in (pods, 10 * pods))
+            compare(cluster, policy, f"{pods:,} pods", small, large)
+
+        def with_entries(count: int) -> Command:
+            entries = ({"name": f"e{index}", **entry_for("pod-lifetime")} for index in range(count))
+            policy = written(folder / f"entries-{count}.json", *entries)
+            return [*policy, *snapshot(folder, shapes.one_workload, shapes.PODS_ON_A_NODE)]
+
+        small, large = with_entries(ENTRIES), with_entries(10 * ENTRIES)
+        compare("One node", "`pod-lifetime`, many times", f"{ENTRIES} entries", small, large)
 
 
 if __name__ == "__main__":

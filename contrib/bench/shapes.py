@@ -26,9 +26,9 @@ def one_namespace(pods: int) -> Objects:
         yield item
 
 
-def one_workload(pods: int, nodes: int | None = None) -> Objects:
+def one_workload(pods: int) -> Objects:
     """One ReplicaSet that asks to be spread, on nodes that have nothing else."""
-    cluster = Cluster(nodes or pods // PODS_ON_A_NODE, 0)
+    cluster = Cluster(pods // PODS_ON_A_NODE, 0)
     yield from (item for item in cluster.objects() if item["kind"] != "Pod")
     selector = {"matchLabels": {"app": "web"}}
     for item in cluster.workload("team-0", "web", "ReplicaSet", pods):

@@ -1,5 +1,0 @@
-apiVersion: ebbtide/v1
-kind: Policy
-rules:
-  - use: even-spread
-steer: true
