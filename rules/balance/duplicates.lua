@@ -65,16 +65,17 @@ return {
       return group
     end
 
-    -- How many of the pod's group a node has, and how many it may have.
-    local function count_on(node, pod)
+    -- The tally of the pod's group, and how many of it a node may have.
+    local function measure(pod)
       local group = group_of[pod]
       tallies[group] = tallies[group] or plan:tally(group)
       shares[pod] = shares[pod] or math.ceil(#group / math.max(#targets_of(pod), 1))
-      return tallies[group]:count(node), shares[pod]
+      return tallies[group], shares[pod]
     end
 
     local function excess(pod, node)
-      local count, share = count_on(node, pod)
+      local tally, share = measure(pod)
+      local count = tally:count(node)
       if count > share then
         local form = "%s has %d of its owner's %d like pods, and a node's share is %d"
         return form:format(node.name, count, #group_of[pod], share)
@@ -83,9 +84,9 @@ return {
 
     local function spread(group)
       for _, pod in ipairs(group) do
+        local tally, share = measure(pod)
         local function accept(node)
-          local count, share = count_on(node, pod)
-          return count <= share, "every other node that it can use has its share already"
+          return tally:count(node) <= share, "every other node that it can use has its share already"
         end
         local reason = excess(pod, plan:node_of(pod))
         if reason then

@@ -65,10 +65,11 @@ end
 ---@param domain ebbtide.Domain
 ---@return integer # where its nodes begin in `nodes`, or would
 function Range:position(domain)
-  local low, high = 1, #self.nodes + 1
+  local nodes, rank, domain_of = self.nodes, self.rank, self.layout.terrain.domain_of
+  local low, high = 1, #nodes + 1
   while low < high do
     local middle = math.floor((low + high) / 2)
-    if self.rank[self.layout.terrain.domain_of[self.nodes[middle]]] < self.rank[domain] then
+    if rank[domain_of[nodes[middle]]] < rank[domain] then
       low = middle + 1
     else
       high = middle

@@ -73,11 +73,14 @@ local function fullness_test(gauge, limits)
         return true
       end
     end
-    local resource = gauge:above(node, limits, pod)
-    if resource then
-      too_much[resource][node] = uses[resource]
+    for at = 1, #resources do
+      local resource = resources[at]
+      if uses[resource] > 0 and gauge:excess(node, resource, limits, pod) > 0 then
+        too_much[resource][node] = uses[resource]
+        return true
+      end
     end
-    return resource ~= nil
+    return false
   end
 end
 
