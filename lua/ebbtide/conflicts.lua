@@ -69,7 +69,7 @@ local function clear_around(plan, staying, others, part)
       other.open = other.open - 1
     end
   end
-  return staying.done and #gone > 0
+  return staying.done == true and #gone > 0
 end
 
 ---Until a pod moves, those of one kind would all meet the same refusals. Only the last is reported,
