@@ -82,7 +82,7 @@ def idle_percent(lab: Lab, policy: str) -> float:
 
 
 def holding_percent(lab: Lab) -> float:
-    node = {**lab.items("/api/v1/nodes?limit=1")[0], "apiVersion": "v1", "kind": "Node"}
+    node: dict[str, Any] = {**lab.items("/api/v1/nodes?limit=1")[0], "apiVersion": "v1", "kind": "Node"}
     node["metadata"] = {"name": "spare", "annotations": {"ebbtide/cordoned-by": "consolidate"}}
     node["spec"] = {"unschedulable": True}
     lab.seed([node])
