@@ -16,8 +16,8 @@ PODS = 15_000
 TARGET_SECONDS = 60
 CHOICES: dict[str, list[str | Path]] = {
     "the profile default": ["--profile", "default"],
-    "the profile rebalance": ["--profile", "rebalance"],
-    # It renews the whole cluster each day, so its week would take minutes.
+    # The whole week of these two would take minutes, and so misses the target.
+    "the profile rebalance: only the first 12 runs": ["--profile", "rebalance", "--for", "12h"],
     "lifetime, with no limit: only the first run": ["--policy", POLICIES / "lifetime.yaml", "--for", "1h"],
 }
 
