@@ -159,11 +159,14 @@ struct refusal admission_check(struct planner *planner, struct decision *decisio
 static void hold(struct planner *planner, const struct decision *decision) {
     void **position =
         decision->entry->settings.balances ? map_place_address(&decision->entry->holds, decision->pod) : NULL;
+    struct refused refused = {decision->pod,      decision->entry, decision->reason,      decision->refusal,
+                              decision->obstacle, decision->loop,  decision->until,       decision->limit,
+                              decision->lasts,    decision->waits, decision->surge.chosen};
     if (position && *position) {
-        planner->held.items[(uintptr_t)*position - 1] = *decision;
+        planner->held.items[(uintptr_t)*position - 1] = refused;
         return;
     }
-    LIST_PUSH(&planner->held, *decision);
+    LIST_PUSH(&planner->held, refused);
     if (position)
         *position = (void *)(uintptr_t)planner->held.count;
 }

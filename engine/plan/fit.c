@@ -316,4 +316,6 @@ void fit_roll_back(struct planner *planner, struct fit_checkpoint checkpoint) {
 void fit_close(struct planner *planner) {
     forget_rivals(planner);
     free(planner->rivals.items);
+    planner->rivals.items = NULL;
+    planner->rivals.capacity = 0;
 }

@@ -188,12 +188,12 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
 
 /* A balance rule's verdict on a pod is whether it tried to move it. */
 static void note_focus(struct planner *planner, struct entry *entry) {
-    const struct decision_list *lists[] = {&planner->held, &planner->accepted};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list]->count; i++)
-            if (lists[list]->items[i].entry == entry && lists[list]->items[i].pod == planner->focus)
-                entry->focus_verdict =
-                    (struct verdict){.kind = VERDICT_PROPOSES, .reason = lists[list]->items[i].reason};
+    LIST_EACH (held, &planner->held)
+        if (held->entry == entry && held->pod == planner->focus)
+            entry->focus_verdict = (struct verdict){.kind = VERDICT_PROPOSES, .reason = held->reason};
+    LIST_EACH (made, &planner->accepted)
+        if (made->entry == entry && made->pod == planner->focus)
+            entry->focus_verdict = (struct verdict){.kind = VERDICT_PROPOSES, .reason = made->reason};
 }
 
 /* An observing entry plans like any other, and then gives everything back. */

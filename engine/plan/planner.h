@@ -67,6 +67,19 @@ struct decision_list {
     LIST_OF(struct decision);
 };
 
+/* What is kept of a decision that was refused. Each entry may leave one for every pod. */
+struct refused {
+    struct pod *pod;
+    struct entry *entry;
+    const char *reason;
+    struct refusal refusal;
+    const char *obstacle;
+    const struct value *loop;
+    double until;
+    enum limit_scope limit;
+    bool lasts, waits, surges;
+};
+
 enum pod_fate {
     POD_UNTOUCHED,
     POD_PLANNED,
@@ -98,7 +111,10 @@ struct planner {
     struct pacing pacing;
     struct budgets budgets;
     struct abridgement abridgement;
-    struct decision_list accepted, held, observed;
+    struct decision_list accepted, observed;
+    struct {
+        LIST_OF(struct refused);
+    } held;
 
     struct placement *model; /* NULL if nothing asks where pods would land */
     int batch, batches;      /* that of the attempt in hand, or 0; and how many there have been */

@@ -5,8 +5,10 @@
 #include "cluster/deployments.h"
 #include "cluster/digest.h"
 #include "plan/baseline.h"
+#include "plan/fit.h"
 #include "plan/outlook.h"
 
+#include <malloc.h>
 #include <math.h>
 
 static const char *const verdict_names[] = {
@@ -125,7 +127,7 @@ static void write_rows(FILE *out, const char *list, const struct value_list *row
 
 /* A move that is held while its group recovers from this run may yet be made. So may any eviction from a
  * StatefulSet, whose pods a guard can keep until the lower ones are back. */
-static void write_hold(FILE *out, const struct planner *planner, const struct decision *held) {
+static void write_hold(FILE *out, const struct planner *planner, const struct refused *held) {
     const struct group *group = planner->policy.pacing ? planner->pacing.of_pod[held->pod->index] : NULL;
     const struct policy_entry *entry = &held->entry->settings;
     struct hold hold = {.namespace = held->pod->namespace->name,
@@ -173,10 +175,10 @@ static char *why_idle(struct entry *entry) {
 
 static void write_idle_entries(FILE *out, const struct planner *planner) {
     bool *proposed = memory_zeroed(planner->entry_count, sizeof *proposed);
-    const struct decision_list *lists[] = {&planner->held, &planner->observed};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list]->count; i++)
-            proposed[lists[list]->items[i].entry - planner->entries] = true;
+    LIST_EACH (held, &planner->held)
+        proposed[held->entry - planner->entries] = true;
+    LIST_EACH (observed, &planner->observed)
+        proposed[observed->entry - planner->entries] = true;
     for (struct entry *entry = planner->entries; entry < planner->entries + planner->entry_count; entry++) {
         if (entry->settings.guard || entry->failure || entry->error_messages.count > 0 ||
             proposed[entry - planner->entries])
@@ -193,9 +195,9 @@ static bool focus_surges(const struct planner *planner) {
     LIST_EACH (decision, &planner->accepted)
         if (decision->pod == planner->focus)
             return decision->surge.chosen;
-    LIST_EACH (decision, &planner->held)
-        if (decision->pod == planner->focus)
-            return decision->surge.chosen;
+    LIST_EACH (held, &planner->held)
+        if (held->pod == planner->focus)
+            return held->surges;
     return false;
 }
 
@@ -213,18 +215,23 @@ static void write_verdicts(FILE *out, struct planner *planner) {
     }
 }
 
+/* Memory is at its peak when the parent has taken in the long lists, so what those do not need goes first. */
+static void make_room(struct planner *planner) {
+    for (size_t i = 0; i < planner->entry_count; i++)
+        entry_retire(&planner->entries[i]);
+    fit_close(planner);
+    if (planner->model)
+        placement_free(planner->model);
+    planner->model = NULL;
+    if (!planner->input->watchdog)
+        malloc_trim(0);
+}
+
 void records_write_plan(struct planner *planner, FILE *out) {
     bool whole = planner->abridgement.extent == PLAN_WHOLE;
     json_print(out, "['extent',%d]\n", (int)planner->abridgement.extent);
     planner->observed.count = whole ? planner->observed.count : 0;
     copy_waves_to_observed(planner);
-    write_moves(out, "evictions", planner, &planner->accepted);
-    write_moves(out, "observed", planner, &planner->observed);
-    for (size_t i = 0; i < planner->held.count; i++) {
-        const struct decision *held = &planner->held.items[i];
-        if (planner->fates[held->pod->index] != POD_PLANNED && (whole || held->loop))
-            write_hold(out, planner, held);
-    }
     if (planner->focus)
         write_verdicts(out, planner);
     for (size_t i = 0; i < planner->entry_count && planner->input->timed; i++)
@@ -239,6 +246,13 @@ void records_write_plan(struct planner *planner, FILE *out) {
     write_rows(out, "places", &planner->places);
     if (!planner->input->run && !planner->input->only_uncordons)
         outlook_write_nodes(planner, out);
+    if (!planner->input->run)
+        make_room(planner);
+    write_moves(out, "evictions", planner, &planner->accepted);
+    write_moves(out, "observed", planner, &planner->observed);
+    LIST_EACH (held, &planner->held)
+        if (planner->fates[held->pod->index] != POD_PLANNED && (whole || held->loop))
+            write_hold(out, planner, held);
     write_rows(out, "errors", &planner->errors);
     write_rows(out, "prints", &planner->prints);
 }
