@@ -123,6 +123,10 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
     uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
     size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;
     *searched |= decision.course.searched;
+    if (!decision.refusal.by && loops_notice(planner, decision.entry, pod)) {
+        decision.course = (struct course){0};
+        decision.refusal = loops_check(planner, &decision);
+    }
     if (decision.refusal.by && !decision.refusal.reason)
         return (struct script_ruling){decision.refusal.by, "it would help on no other node", NULL, nodes, 0};
     decision.reason = planner_text(

@@ -214,26 +214,27 @@ static double end_of(struct planner *planner, const struct move *move, const str
     return until;
 }
 
-void loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod) {
+bool loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod) {
     if (planner->loops.pasts.count == 0 || entry->settings.observes || !pod->controller || pod->finished ||
         pod->terminating)
-        return;
+        return false;
     const struct rows *rows = rows_of(planner, entry, pod);
     if (rows->count == 0 || planner_is_new(planner, pod))
-        return;
+        return false;
     struct move move = planner_name_move(entry, pod);
     struct past_row own = past_row_of(&move);
     if (place_of(planner, &move, false))
-        return;
+        return false;
     const struct past_row *undoing = find_undoing(rows, pod, &own);
     bool chased = undoing && is_rival(planner, undoing, own.rule);
     const struct past_row *row = chased ? NULL : find_forerunner(planner, entry, rows, pod, &own);
     row = row ? row : undoing;
     if (!row || is_drained(pod) || (!chased && loops_is_by_age(planner, entry, pod)))
-        return;
+        return false;
     const struct value *rules = names_of(planner, entry, row->rule);
     know(planner, move, (struct loop){rules, end_of(planner, &move, rules), true});
     planner->loops.found = true;
+    return true;
 }
 
 /* Asking a rule twice is only worth it where the move could be taken for the undoing of a balance entry's. */
@@ -249,8 +250,6 @@ static bool is_renewal(struct planner *planner, const struct decision *decision)
 struct refusal loops_check(struct planner *planner, struct decision *decision) {
     const struct pod *pod = decision->pod;
     struct move move = planner_name_move(decision->entry, pod);
-    if (decision->entry->settings.balances)
-        loops_notice(planner, decision->entry, pod);
     void **place = pod->finished ? NULL : place_of(planner, &move, false);
     decision->blameless = (place || planner->input->run) && is_drained(pod);
     if (!place || decision->blameless) {

@@ -21,8 +21,9 @@ struct loops {
 void loops_open(struct planner *planner);
 void loops_close(struct planner *planner);
 
-/* For a pod that the entry wants gone. Ask before any of its siblings is admitted. */
-void loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod);
+/* For a pod that the entry wants gone, and not one that a rule only asks about. Tells whether that shows a
+ * new loop, for which `loops_check` then refuses it and its siblings. */
+bool loops_notice(struct planner *planner, struct entry *entry, const struct pod *pod);
 /* Whether the entry would have let the pod be when it was new. */
 bool loops_is_by_age(struct planner *planner, struct entry *entry, const struct pod *pod);
 /* Also sets the decision's `blameless`. */

@@ -46,6 +46,19 @@ describe("a simulation", function()
     assert.equal(false, renewing("10h", {}, { web(4) }).settled)
   end)
 
+  it("goes on levelling in the next run, though the rule asks whether a replacement could move", function()
+    for _, interval in ipairs({ "10m", "1h", "6h" }) do
+      local result = simulate({
+        policy = { rules = { { use = "even-spread" } }, limits = { total = 1 } },
+        cluster = { node({ name = "n2" }), workload({ name = "web", nodes = { "n1", "n1", "n1", "n1", "n1", "n1" } }) },
+        period = "30h",
+        interval = interval,
+      })
+      assert.settles(result, 3)
+      assert.layout(result, { n1 = 3, n2 = 3 })
+    end
+  end)
+
   it("gives each eviction its landing and its time to Ready", function()
     local row = renewing("2d", {}, { web(2) }).evictions[1]
     assert.equal({ "evicted", "evict", 1, "web" }, { row.outcome, row.method, row.run, row.workload.name })
