@@ -166,7 +166,8 @@ static void add_cut_moves(struct ledger *ledger, struct map *listed) {
             continue;
         *map_place(listed, move->uid) = ledger;
         move->wave += ledger->waves_before_whole - ledger->waves_before;
-        move->wave = move->wave > 1 ? move->wave : 1;
+        int last = plan->evictions.count ? plan->evictions.items[plan->evictions.count - 1].wave : 1;
+        move->wave = move->wave > last ? move->wave : last;
         record_adopt(plan->pool, move_fields, move);
         LIST_PUSH(&plan->evictions, *move);
     }

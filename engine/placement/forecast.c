@@ -46,8 +46,9 @@ static void score_node_affinity(struct scoring *scoring) {
     for (size_t i = 0; i < scoring->count; i++)
         note_raw(scoring, i, nodes_preference(scoring->candidate->affinity, scoring->chances[i].node));
     for (size_t i = 0; i < scoring->count && scoring->most > 0; i++)
-        scoring->chances[i].scores[SCORE_NODE_AFFINITY] =
-            (int16_t)(AFFINITY_WEIGHT * (FULL * scoring->raw[i] / scoring->most));
+        if (scoring->raw[i] > 0)
+            scoring->chances[i].scores[SCORE_NODE_AFFINITY] =
+                (int16_t)(AFFINITY_WEIGHT * (FULL * scoring->raw[i] / scoring->most));
 }
 
 static void score_pod_affinity(struct scoring *scoring) {

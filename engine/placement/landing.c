@@ -72,12 +72,12 @@ bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
 /* The chances by falling total, and equals in the forecast's order. A landing depends on the first few only.
  * The caller frees it. */
 static struct chance **rank(const struct forecast *forecast) {
-    int least = INT16_MAX, most = 0;
+    int least = forecast->count ? forecast->items[0].total : 0, most = least;
     LIST_EACH (chance, forecast) {
         most = chance->total > most ? chance->total : most;
         least = chance->total < least ? chance->total : least;
     }
-    uint32_t *starts = memory_zeroed((size_t)most + 2, sizeof *starts);
+    uint32_t *starts = memory_zeroed((size_t)(most - least) + 1, sizeof *starts);
     struct chance **ranked = memory_resize(NULL, forecast->count + 1, sizeof(struct chance *));
     LIST_EACH (chance, forecast)
         starts[most - chance->total]++;

@@ -1,6 +1,6 @@
 /* A run sends one wave of a plan, and reports only its last plan. So one that is sure to be followed by
  * another is abridged: it has no holds but those of loops, and what could not start anyway is not even
- * proposed. The moves that can start are those of the whole plan. */
+ * proposed. Every move that it starts, the whole plan would start too. */
 #ifndef EBBTIDE_PLAN_ABRIDGEMENT_H
 #define EBBTIDE_PLAN_ABRIDGEMENT_H
 

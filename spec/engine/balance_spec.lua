@@ -559,6 +559,19 @@ describe("a question about places", function()
     )
   end)
 
+  it("a weight below zero, which only a file can have, makes no node the best", function()
+    for _, weight in ipairs({ -5, -100, -20000 }) do
+      local function term(by, name)
+        local expression = { key = host_key, operator = "In", values = { name } }
+        return { weight = by, preference = { matchExpressions = { expression } } }
+      end
+      local terms = { term(weight, "n2"), term(1, "n3") }
+      local spec =
+        { affinity = { nodeAffinity = { preferredDuringSchedulingIgnoredDuringExecution = terms } } }
+      holds([[is("n3", plan:move(P.a).name)]], { zones, on("a", "n1", { spec = spec }) })
+    end
+  end)
+
   it("conflicts lists the pods in its domain that a pod objects to", function()
     local db = { labels = { app = "db" } }
     holds(

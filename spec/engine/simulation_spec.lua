@@ -50,7 +50,10 @@ describe("a simulation", function()
     for _, interval in ipairs({ "10m", "1h", "6h" }) do
       local result = simulate({
         policy = { rules = { { use = "even-spread" } }, limits = { total = 1 } },
-        cluster = { node({ name = "n2" }), workload({ name = "web", nodes = { "n1", "n1", "n1", "n1", "n1", "n1" } }) },
+        cluster = {
+          node({ name = "n2" }),
+          workload({ name = "web", nodes = { "n1", "n1", "n1", "n1", "n1", "n1" } }),
+        },
         period = "30h",
         interval = interval,
       })
