@@ -76,7 +76,7 @@ def cases(folder: Path) -> Iterator[tuple[str, shapes.Shape, int, str, str, Comm
             yield "Usual", shapes.usual, PODS, ".json", *alone(rule["name"])
     for profile in sorted(path.stem for path in (ROOT / "config").glob("*.yaml")):
         yield "Usual", shapes.usual, PODS, ".json", f"Profile `{profile}`", ["--profile", profile]
-    eight = (EIGHT, ["--policy", POLICIES / f"{EIGHT}.yaml"])
+    eight: tuple[str, Command] = (EIGHT, ["--policy", POLICIES / f"{EIGHT}.yaml"])
     yield "Usual", shapes.usual, PODS, ".json", *eight
     yield "Usual, as YAML", shapes.usual, 600, ".yaml", *eight
     yield "One namespace", shapes.one_namespace, PODS, ".json", *eight
@@ -94,12 +94,12 @@ def main() -> None:
             compare(cluster, policy, f"{pods:,} pods", small, large)
 
         def with_entries(count: int) -> Command:
-            entries = ({"name": f"e{index}", **entry_for("pod-lifetime")} for index in range(count))
+            entries = (entry_for("pod-lifetime") | {"name": f"e{index}"} for index in range(count))
             policy = written(folder / f"entries-{count}.json", *entries)
             return [*policy, *snapshot(folder, shapes.one_workload, shapes.PODS_ON_A_NODE)]
 
-        small, large = with_entries(ENTRIES), with_entries(10 * ENTRIES)
-        compare("One node", "`pod-lifetime`, many times", f"{ENTRIES} entries", small, large)
+        few, many = with_entries(ENTRIES), with_entries(10 * ENTRIES)
+        compare("One node", "`pod-lifetime`, many times", f"{ENTRIES} entries", few, many)
 
 
 if __name__ == "__main__":

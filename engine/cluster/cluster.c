@@ -1,6 +1,7 @@
 /* The questions that a cluster and its pods answer. */
 #include "cluster/cluster.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -176,4 +177,16 @@ int64_t pod_age(const struct cluster *cluster, const struct pod *pod) {
 void cluster_close_node(struct cluster *cluster, struct node *node, bool closed) {
     node->closed = closed;
     cluster->closings++;
+}
+
+const struct value *node_load(struct value_pool *pool, const struct node *node, bool cordoned) {
+    struct amounts sum = {0};
+    LIST_EACH (pod, &node->pods)
+        if (!(*pod)->finished && !(*pod)->terminating)
+            amounts_add(&sum, &(*pod)->requests, 1);
+    const struct value *load =
+        json_build(pool, "{'cpu':%f,'memory':%f,'pods':%f,'cordoned':%b}", (double)sum.cpu / 1000,
+                   (double)sum.memory, (double)sum.pods, cordoned);
+    amounts_clear(&sum);
+    return load;
 }

@@ -126,6 +126,8 @@ bool pod_is_tenant(const struct value *object);
 const char *pod_phase(const struct pod *pod);
 /* "" for a pod without a node. */
 const char *pod_node_name(const struct pod *pod);
+/* {cpu, memory, pods, cordoned}, by the requests of the pods that stay. */
+const struct value *node_load(struct value_pool *pool, const struct node *node, bool cordoned);
 /* What its owner says that its loss costs, against its siblings'. */
 int32_t pod_deletion_cost(const struct pod *pod);
 /* For how many seconds a pod that is not Ready has been so. */

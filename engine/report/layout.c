@@ -4,18 +4,6 @@
 #include "cluster/cluster.h"
 #include "report/report.h"
 
-static const struct value *load_of(struct value_pool *pool, const struct node *node, bool cordoned) {
-    struct amounts sum = {0};
-    LIST_EACH (pod, &node->pods)
-        if (!(*pod)->finished && !(*pod)->terminating)
-            amounts_add(&sum, &(*pod)->requests, 1);
-    const struct value *load =
-        json_build(pool, "{'cpu':%f,'memory':%f,'pods':%f,'cordoned':%b}", (double)sum.cpu / 1000,
-                   (double)sum.memory, (double)sum.pods, cordoned);
-    amounts_clear(&sum);
-    return load;
-}
-
 void layout_supply(struct plan *plan, const struct snapshot *snapshot, int64_t now) {
     if (plan->nodes.count > 0)
         return;
@@ -26,7 +14,7 @@ void layout_supply(struct plan *plan, const struct snapshot *snapshot, int64_t n
             &plan->nodes,
             json_build(plan->pool, "{'name':%s,'allocatable':{'cpu':%f,'memory':%f,'pods':%f},'before':%v}",
                        node->name, (double)node->allocatable.cpu / 1000, (double)node->allocatable.memory,
-                       (double)node->allocatable.pods, load_of(plan->pool, node, node->cordoned)));
+                       (double)node->allocatable.pods, node_load(plan->pool, node, node->cordoned)));
     }
     LIST_EACH (move, &plan->evictions) {
         struct pod *pod = cluster_pod(cluster, move->namespace, move->name);
@@ -37,7 +25,7 @@ void layout_supply(struct plan *plan, const struct snapshot *snapshot, int64_t n
         const struct node *node = cluster->nodes.items[i];
         bool cordoned = node->cordoned && report_count(&plan->uncordons, "node", node->name) == 0;
         plan->nodes.items[i] =
-            value_amend(plan->pool, plan->nodes.items[i], "after", load_of(plan->pool, node, cordoned));
+            value_amend(plan->pool, plan->nodes.items[i], "after", node_load(plan->pool, node, cordoned));
     }
     cluster_free(cluster);
 }

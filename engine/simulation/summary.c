@@ -198,17 +198,7 @@ static const struct value *held_value(const struct summary *summary) {
 
 /* A node that is not Ready serves nothing, so it counts as gone. */
 static const struct value *load_value(struct value_pool *pool, const struct node *node) {
-    if (!node || !node->object || !node->alive)
-        return NULL;
-    struct amounts sum = {0};
-    LIST_EACH (pod, &node->pods)
-        if (!(*pod)->finished && !(*pod)->terminating)
-            amounts_add(&sum, &(*pod)->requests, 1);
-    const struct value *load =
-        json_build(pool, "{'cpu':%f,'memory':%f,'pods':%f,'cordoned':%b}", (double)sum.cpu / 1000,
-                   (double)sum.memory, (double)sum.pods, node->cordoned);
-    amounts_clear(&sum);
-    return load;
+    return node && node->object && node->alive ? node_load(pool, node, node->cordoned) : NULL;
 }
 
 static const struct value *nodes_value(struct value_pool *pool, const struct cluster *first,
