@@ -249,7 +249,7 @@ void forecast_apply_taints(struct forecast *forecast) {
         most = chance->soft_taints + chance->steered > most ? chance->soft_taints + chance->steered : most;
     LIST_EACH (chance, forecast) {
         int taints = chance->soft_taints + chance->steered;
-        int score = TAINT_WEIGHT * (taints == 0 ? FULL : FULL - FULL * taints / most);
+        int score = TAINT_WEIGHT * (most == 0 ? FULL : FULL - FULL * taints / most);
         chance->total = (int16_t)(chance->total + score - chance->scores[SCORE_TAINTS]);
         chance->scores[SCORE_TAINTS] = (int16_t)score;
     }

@@ -135,7 +135,7 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
     struct tie *queue = memory_zeroed(2 * ring->count, sizeof *queue), *front = queue, *back = queue;
     double sum = 0;
     for (size_t start = 0, in = 0, out = 0; start < ring->length;) {
-        for (; contender_at(ring, in).position < start + ring->sample; in++) {
+        for (; in < 2 * ring->count && contender_at(ring, in).position < start + ring->sample; in++) {
             struct chance *entering = contender_at(ring, in).chance;
             while (back > front && back[-1].total < entering->total)
                 back--;

@@ -232,7 +232,8 @@ static bool mark_helpful(struct search *search, struct forecast *forecast) {
     struct script_target *target = search->target;
     uint8_t *listed =
         target->members ? NULL : memory_zeroed(search->planner->cluster->node_map.count, sizeof *listed);
-    for (size_t i = 0; listed && i < target->count; i++) {
+    const uint8_t *members = target->members ? target->members : listed;
+    for (size_t i = 0; !target->members && i < target->count; i++) {
         const struct node *node = target->node_at(target, i);
         if (node)
             listed[node->index] = true;
@@ -242,8 +243,7 @@ static bool mark_helpful(struct search *search, struct forecast *forecast) {
     forecast->context = search;
     LIST_EACH (chance, forecast) {
         struct node *node = chance->node;
-        bool may = (listed ? listed : target->members)[node->index] && node->alive &&
-                   is_allowed(search, node) &&
+        bool may = members[node->index] && node->alive && is_allowed(search, node) &&
                    !(picky && course_filter_start(search->planner, search->candidate, node).plugin);
         chance->helpful = may && !asks;
         chance->undecided = may && asks;
