@@ -72,7 +72,8 @@ static void raise_to(int64_t *most, int64_t part) {
     *most = part > *most ? part : *most;
 }
 
-static void combine(struct amounts *into, const struct amounts *part, void (*how)(int64_t *, int64_t)) {
+static inline void combine(struct amounts *into, const struct amounts *part,
+                           void (*how)(int64_t *, int64_t)) {
     how(&into->cpu, part->cpu);
     how(&into->memory, part->memory);
     how(&into->pods, part->pods);
@@ -86,7 +87,10 @@ static void combine(struct amounts *into, const struct amounts *part, void (*how
 }
 
 void amounts_add(struct amounts *sum, const struct amounts *part, int sign) {
-    combine(sum, part, sign > 0 ? add : subtract);
+    if (sign > 0)
+        combine(sum, part, add);
+    else
+        combine(sum, part, subtract);
 }
 
 bool amounts_are_capped(const struct amounts *sum) {

@@ -131,7 +131,7 @@ static const struct node *choose_node(struct model *model, const struct candidat
     forecast_apply_taints(&forecast);
     const struct node *chosen =
         best_of(model, &forecast, VALUE_TEXT(pod->object, "status", "nominatedNodeName"));
-    free(forecast.items);
+    forecast_clear(&forecast);
     return chosen;
 }
 

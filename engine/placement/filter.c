@@ -1,6 +1,6 @@
 /* The scheduler's filters as a whole, and their words. */
 #include "base/text.h"
-#include "placement/model.h"
+#include "placement/sizes.h"
 
 #include <stdio.h>
 
@@ -108,37 +108,34 @@ struct placement_refusal placement_filter_as_is(struct placement *model, const s
     return refusal;
 }
 
-/* Whether only the node's own terms, CPU, memory and the count of pods can refuse it. */
-static bool is_plain(const struct candidate *candidate) {
+/* Whether anything can refuse it but the node's own terms, its room, and the pods that stand in its domain.
+ */
+static bool is_intricate(const struct candidate *candidate) {
     const struct footprint *footprint = candidate->footprint;
+    return candidate->pinned_node || candidate->migrates || candidate->everywhere.plugin ||
+           candidate->claims.count + candidate->exclusive_users.count + candidate->requests.other_count > 0 ||
+           footprint->ports.count + footprint->disks.count + footprint->attachments.count > 0;
+}
+
+void filter_list_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
+                          struct forecast *forecast) {
+    bool intricate = is_intricate(candidate), spreads = false;
+    bool pulls = candidate->attracting.count + candidate->repelling.count + candidate->repelled_by.count > 0;
     LIST_EACH (spread, &candidate->spreads)
-        if ((*spread)->hard)
-            return false;
-    return !candidate->pinned_node && !candidate->migrates && !candidate->everywhere.plugin &&
-           candidate->claims.count + candidate->exclusive_users.count + candidate->requests.other_count ==
-               0 &&
-           candidate->attracting.count + candidate->repelling.count + candidate->repelled_by.count == 0 &&
-           footprint->ports.count + footprint->disks.count + footprint->attachments.count == 0;
-}
-
-static bool has_plain_room(const struct node_state *state, const struct node *node,
-                           const struct amounts *wanted) {
-    const struct amounts *has = &node->allocatable, *held = &state->held;
-    return state->nominated.count == 0 && has->pods > held->pods && has->cpu - held->cpu >= wanted->cpu &&
-           has->memory - held->memory >= wanted->memory;
-}
-
-void placement_each_feasible(struct placement *model, const struct candidate *candidate,
-                             void (*take)(void *context, struct node *node), void *context) {
-    bool plain = is_plain(candidate);
+        spreads = spreads || (*spread)->hard;
     const struct node_list *nodes =
         candidate->pinned_node ? &model->cluster->nodes : nodes_allowed(model, candidate);
+    struct chance *next = forecast->items;
     LIST_EACH (each, nodes) {
         struct node *node = *each;
-        if ((plain && has_plain_room(&model->nodes[node->index], node, &candidate->requests)) ||
-            !placement_filter_as_is(model, candidate, node).plugin)
-            take(context, node);
+        bool refused = intricate || !sizes_suit(model, size, node).roomy
+                           ? placement_filter_as_is(model, candidate, node).plugin != NULL
+                           : (spreads && spread_filter(model, candidate, node).plugin) ||
+                                 (pulls && affinity_filter(candidate, node).plugin);
+        if (!refused)
+            *next++ = (struct chance){.node = node};
     }
+    forecast->count = (size_t)(next - forecast->items);
 }
 
 static void write_amount(FILE *out, const char *resource, int64_t count) {

@@ -2,21 +2,17 @@
 #include "placement/forecast.h"
 
 #include "base/text.h"
-#include "placement/model.h"
+#include "placement/ranking.h"
+#include "placement/sizes.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    FULL = 100,
     TAINT_WEIGHT = 3,
     AFFINITY_WEIGHT = 2,
     LEAST_IMAGE_BYTES = 23 << 20,
     MOST_IMAGE_BYTES = 1000 << 20,
-    /* Minor versions of Kubernetes. */
-    BALANCE_SKIPS_BEST_EFFORT = 33,
-    BALANCE_SCORES_THE_CHANGE = 36,
-    ASSUMED_VERSION = 34,
 };
 
 const char *const score_plugin_names[SCORE_COUNT] = {"TaintToleration",   "NodeAffinity",
@@ -39,6 +35,11 @@ static void note_raw(struct scoring *scoring, size_t index, int64_t raw) {
     scoring->most = raw > scoring->most ? raw : scoring->most;
 }
 
+static void award(struct chance *chance, enum score_plugin plugin, int64_t score) {
+    chance->total = (int16_t)(chance->total + score - chance->scores[plugin]);
+    chance->scores[plugin] = (int16_t)score;
+}
+
 static void score_node_affinity(struct scoring *scoring) {
     if (!VALUE_PATH(scoring->candidate->affinity, "nodeAffinity",
                     "preferredDuringSchedulingIgnoredDuringExecution"))
@@ -47,8 +48,8 @@ static void score_node_affinity(struct scoring *scoring) {
         note_raw(scoring, i, nodes_preference(scoring->candidate->affinity, scoring->chances[i].node));
     for (size_t i = 0; i < scoring->count && scoring->most > 0; i++)
         if (scoring->raw[i] > 0)
-            scoring->chances[i].scores[SCORE_NODE_AFFINITY] =
-                (int16_t)(AFFINITY_WEIGHT * (FULL * scoring->raw[i] / scoring->most));
+            award(&scoring->chances[i], SCORE_NODE_AFFINITY,
+                  AFFINITY_WEIGHT * (SCORE_FULL * scoring->raw[i] / scoring->most));
 }
 
 static void score_pod_affinity(struct scoring *scoring) {
@@ -62,7 +63,7 @@ static void score_pod_affinity(struct scoring *scoring) {
     }
     for (size_t i = 0; i < scoring->count && scoring->most > scoring->least; i++) {
         double share = (double)(scoring->raw[i] - scoring->least) / (double)(scoring->most - scoring->least);
-        scoring->chances[i].scores[SCORE_POD_AFFINITY] = (int16_t)(AFFINITY_WEIGHT * (int)(FULL * share));
+        award(&scoring->chances[i], SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int64_t)(SCORE_FULL * share));
     }
     free(pulls.items);
 }
@@ -112,9 +113,9 @@ static void score_spreads(struct scoring *scoring, const struct spread_list *spr
     for (size_t i = 0; i < scoring->count; i++) {
         int64_t most = scoring->most;
         if (!ignored[i])
-            scoring->chances[i].scores[SCORE_SPREAD] =
-                (int16_t)(AFFINITY_WEIGHT *
-                          (most > 0 ? FULL * (most + scoring->least - scoring->raw[i]) / most : FULL));
+            award(&scoring->chances[i], SCORE_SPREAD,
+                  AFFINITY_WEIGHT * (most > 0 ? SCORE_FULL * (most + scoring->least - scoring->raw[i]) / most
+                                              : SCORE_FULL));
     }
     free(ignored);
     free(sums);
@@ -134,66 +135,6 @@ static void score_spread(struct scoring *scoring) {
                       own->count > 0);
     free(of_defaults.items);
     free(soft.items);
-}
-
-/* Of what is allocatable, which must be above 0. */
-static int room_score(bool packs, int64_t held, int64_t wanted, int64_t allocatable) {
-    int64_t used = held < allocatable - wanted ? held + wanted : allocatable;
-    int64_t part = packs ? used : allocatable - used;
-    return (int)(part < INT64_MAX / FULL ? part * FULL / allocatable : (__int128_t)part * FULL / allocatable);
-}
-
-static int fit_score(struct placement *model, const struct node *node, const struct amounts *wanted) {
-    const struct node_state *state = &model->nodes[node->index];
-    const struct amounts *held = state->weighed ? &state->scored : model_weigh(model, node),
-                         *has = &node->allocatable;
-    bool packs = model->settings.packs;
-    int sum = (has->cpu > 0 ? room_score(packs, held->cpu, wanted->cpu, has->cpu) : 0) +
-              (has->memory > 0 ? room_score(packs, held->memory, wanted->memory, has->memory) : 0);
-    return has->cpu > 0 && has->memory > 0 ? sum / 2 : sum;
-}
-
-static int version_of(const struct placement *model) {
-    int known = model->cluster->snapshot->kubernetes;
-    return known ? known : ASSUMED_VERSION;
-}
-
-static int balance_with(const struct placement *model, const struct node *node,
-                        const struct amounts *wanted) {
-    const struct amounts *held = &model->nodes[node->index].held, *has = &node->allocatable;
-    if (has->cpu <= 0 || has->memory <= 0)
-        return FULL;
-    double cpu = ((double)held->cpu + (double)wanted->cpu) / (double)has->cpu;
-    double memory = ((double)held->memory + (double)wanted->memory) / (double)has->memory;
-    return (int)((1 - fabs(((cpu < 1 ? cpu : 1) - (memory < 1 ? memory : 1)) / 2)) * FULL);
-}
-
-static int balance_score(const struct placement *model, const struct node *node,
-                         const struct amounts *wanted) {
-    if (wanted->cpu == 0 && wanted->memory == 0 && version_of(model) >= BALANCE_SKIPS_BEST_EFFORT)
-        return 0;
-    int after = balance_with(model, node, wanted);
-    if (version_of(model) < BALANCE_SCORES_THE_CHANGE)
-        return after;
-    return FULL / 2 + (FULL / 2 + after - balance_with(model, node, &(struct amounts){0})) / 2;
-}
-
-static void score_resources(struct scoring *scoring) {
-    const struct amounts *plain = &scoring->candidate->requests;
-    const struct value *spec = scoring->candidate->pod->spec;
-    /* Here alone the scheduler overlooks pod-level requests. */
-    if (value_get(spec, "resources"))
-        spec = value_with(scoring->model->pool, value_copy(scoring->model->pool, spec), "resources", NULL);
-    else if (plain->cpu > scoring->candidate->pod->requests.cpu ||
-             plain->memory > scoring->candidate->pod->requests.memory)
-        spec = NULL;
-    struct amounts scored = spec ? model_scored_requests(spec, NULL)
-                                 : (struct amounts){.cpu = plain->cpu, .memory = plain->memory};
-    for (struct chance *chance = scoring->chances; chance < scoring->chances + scoring->count; chance++) {
-        chance->scores[SCORE_FIT] = (int16_t)fit_score(scoring->model, chance->node, &scored);
-        chance->scores[SCORE_BALANCE] = (int16_t)balance_score(scoring->model, chance->node, plain);
-    }
-    amounts_clear(&scored);
 }
 
 static void index_image(struct placement *model, struct node *node, const struct value *listed) {
@@ -237,68 +178,69 @@ static void score_images(struct scoring *scoring) {
     for (struct chance *chance = scoring->chances; bytes && chance < scoring->chances + scoring->count;
          chance++)
         if (bytes[chance->node->index] > LEAST_IMAGE_BYTES)
-            chance->scores[SCORE_IMAGES] =
-                (int16_t)(FULL * (fmin(bytes[chance->node->index], most) - LEAST_IMAGE_BYTES) /
-                          (most - LEAST_IMAGE_BYTES));
+            award(chance, SCORE_IMAGES,
+                  (int64_t)(SCORE_FULL * (fmin(bytes[chance->node->index], most) - LEAST_IMAGE_BYTES) /
+                            (most - LEAST_IMAGE_BYTES)));
     free(bytes);
+}
+
+void forecast_score_taints(struct chance *chance, int most) {
+    int taints = chance->soft_taints + chance->steered;
+    award(chance, SCORE_TAINTS,
+          (int64_t)TAINT_WEIGHT * (taints == 0 ? SCORE_FULL : SCORE_FULL - SCORE_FULL * taints / most));
 }
 
 void forecast_apply_taints(struct forecast *forecast) {
     int most = 0;
     LIST_EACH (chance, forecast)
         most = chance->soft_taints + chance->steered > most ? chance->soft_taints + chance->steered : most;
-    LIST_EACH (chance, forecast) {
-        int taints = chance->soft_taints + chance->steered;
-        int score = TAINT_WEIGHT * (most == 0 ? FULL : FULL - FULL * taints / most);
-        chance->total = (int16_t)(chance->total + score - chance->scores[SCORE_TAINTS]);
-        chance->scores[SCORE_TAINTS] = (int16_t)score;
-    }
+    LIST_EACH (chance, forecast)
+        forecast_score_taints(chance, most);
+    ranking_drop(forecast);
 }
 
-void forecast_remove_steering(struct forecast *forecast) {
-    bool steered = false;
-    LIST_EACH (chance, forecast) {
-        steered |= chance->steered;
-        chance->steered = false;
-    }
-    if (steered)
-        forecast_apply_taints(forecast);
-}
-
-void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast) {
+static void score_all(struct placement *model, const struct candidate *candidate, struct size *size,
+                      struct forecast *forecast) {
     static void (*const plugins[])(struct scoring *) = {score_node_affinity, score_pod_affinity, score_spread,
-                                                        score_resources, score_images};
+                                                        score_images};
     if (forecast->count == 0)
         return;
-    int64_t *raw = memory_zeroed(forecast->count, sizeof *raw);
+    bool tainted = false;
+    LIST_EACH (chance, forecast) {
+        struct suit suit = sizes_suit(model, size, chance->node);
+        chance->scores[SCORE_FIT] = suit.fit;
+        chance->scores[SCORE_BALANCE] = suit.balance;
+        chance->scores[SCORE_TAINTS] = TAINT_WEIGHT * SCORE_FULL;
+        chance->total = (int16_t)(TAINT_WEIGHT * SCORE_FULL + suit.fit + suit.balance);
+        chance->soft_taints = chance->node->taints ? nodes_soft_taints(candidate, chance->node) : 0;
+        tainted = tainted || chance->soft_taints > 0;
+    }
+    if (tainted)
+        forecast_apply_taints(forecast);
+    int64_t *raw = memory_resize(NULL, forecast->count, sizeof *raw);
     for (size_t i = 0; i < COUNT_OF(plugins); i++)
         plugins[i](
             &(struct scoring){model, candidate, forecast->items, forecast->count, raw, INT64_MAX, INT64_MIN});
     free(raw);
-    bool tainted = false;
-    LIST_EACH (chance, forecast) {
-        int total = chance->scores[SCORE_TAINTS] = TAINT_WEIGHT * FULL;
-        for (size_t plugin = SCORE_TAINTS + 1; plugin < SCORE_COUNT; plugin++)
-            total += chance->scores[plugin];
-        chance->total = (int16_t)total;
-        chance->soft_taints = chance->node->taints ? nodes_soft_taints(candidate, chance->node) : 0;
-        tainted = tainted || chance->soft_taints > 0 || chance->steered;
-    }
-    if (tainted)
-        forecast_apply_taints(forecast);
 }
 
-static void add_chance(void *context, struct node *node) {
-    struct forecast *forecast = context;
-    forecast->items[forecast->count++] = (struct chance){.node = node};
+void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast) {
+    score_all(model, candidate, sizes_of(model, candidate), forecast);
 }
 
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate) {
     struct forecast forecast = {.capacity = model->cluster->nodes.count};
     forecast.items = memory_resize(NULL, forecast.capacity, sizeof *forecast.items);
-    placement_each_feasible(model, candidate, add_chance, &forecast);
-    forecast_score(model, candidate, &forecast);
+    struct size *size = sizes_of(model, candidate);
+    filter_list_feasible(model, candidate, size, &forecast);
+    score_all(model, candidate, size, &forecast);
     return forecast;
+}
+
+void forecast_clear(struct forecast *forecast) {
+    ranking_drop(forecast);
+    free(forecast->items);
+    *forecast = (struct forecast){0};
 }
 
 struct node *forecast_best_place(struct placement *model, const struct pod *pod, bool lenient) {
@@ -309,7 +251,7 @@ struct node *forecast_best_place(struct placement *model, const struct pod *pod,
     for (size_t i = 0; i < forecast.count; i++)
         if (forecast.items[i].total > best.total && forecast.items[i].node->alive)
             best = forecast.items[i];
-    free(forecast.items);
+    forecast_clear(&forecast);
     candidate_free(candidate);
     return best.node;
 }

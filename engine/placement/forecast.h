@@ -15,29 +15,41 @@ enum score_plugin {
     SCORE_COUNT,
 };
 
+enum {
+    SCORE_FULL = 100, /* of a plugin, before its weight */
+    SCORE_BEST_TOTAL = 1200,
+};
+
 extern const char *const score_plugin_names[SCORE_COUNT];
 
 /* A feasible node. */
 struct chance {
     struct node *node;
     int16_t scores[SCORE_COUNT], total; /* weighted */
-    uint32_t positions[2]; /* among the feasible nodes of each walk, from 1; landing.c finds them */
     int soft_taints;
     bool helpful;   /* the caller's to set, */
     bool undecided; /* or else to leave to the forecast's `helps` */
     bool steered;   /* it gets a steering taint */
 };
 
-/* The caller frees `items`. */
+/* The caller clears it. */
 struct forecast {
     LIST_OF(struct chance);
     bool preempts; /* the nodes are those of forecast_preempt(), and have no scores */
     /* Asked once about each undecided node that a landing depends on. It must leave the model as it was. */
     bool (*helps)(void *context, struct node *node);
     void *context;
+    struct ranking *ranking; /* once a landing has been judged; no chance may then be added or removed */
 };
 
-bool forecast_helps(const struct forecast *forecast, struct chance *chance);
+void forecast_clear(struct forecast *forecast);
+
+static inline bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
+    if (chance->undecided)
+        chance->helpful = forecast->helps(forecast->context, chance->node);
+    chance->undecided = false;
+    return chance->helpful;
+}
 
 /* Filters and scores every node, in the order of their names. */
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate);
@@ -53,7 +65,8 @@ struct pod_list forecast_victims(struct placement *model, const struct candidate
 void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast);
 /* Scores again, after `steered` has changed. */
 void forecast_apply_taints(struct forecast *forecast);
-void forecast_remove_steering(struct forecast *forecast);
+/* The same for one chance. No feasible node has more than `most` taints that count. */
+void forecast_score_taints(struct chance *chance, int most);
 
 /* The best node that is alive, for a pod that stands nowhere in the model. NULL if none, or if unknown. */
 struct node *forecast_best_place(struct placement *model, const struct pod *pod, bool lenient);
@@ -68,14 +81,17 @@ enum {
 struct landing {
     double odds;               /* of a helpful node */
     struct node *best, *rival; /* the best helpful node, and the best other one; NULL if there is none */
-    size_t sample;             /* how many nodes the scheduler scores, or 0 if all */
+    size_t sample;             /* as landing_sample() says */
     size_t taints;
 };
 
-struct landing landing_judge(struct placement *model, const struct forecast *forecast);
+struct landing landing_judge(struct placement *model, struct forecast *forecast);
+/* How many nodes the scheduler scores, or 0 if all. */
+size_t landing_sample(const struct placement *model, const struct forecast *forecast);
 /* Sets `steered` on the unhelpful nodes that would win or tie, and judges the result. If that would take more
  * than LANDING_MOST_TAINTS, `taints` says how many at least, and the odds are 0. */
 struct landing landing_steer(struct placement *model, struct forecast *forecast);
+void landing_unsteer(struct forecast *forecast);
 bool landing_can_steer(const struct candidate *candidate);
 
 #endif

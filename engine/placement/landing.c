@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "placement/forecast.h"
 #include "placement/model.h"
+#include "placement/ranking.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,6 +25,10 @@ static size_t sample_size(const struct placement *model) {
     return share > ALWAYS_SCORED ? (size_t)share : ALWAYS_SCORED;
 }
 
+size_t landing_sample(const struct placement *model, const struct forecast *forecast) {
+    return forecast->count > sample_size(model) ? sample_size(model) : 0;
+}
+
 static int compare_by_creation(const void *left_pointer, const void *right_pointer) {
     const struct node *left = *(struct node *const *)left_pointer,
                       *right = *(struct node *const *)right_pointer;
@@ -32,16 +37,16 @@ static int compare_by_creation(const void *left_pointer, const void *right_point
     return order ? order : (left->index > right->index) - (left->index < right->index);
 }
 
-static struct walk interleave_zones(struct placement *model, struct node *const *nodes, size_t count) {
+static uint32_t *interleave_zones(struct placement *model, struct node *const *nodes, size_t count) {
     const struct topology *zones = topology_of(model, "topology.kubernetes.io/zone");
     struct node_list *by_zone = memory_zeroed(zones->domain_count + 1, sizeof *by_zone);
-    struct walk walk = {0};
+    uint32_t *walk = memory_zeroed(count, sizeof *walk), steps = 0;
     for (size_t i = 0; i < count; i++)
         LIST_PUSH(&by_zone[zones->domains[nodes[i]->index]], nodes[i]);
-    for (size_t round = 0; walk.count < count; round++)
+    for (size_t round = 0; steps < count; round++)
         for (size_t zone = 0; zone <= zones->domain_count; zone++)
             if (round < by_zone[zone].count)
-                LIST_PUSH(&walk, (uint32_t)by_zone[zone].items[round]->index);
+                walk[by_zone[zone].items[round]->index] = steps++;
     for (size_t zone = 0; zone <= zones->domain_count; zone++)
         free(by_zone[zone].items);
     free(by_zone);
@@ -56,40 +61,11 @@ static void find_walks(struct placement *model) {
     qsort(by_creation, nodes->count, sizeof(struct node *), compare_by_creation);
     model->walks[0] = interleave_zones(model, nodes->items, nodes->count);
     model->walks[1] = interleave_zones(model, by_creation, nodes->count);
-    if (memcmp(model->walks[0].items, model->walks[1].items, nodes->count * sizeof *model->walks[0].items) ==
-        0)
-        model->walks[1].count = 0;
+    if (memcmp(model->walks[0], model->walks[1], nodes->count * sizeof *model->walks[0]) == 0) {
+        free(model->walks[1]);
+        model->walks[1] = NULL;
+    }
     free(by_creation);
-}
-
-bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
-    if (chance->undecided)
-        chance->helpful = forecast->helps(forecast->context, chance->node);
-    chance->undecided = false;
-    return chance->helpful;
-}
-
-/* The chances by falling total, and equals in the forecast's order. A landing depends on the first few only.
- * The caller frees it. */
-static struct chance **rank(const struct forecast *forecast) {
-    int least = forecast->count ? forecast->items[0].total : 0, most = least;
-    LIST_EACH (chance, forecast) {
-        most = chance->total > most ? chance->total : most;
-        least = chance->total < least ? chance->total : least;
-    }
-    uint32_t *starts = memory_zeroed((size_t)(most - least) + 1, sizeof *starts);
-    struct chance **ranked = memory_resize(NULL, forecast->count + 1, sizeof(struct chance *));
-    LIST_EACH (chance, forecast)
-        starts[most - chance->total]++;
-    for (uint32_t level = 0, start = 0; (int)level <= most - least; level++) {
-        uint32_t count = starts[level];
-        starts[level] = start;
-        start += count;
-    }
-    LIST_EACH (chance, forecast)
-        ranked[starts[most - chance->total]++] = chance;
-    free(starts);
-    return ranked;
 }
 
 /* One of the better nodes, and its position among the feasible nodes of a walk. */
@@ -148,8 +124,9 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
         size_t end = contender_at(ring, in).position - ring->sample + 1;
         end = first.position + 1 < end ? first.position + 1 : end;
         double share = (double)front->helpful / front->nodes;
-        for (; start < end && start < ring->length; start++)
+        for (; share > 0 && start < end && start < ring->length; start++)
             sum += share;
+        start = end > start ? end : start;
         if (first.position < start && first.chance->total == front->total) {
             front->helpful -= first.chance->helpful;
             front += --front->nodes == 0;
@@ -160,32 +137,37 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
     return sum / (double)ring->length;
 }
 
-/* Once for a forecast. */
-static void find_positions(struct placement *model, const struct forecast *forecast) {
-    if (model->walks[0].count == 0)
-        find_walks(model);
-    struct chance nowhere,
-        **by_node = memory_resize(NULL, model->cluster->nodes.count, sizeof(struct chance *));
-    for (size_t i = 0; i < model->cluster->nodes.count; i++)
-        by_node[i] = &nowhere;
-    LIST_EACH (chance, forecast)
-        by_node[chance->node->index] = chance;
-    for (size_t walk = 0; walk < COUNT_OF(model->walks); walk++) {
-        uint32_t position = 1;
-        LIST_EACH (index, &model->walks[walk]) {
-            by_node[*index]->positions[walk] = position;
-            position += by_node[*index] != &nowhere;
-        }
+static struct stride *find_strides(const struct placement *model, const struct forecast *forecast,
+                                   const uint32_t *walk) {
+    size_t count = model->cluster->nodes.count / 64 + 1;
+    struct stride *strides = memory_zeroed(count, sizeof *strides);
+    bool all = forecast->count == model->cluster->nodes.count;
+    for (size_t i = 0; i < forecast->count && !all; i++) {
+        uint32_t step = walk[forecast->items[i].node->index];
+        strides[step / 64].feasible |= UINT64_C(1) << step % 64;
     }
-    free(by_node);
+    for (size_t i = 0, before = 0; i < count; i++) {
+        strides[i] = (struct stride){all ? UINT64_MAX : strides[i].feasible, before};
+        before += (size_t)__builtin_popcountll(strides[i].feasible);
+    }
+    return strides;
+}
+
+static size_t position_of(const struct stride *strides, uint32_t step) {
+    const struct stride *stride = &strides[step / 64];
+    return stride->before + (size_t)__builtin_popcountll(stride->feasible & ((UINT64_C(1) << step % 64) - 1));
 }
 
 /* The first so many, and those that tie with the last of them. */
-static void gather(struct ring *ring, struct chance *const *ranked, size_t best, size_t walk) {
+static void gather(struct ring *ring, const struct forecast *forecast, size_t best, const uint32_t *walk,
+                   const struct stride *strides) {
     uint64_t *taken = memory_zeroed(ring->length / 64 + 1, sizeof *taken);
-    for (size_t i = 0; i < ring->length && (i < best || ranked[i]->total == ranked[i - 1]->total); i++) {
-        size_t position = ranked[i]->positions[walk] - 1;
-        ring->items[position] = (struct contender){position, ranked[i]};
+    int last = ranking_at(forecast, (best < ring->length ? best : ring->length) - 1)->total;
+    LIST_EACH (chance, &forecast->ranking->first) {
+        if ((*chance)->total < last)
+            break;
+        size_t position = position_of(strides, walk[(*chance)->node->index]);
+        ring->items[position] = (struct contender){position, *chance};
         taken[position / 64] |= UINT64_C(1) << position % 64;
     }
     ring->count = 0;
@@ -195,17 +177,19 @@ static void gather(struct ring *ring, struct chance *const *ranked, size_t best,
     free(taken);
 }
 
-static double sampled_odds(struct placement *model, const struct forecast *forecast,
-                           struct chance *const *ranked, size_t sample) {
-    if (!ranked[0]->positions[0])
-        find_positions(model, forecast);
+static double sampled_odds(struct placement *model, const struct forecast *forecast, size_t sample) {
+    if (!model->walks[0])
+        find_walks(model);
     struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items),
                         .length = forecast->count,
                         .sample = sample};
     double odds = 1;
     size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
-    for (size_t walk = 0; walk < COUNT_OF(model->walks) && model->walks[walk].count; walk++) {
-        for (gather(&ring, ranked, best, walk); !covers(&ring); gather(&ring, ranked, best, walk))
+    for (size_t i = 0; i < COUNT_OF(model->walks) && model->walks[i]; i++) {
+        struct stride **strides = &forecast->ranking->strides[i];
+        *strides = *strides ? *strides : find_strides(model, forecast, model->walks[i]);
+        for (gather(&ring, forecast, best, model->walks[i], *strides); !covers(&ring);
+             gather(&ring, forecast, best, model->walks[i], *strides))
             best *= 3;
         odds = fmin(odds, odds_along(forecast, &ring));
     }
@@ -213,47 +197,44 @@ static double sampled_odds(struct placement *model, const struct forecast *forec
     return odds;
 }
 
-static struct landing judge_ranked(struct placement *model, const struct forecast *forecast,
-                                   struct chance *const *ranked) {
-    struct landing landing = {.sample = forecast->count > sample_size(model) ? sample_size(model) : 0};
+struct landing landing_judge(struct placement *model, struct forecast *forecast) {
+    struct landing landing = {.sample = landing_sample(model, forecast)};
     struct tie winners = {0};
+    ranking_make(forecast);
     for (size_t i = 0; i < forecast->count; i++) {
-        bool wins = ranked[i]->total == ranked[0]->total;
+        struct chance *chance = ranking_at(forecast, i);
+        bool wins = chance->total == ranking_at(forecast, 0)->total;
         if (!wins && landing.best && landing.rival)
             break;
-        bool helps = forecast_helps(forecast, ranked[i]);
+        bool helps = forecast_helps(forecast, chance);
         struct node **first = helps ? &landing.best : &landing.rival;
-        *first = *first ? *first : ranked[i]->node;
+        *first = *first ? *first : chance->node;
         winners.nodes += wins;
         winners.helpful += wins && helps;
     }
     if (landing.best && landing.rival && landing.sample)
-        landing.odds = sampled_odds(model, forecast, ranked, landing.sample);
+        landing.odds = sampled_odds(model, forecast, landing.sample);
     else if (landing.best)
         landing.odds = (double)winners.helpful / winners.nodes;
     return landing;
 }
 
-struct landing landing_judge(struct placement *model, const struct forecast *forecast) {
-    struct chance **ranked = rank(forecast);
-    struct landing landing = judge_ranked(model, forecast, ranked);
-    free(ranked);
-    return landing;
-}
-
 /* Steers the unhelpful nodes that are as good as the helpful one at this place, from 1, or as the worst.
  * Returns how many it added. */
-static size_t taint_above(const struct forecast *forecast, struct chance *const *ranked, size_t place) {
+static size_t taint_above(const struct forecast *forecast, size_t place) {
     int threshold = 0;
     for (size_t i = 0, found = 0; i < forecast->count && found < place; i++) {
-        found += forecast_helps(forecast, ranked[i]);
-        threshold = ranked[i]->helpful ? ranked[i]->total : threshold;
+        struct chance *chance = ranking_at(forecast, i);
+        found += forecast_helps(forecast, chance);
+        threshold = chance->helpful ? chance->total : threshold;
     }
     size_t added = 0;
-    for (size_t i = 0; i < forecast->count && ranked[i]->total >= threshold; i++) {
-        bool rivals = !forecast_helps(forecast, ranked[i]) && !ranked[i]->steered;
-        ranked[i]->steered = ranked[i]->steered || rivals;
-        added += rivals;
+    for (size_t i = 0; i < forecast->count && ranking_at(forecast, i)->total >= threshold; i++) {
+        struct chance *chance = ranking_at(forecast, i);
+        if (forecast_helps(forecast, chance) || chance->steered)
+            continue;
+        ranking_steer(forecast, chance);
+        added++;
     }
     return added;
 }
@@ -262,30 +243,34 @@ static size_t taint_above(const struct forecast *forecast, struct chance *const 
 struct landing landing_steer(struct placement *model, struct forecast *forecast) {
     size_t sample = sample_size(model), taints = 0;
     const size_t places[] = {1, SAMPLED_HELPERS * forecast->count / sample + 1, SIZE_MAX};
-    struct chance **ranked = rank(forecast);
     struct landing landing = {0};
+    ranking_make(forecast);
     for (size_t i = 0; i < (forecast->count > sample ? COUNT_OF(places) : 1) && landing.odds < LANDING_LIKELY;
          i++) {
         size_t before = taints;
         for (size_t round = 0, added = 1; round < RESCORINGS && added && taints <= LANDING_MOST_TAINTS;
              round++) {
-            taints += added = taint_above(forecast, ranked, places[i]);
-            if (added && taints <= LANDING_MOST_TAINTS) {
-                forecast_apply_taints(forecast);
-                free(ranked);
-                ranked = rank(forecast);
-            }
+            taints += added = taint_above(forecast, places[i]);
+            if (added && taints <= LANDING_MOST_TAINTS)
+                ranking_apply_taints(forecast);
         }
         if (taints > LANDING_MOST_TAINTS) {
             landing = (struct landing){0};
             break;
         }
         if (i == 0 || taints > before)
-            landing = judge_ranked(model, forecast, ranked);
+            landing = landing_judge(model, forecast);
     }
-    free(ranked);
     landing.taints = taints;
     return landing;
+}
+
+void landing_unsteer(struct forecast *forecast) {
+    if (!forecast->ranking)
+        return;
+    LIST_EACH (chance, &forecast->ranking->tainted)
+        (*chance)->steered = false;
+    ranking_apply_taints(forecast);
 }
 
 bool landing_can_steer(const struct candidate *candidate) {

@@ -30,6 +30,7 @@ struct leeway {
     struct placement *model;
     struct stake *stakes; /* by node */
     size_t taints;
+    bool staked;
 };
 
 struct bid {
@@ -52,12 +53,13 @@ struct leeway *leeway_new(struct placement *model) {
 }
 
 void leeway_clear(struct leeway *leeway) {
-    for (size_t i = 0; i < leeway->model->cluster->node_map.count; i++) {
+    for (size_t i = 0; i < leeway->model->cluster->node_map.count && leeway->staked; i++) {
         amounts_clear(&leeway->stakes[i].extra);
         amounts_clear(&leeway->stakes[i].spare);
         leeway->stakes[i] = (struct stake){0};
     }
     leeway->taints = 0;
+    leeway->staked = false;
 }
 
 void leeway_free(struct leeway *leeway) {
@@ -116,6 +118,16 @@ static bool bears(const struct bid *bid, const struct node *node) {
     return (!stake->limited || blurred(stake->sway + sway_of(&bid->scored, node)) < stake->most_sway) &&
            (bid->move->independent || !stake->doubtful) &&
            !(stake->attaches && bid->candidate->footprint->attachments.count > 0);
+}
+
+/* Where the scheduler scores only a sample, no lead is sure. */
+static bool is_left_to_chance(const struct leeway *leeway, const struct leeway_move *move) {
+    if (move->exact || !landing_sample(leeway->model, move->forecast))
+        return false;
+    LIST_EACH (chance, move->forecast)
+        if (!chance->helpful)
+            return true;
+    return false;
 }
 
 static bool spares_the_others(struct bid *bid) {
@@ -220,8 +232,6 @@ static bool is_sure(struct bid *bid) {
         return false;
     if (bid->rivals == 0)
         return true;
-    if (landing_judge(bid->leeway->model, bid->move->forecast).sample)
-        return false;
     if (has_lead(bid))
         return true;
     bid->ranked = true;
@@ -255,6 +265,7 @@ static void stake_arrival(const struct bid *bid, const struct node *node) {
 
 static void stake_all(const struct bid *bid) {
     const struct pod *pod = bid->candidate->pod;
+    bid->leeway->staked = true;
     LIST_EACH (chance, bid->move->forecast) {
         struct stake *stake = stake_of(bid, chance->node);
         stake->kept |= chance == bid->haven || bid->ranked;
@@ -280,6 +291,7 @@ static void stake_all(const struct bid *bid) {
 void leeway_add_departure(struct leeway *leeway, const struct pod *pod) {
     struct stake *stake = &leeway->stakes[pod->node->index];
     struct amounts scored = model_scored_requests(pod->spec, value_get(pod->object, "status"));
+    leeway->staked = true;
     amounts_add(&stake->extra, &pod->requests, 1);
     stake->sway += sway_of(&scored, pod->node);
     stake->attaches |= footprint_of(leeway->model, pod)->attachments.count > 0;
@@ -287,13 +299,14 @@ void leeway_add_departure(struct leeway *leeway, const struct pod *pod) {
 }
 
 bool leeway_add(struct leeway *leeway, const struct leeway_move *move) {
+    if (move->forecast->preempts || is_left_to_chance(leeway, move))
+        return false;
     const struct pod *pod = move->candidate->pod;
     struct bid bid = {leeway, move, move->candidate, .scored = model_scored_requests(pod->spec, NULL)};
     amounts_add(&bid.requests, &move->candidate->requests, 1);
     bid.requests.pods = 1;
     amounts_raise(&bid.scored, &bid.requests);
-    bool fits = !move->forecast->preempts && spares_the_others(&bid) &&
-                (!move->steered || join_taints(&bid)) && is_sure(&bid);
+    bool fits = spares_the_others(&bid) && (!move->steered || join_taints(&bid)) && is_sure(&bid);
     if (fits)
         stake_all(&bid);
     amounts_clear(&bid.requests);

@@ -72,12 +72,11 @@ static void add_weight(struct placement *model, struct node_state *state, const 
                 sign);
 }
 
-const struct amounts *model_weigh(struct placement *model, const struct node *node) {
+void model_weigh(struct placement *model, const struct node *node) {
     struct node_state *state = &model->nodes[node->index];
     for (size_t i = 0; i < state->residents.count && !state->weighed; i++)
         add_weight(model, state, state->residents.items[i].pod, 1);
     state->weighed = true;
-    return &state->scored;
 }
 
 static void remove_resident(struct node_state *state, const struct pod *pod, bool ghost) {
@@ -103,11 +102,19 @@ static void count_anew(struct placement *model, struct node_state *state) {
         count(model, state, state->residents.items[i], 1);
 }
 
+static struct node_state *touch(struct placement *model, const struct node *node) {
+    struct node_state *state = &model->nodes[node->index];
+    if (!state->touched)
+        LIST_PUSH(&model->touched, (uint32_t)node->index);
+    state->touched = true;
+    return state;
+}
+
 static void change(struct placement *model, const struct pod *pod, const struct node *node, bool ghost,
                    int sign) {
     if (!node)
         return;
-    struct node_state *state = &model->nodes[node->index];
+    struct node_state *state = touch(model, node);
     if (sign > 0)
         LIST_PUSH(&state->residents, (struct resident){pod, ghost});
     else
@@ -182,8 +189,9 @@ struct pod_list placement_pods_on(const struct placement *model, const struct no
 static void add_pod(struct placement *model, struct pod *pod) {
     const char *nominated = pod->node ? NULL : VALUE_TEXT(pod->object, "status", "nominatedNodeName");
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
-    if (awaited && !pod->terminating)
-        LIST_PUSH(&model->nodes[awaited->index].nominated, pod);
+    struct node_state *state = awaited && !pod->terminating ? touch(model, awaited) : NULL;
+    if (state)
+        LIST_PUSH(&state->nominated, pod);
     if (pod->held && pod->node)
         LIST_PUSH(&model->held, pod);
     set_spot(model, pod,
@@ -201,8 +209,9 @@ void model_add(struct placement *model, struct pod *pod) {
 void placement_drop(struct placement *model, const struct pod *pod) {
     const char *nominated = VALUE_TEXT(pod->object, "status", "nominatedNodeName");
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
-    if (awaited)
-        LIST_KEEP(&model->nodes[awaited->index].nominated, *item != pod);
+    struct node_state *state = awaited ? touch(model, awaited) : NULL;
+    if (state)
+        LIST_KEEP(&state->nominated, *item != pod);
     set_spot(model, pod, (struct placement_spot){0});
 }
 
@@ -225,6 +234,7 @@ void model_close(struct placement *model) {
     }
     amounts_clear(&model->weight);
     free(model->journal.items);
+    free(model->touched.items);
     free(model->held.items);
     free(model->nodes);
     free(model->pods);

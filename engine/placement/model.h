@@ -9,6 +9,16 @@ struct resident {
     bool ghost;
 };
 
+struct share {
+    int64_t cpu, memory;
+};
+
+/* All that a node's room and its scores for resources depend on. */
+struct load {
+    struct share held, scored;
+    int64_t pods, nominees;
+};
+
 struct node_state {
     struct {
         LIST_OF(struct resident);
@@ -17,7 +27,9 @@ struct node_state {
     struct pod_list nominated;
     int expendable; /* how many standing pods have a negative priority */
     bool weighed;   /* `scored` is known */
+    bool touched;   /* the load may differ from `judged` */
     struct amounts scored;
+    struct load judged; /* by the sizes */
 };
 
 struct pod_state {
@@ -58,11 +70,6 @@ struct intake {
     const struct pod *owner;
 };
 
-/* The indexes of the nodes, in an order in which the scheduler may visit them. */
-struct walk {
-    LIST_OF(uint32_t);
-};
-
 struct placement {
     struct cluster *cluster;
     struct placement_settings settings;
@@ -85,12 +92,20 @@ struct placement {
     struct {
         LIST_OF(struct intake);
     } intakes;
+    struct {
+        LIST_OF(uint32_t);
+    } touched, changed; /* indexes of nodes; the second has every change of a load so far */
+    struct {
+        LIST_OF(struct size);
+    } sizes;
+    size_t sizes_made;
 
     /* Caches, each filled on first use. */
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
     struct map placed_terms, placed_terms_by_label, term_homes, images, attachments, merged_rules;
     bool terms_indexed, images_indexed, attachments_indexed;
-    struct walk walks[2];          /* the second is empty if it is the same */
+    /* By node, its step in an order in which the scheduler may visit them. The second is NULL if the same. */
+    uint32_t *walks[2];
     const struct pod *weighed_pod; /* the last, since one pod is tried on many nodes */
     struct amounts weight;
 };
@@ -168,8 +183,8 @@ void *model_find(const struct map *cache, const char *format, ...) __attribute__
 /* A text that lasts as long as the model. */
 const char *model_text(struct placement *model, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* The CPU and memory that the node's pods count for in scores. */
-const struct amounts *model_weigh(struct placement *model, const struct node *node);
+/* Finds the node's `scored`: the CPU and memory that its pods count for in scores. */
+void model_weigh(struct placement *model, const struct node *node);
 /* With the scheduler's stand-ins for the requests that a container omits. */
 struct amounts model_scored_requests(const struct value *spec, const struct value *status);
 

@@ -1,5 +1,5 @@
 /* A model's life: the store, and the caches that the plugins keep above it. */
-#include "placement/model.h"
+#include "placement/sizes.h"
 
 struct placement *placement_new(struct cluster *cluster, struct placement_settings settings) {
     struct placement *model = memory_zeroed(1, sizeof *model);
@@ -24,6 +24,7 @@ static void free_image(void *image) {
 void placement_free(struct placement *model) {
     affinity_close(model);
     footprint_close(model);
+    sizes_close(model);
     for (size_t i = 0; i < model->tallies.count; i++)
         tally_free(model->tallies.items[i]);
     map_clear(&model->topologies, topology_free);
@@ -35,7 +36,7 @@ void placement_free(struct placement *model) {
     map_clear(&model->images, free_image);
     map_clear(&model->merged_rules, NULL);
     for (size_t i = 0; i < COUNT_OF(model->walks); i++)
-        free(model->walks[i].items);
+        free(model->walks[i]);
     free(model->intakes.items);
     free(model->tallies.items);
     free(model->memberships.items);

@@ -92,10 +92,6 @@ struct placement_refusal placement_filter(struct placement *model, const struct 
 struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
                                                 struct node *node);
 
-/* Calls `take` for each node that passes that, in the order of their names. */
-void placement_each_feasible(struct placement *model, const struct candidate *candidate,
-                             void (*take)(void *context, struct node *node), void *context);
-
 /* Refusals, counted by reason. All zeroes is none. */
 struct placement_refusals {
     LIST_OF(struct counted_refusal);

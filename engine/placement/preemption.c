@@ -153,7 +153,7 @@ struct pod_list forecast_victims(struct placement *model, const struct candidate
     struct pod_list victims = {0};
     if (forecast.count > 0)
         toll_on(model, &waiting, forecast.items[0].node, &victims);
-    free(forecast.items);
+    forecast_clear(&forecast);
     return victims;
 }
 

@@ -214,7 +214,7 @@ static bool join(struct company *company, const struct member *member) {
                               is_exact(member), .steered = course && course->taints,
                               .independent = !course || course->independent || member->decision->promised});
     free(listed);
-    free(forecast.items);
+    forecast_clear(&forecast);
     return joins;
 }
 

@@ -202,7 +202,7 @@ static struct forecast forecast_now(struct placement *model, const struct candid
     struct forecast forecast = forecast_make(model, candidate);
     if (forecast.count > 0)
         return forecast;
-    free(forecast.items);
+    forecast_clear(&forecast);
     return forecast_preempt(model, candidate);
 }
 
@@ -215,7 +215,7 @@ struct forecast course_forecast(struct planner *planner, const struct pod *pod,
     /* It then waits until the old pod has gone. */
     if (forecast.count == 0 && first.ghost && !candidate_vacated(candidate).ghost) {
         placement_put(planner->model, pod, (struct placement_spot){0});
-        free(forecast.items);
+        forecast_clear(&forecast);
         forecast = forecast_now(planner->model, candidate);
     }
     placement_undo(planner->model, mark);
@@ -275,7 +275,7 @@ static struct node *place_of_placeholder(struct search *search) {
     struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
     struct node *best =
         forecast.preempts && mark_helpful(search, &forecast) ? landing_judge(model, &forecast).best : NULL;
-    free(forecast.items);
+    forecast_clear(&forecast);
     return best;
 }
 
@@ -286,7 +286,7 @@ static struct refusal reserve(struct search *search) {
     gather_places(search, decision->entry->settings.predicts ? COMPARED_NODES : 1, &places);
     struct node *best =
         places.count ? landing_judge(search->planner->model, &places).best : place_of_placeholder(search);
-    free(places.items);
+    forecast_clear(&places);
     if (!best)
         return reserve_refused(search);
     if (!decision->entry->settings.balances)
@@ -479,7 +479,7 @@ static struct node *likeliest_place(struct search *search) {
             (chance->total == best->total && chance->node == decision->course.expected))
             best = chance;
     struct node *node = best ? best->node : decision->course.expected;
-    free(forecast.items);
+    forecast_clear(&forecast);
     return node;
 }
 
@@ -499,7 +499,7 @@ static struct node *best_of_sample(struct search *search, size_t size) {
     forecast_score(planner->model, search->candidate, &sample);
     placement_undo(planner->model, mark);
     struct node *best = landing_judge(planner->model, &sample).rival;
-    free(sample.items);
+    forecast_clear(&sample);
     return best;
 }
 
@@ -531,9 +531,9 @@ static struct forecast *forecast_for(const struct search *search) {
                                                            .surges = decision->surge.chosen};
     if (last->pod == wanted.pod && last->version == wanted.version && last->closings == wanted.closings &&
         last->surges == wanted.surges) {
-        forecast_remove_steering(&last->forecast);
+        landing_unsteer(&last->forecast);
     } else {
-        free(last->forecast.items);
+        forecast_clear(&last->forecast);
         wanted.forecast = course_forecast(planner, decision->pod, search->candidate);
         *last = wanted;
     }

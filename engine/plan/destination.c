@@ -19,7 +19,7 @@ static struct landing judge(struct planner *planner, const struct pod *pod, cons
         forecast.items[i].helpful = wanted[forecast.items[i].node->index];
     struct landing landing = forecast.count ? landing_judge(planner->model, &forecast) : (struct landing){0};
     free(wanted);
-    free(forecast.items);
+    forecast_clear(&forecast);
     return landing;
 }
 

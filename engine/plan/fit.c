@@ -105,7 +105,7 @@ static struct node *first_by_preemption(struct planner *planner, const struct ca
     for (size_t i = 0; i < forecast.count && !node; i++)
         if (!course_filter_start(planner, candidate, forecast.items[i].node).plugin)
             node = forecast.items[i].node;
-    free(forecast.items);
+    forecast_clear(&forecast);
     return node;
 }
 
@@ -116,7 +116,7 @@ static struct refusal check_return(struct planner *planner, const struct pod *po
     for (size_t i = 0; i < forecast.count; i++)
         forecast.items[i].helpful = forecast.items[i].node == pod->node;
     struct landing landing = landing_judge(planner->model, &forecast);
-    free(forecast.items);
+    forecast_clear(&forecast);
     if (!landing.rival || (landing.odds >= 1 && !candidate_unknown(candidate)))
         return (struct refusal){0};
     return (struct refusal){
@@ -249,7 +249,7 @@ static struct refusal check_skew(struct planner *planner, const struct pod *pod,
     for (size_t i = 0; forecast.count == 0 && !wrong && i < planner->cluster->nodes.count; i++)
         if (candidate_skews(planner->model, candidate, planner->cluster->nodes.items[i]))
             wrong = planner->cluster->nodes.items[i];
-    free(forecast.items);
+    forecast_clear(&forecast);
     if (!wrong)
         return (struct refusal){0};
     return (struct refusal){

@@ -58,7 +58,7 @@ void outlook_find_places(struct planner *planner) {
             row = refused_row(planner, candidate, node);
         LIST_PUSH(&planner->places, row);
     }
-    free(forecast.items);
+    forecast_clear(&forecast);
     candidate_free(candidate);
 }
 

@@ -125,7 +125,7 @@ static void close_planner(struct planner *planner) {
     free(planner->objectors.items);
     free(planner->inherited.items);
     map_clear(&planner->serial_workloads, NULL);
-    free(planner->last.forecast.items);
+    forecast_clear(&planner->last.forecast);
     free(planner->ranks);
     free(planner->places.items);
     free(planner->staying.items);
