@@ -188,6 +188,11 @@ bool candidate_meets_old_pod(const struct candidate *candidate) {
     return candidate->meets_old_pod;
 }
 
+struct placement_spot candidate_first_spot(const struct candidate *candidate) {
+    bool meets = !candidate->pod->finished && candidate->meets_old_pod;
+    return meets ? (struct placement_spot){.ghost = candidate->pod->node} : candidate_vacated(candidate);
+}
+
 bool candidate_is_pinned(const struct candidate *candidate) {
     return candidate->pinned_node != NULL;
 }

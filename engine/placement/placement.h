@@ -56,6 +56,8 @@ void candidate_free(struct candidate *candidate);
 const char *candidate_unknown(const struct candidate *candidate);
 /* Whether the replacement is scheduled while the old pod still terminates. */
 bool candidate_meets_old_pod(const struct candidate *candidate);
+/* Where the old pod is when the scheduler first sees the replacement. */
+struct placement_spot candidate_first_spot(const struct candidate *candidate);
 /* The old pod's spot once the replacement has waited for it: none, unless it is held, or is a machine that
  * migrates. */
 struct placement_spot candidate_vacated(const struct candidate *candidate);

@@ -73,8 +73,28 @@ static void change_sum(const struct tally *part, const struct node *node, int si
     sum->low += sign * (part->request % half);
 }
 
+static bool counts_on(const struct tally *tally, const struct node *node) {
+    return node && domain_of(tally, node) && (!tally->eligible || tally->eligible[node->index]);
+}
+
+struct tally_trial tally_trial_of(const struct placement *model, const struct tally *tally,
+                                  const struct pod *pod) {
+    struct tally_trial trial = {model, tally, pod, 0};
+    const struct membership *all = model->memberships.items;
+    for (uint32_t at = all ? model->pods[pod->index].memberships : 0; at; at = all[at - 1].next)
+        trial.times += all[at - 1].tally == tally;
+    return trial;
+}
+
+int64_t tally_trial_count(const struct tally_trial *trial, const struct node *node) {
+    const struct tally *tally = trial->tally;
+    const struct node *now = trial->model->pods[trial->pod->index].spot.node;
+    bool leaves = counts_on(tally, now) && domain_of(tally, now) == domain_of(tally, node);
+    return tally_standing(tally, node) + trial->times * (counts_on(tally, node) - leaves);
+}
+
 void tally_change(struct tally *tally, const struct node *node, bool ghost, int sign) {
-    if (!node || !domain_of(tally, node) || (tally->eligible && !tally->eligible[node->index]))
+    if (!counts_on(tally, node))
         return;
     if (tally->whole) {
         change_sum(tally, node, ghost ? 0 : sign);
@@ -89,7 +109,7 @@ void tally_change(struct tally *tally, const struct node *node, bool ghost, int 
         *map_place_address(&tally->sparse, domain_of(tally, node)) = (void *)(uintptr_t)after;
     tally->touched |= (uint64_t)1 << domain % 64;
     *(ghost ? &tally->ghosts : &tally->standing) += sign;
-    if (!ghost) {
+    if (!ghost && tally->eligible) {
         change_level(tally, (uint32_t)before, -1);
         change_level(tally, (int64_t)(uint32_t)before + sign, 1);
     }

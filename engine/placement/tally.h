@@ -35,7 +35,8 @@ struct tally {
      * bits. */
     uint64_t *dense, touched;
     struct map sparse;
-    int64_t standing, ghosts, occupied_domains;
+    int64_t standing, ghosts;
+    int64_t occupied_domains; /* only a spread's tally, which has `eligible`, keeps this and the next */
     struct {
         LIST_OF(struct tally_level);
     } levels; /* ascending, without ghosts or empty domains */
@@ -81,6 +82,19 @@ static inline int64_t tally_with_ghosts(const struct tally *tally, const struct 
     uint64_t counts = tally_counts(tally, node);
     return (int64_t)((uint32_t)counts + (counts >> TALLY_GHOST_SHIFT));
 }
+
+/* What a tally would count if one pod stood elsewhere, without putting it there. Not for a weighted tally. */
+struct tally_trial {
+    const struct placement *model;
+    const struct tally *tally;
+    const struct pod *pod;
+    int64_t times; /* that the tally has the pod */
+};
+
+struct tally_trial tally_trial_of(const struct placement *model, const struct tally *tally,
+                                  const struct pod *pod);
+/* As tally_standing(), with the pod standing on the node. */
+int64_t tally_trial_count(const struct tally_trial *trial, const struct node *node);
 
 /* For the model. `sign` is 1 or -1. */
 void tally_change(struct tally *tally, const struct node *node, bool ghost, int sign);

@@ -118,7 +118,7 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
         return (struct script_ruling){.by = "match", .reason = why};
     decision.target = target;
     /* A cordon outlasts the run, and so binds the node's moves better than a batch would. */
-    decision.batch = cordons_hold(planner, decision.entry, pod->node) ? 0 : planner->batch;
+    decision.batch = cordons_hold_origin(decision.entry, pod) ? 0 : planner->batch;
     decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
     uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
     size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;

@@ -42,6 +42,10 @@ static const char *why_not_ours(struct planner *planner, const struct entry *ent
     return node->cordoned ? "this plan uncordons it" : NULL;
 }
 
+bool cordons_hold_origin(const struct entry *entry, const struct pod *pod) {
+    return cordons_hold(entry->planner, entry, pod->node);
+}
+
 struct refusal cordons_set(struct planner *planner, const struct entry *entry, struct node *node,
                            const char *reason) {
     if (cordons_hold(planner, entry, node))

@@ -27,6 +27,8 @@ void cordons_close(struct planner *planner);
 
 /* Whether the entry holds the node cordoned once the plan is done; with NULL, whether any does. */
 bool cordons_hold(const struct planner *planner, const struct entry *entry, const struct node *node);
+/* Whether a move of the pod by this entry leaves a node that the entry holds. */
+bool cordons_hold_origin(const struct entry *entry, const struct pod *pod);
 
 /* Nothing happens if the entry holds the node already. */
 struct refusal cordons_set(struct planner *planner, const struct entry *entry, struct node *node,

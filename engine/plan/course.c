@@ -1,35 +1,14 @@
 #include "plan/course.h"
 
 #include "cluster/marks.h"
-#include "cluster/selector.h"
-#include "placement/leeway.h"
+#include "plan/loose.h"
 #include "plan/node_set.h"
-
-#include <limits.h>
 
 enum {
     /* Where no landing is predicted, the best of this many feasible nodes is reserved. */
     COMPARED_NODES = 100,
     NAMED_NODES = 3,
-    /* Moves off cordoned nodes get whole forecasts until those have looked at so many nodes. */
-    MOST_LOOKS = 500000,
-    SKETCHED_NODES = 12,
     FEW_PLACES = 8,
-    /* In points of the scheduler's score: what other landings are not expected to make up. */
-    SAFE_LEAD = 10,
-};
-
-struct search {
-    struct planner *planner;
-    struct decision *decision;
-    struct script_target *target;
-    struct candidate *candidate;
-    const char *objection; /* the first veto, or else the first reason that `accept` gave */
-    struct node *fallback; /* the first node that would help, but refuses the pod */
-    struct placement_refusals refusals;
-    bool cut_short; /* the refusals are not all */
-    bool vetoed;
-    bool declined; /* a rule turned a node down, with or without a reason */
 };
 
 struct candidate *course_candidate(struct planner *planner, const struct decision *decision) {
@@ -67,48 +46,6 @@ struct refusal course_refuse_fit(struct planner *planner, const char *lead,
                               planner_text(planner, "%s: %s", lead, *reasons ? reasons : "there is none")};
     free(reasons);
     return refusal;
-}
-
-static bool is_allowed(const struct search *search, const struct node *node) {
-    const struct decision *decision = search->decision;
-    return node && node != decision->pod->node && node->object && !search->target->failed &&
-           !(node->closed && cordons_hold(search->planner, NULL, node)) &&
-           !(node->taken && decision->entry->settings.cordons) &&
-           (!decision->entry->settings.destinations ||
-            selector_matches(decision->entry->settings.destinations, node->labels));
-}
-
-static bool asks_rules(const struct search *search) {
-    return search->target->accepts || entry_meets_vetoes(search->decision->entry);
-}
-
-/* With the pod standing on the node. */
-static bool ask_rules(struct search *search, struct node *node) {
-    struct planner *planner = search->planner;
-    const struct decision *decision = search->decision;
-    const char *why = NULL;
-    planner->supposing++;
-    bool helps = !search->target->accepts || search->target->accepts(search->target, node, &why);
-    if (helps)
-        why = entry_veto(decision->entry, decision->pod, node);
-    bool accepted = helps && !why;
-    planner->supposing--;
-    search->declined = search->declined || !accepted;
-    if (!accepted && why && (!search->objection || (helps && !search->vetoed)))
-        search->objection = planner_text(planner, "%s", why);
-    search->vetoed = search->vetoed || (helps && !accepted);
-    return accepted;
-}
-
-static bool is_wanted(struct search *search, struct node *node) {
-    struct placement *model = search->planner->model;
-    if (!asks_rules(search))
-        return true;
-    size_t mark = placement_mark(model);
-    placement_put(model, search->decision->pod, (struct placement_spot){.node = node});
-    bool wanted = ask_rules(search, node);
-    placement_undo(model, mark);
-    return wanted;
 }
 
 static const char *why_no_target(const struct search *search) {
@@ -154,12 +91,12 @@ static struct placement_refusal filter_for_reserving(const struct search *search
 static void gather_refusals(struct search *search) {
     struct script_target *target = search->target;
     bool large = search->planner->cluster->nodes.count > COMPARED_NODES;
-    size_t wanted = asks_rules(search) && large ? NAMED_NODES : SIZE_MAX;
+    size_t wanted = search_asks_rules(search) && large ? NAMED_NODES : SIZE_MAX;
     for (size_t i = 0; i < target->count && !search->cut_short; i++) {
         struct node *node = target->node_at(target, i);
         struct placement_refusal refusal =
-            is_allowed(search, node) ? filter_for_reserving(search, node) : (struct placement_refusal){0};
-        if (refusal.plugin && is_wanted(search, node)) {
+            search_allows(search, node) ? filter_for_reserving(search, node) : (struct placement_refusal){0};
+        if (refusal.plugin && search_wants(search, node)) {
             search->fallback = search->fallback ? search->fallback : node;
             placement_refusals_add(&search->refusals, refusal);
             search->cut_short = --wanted == 0;
@@ -179,8 +116,8 @@ static void gather_places(struct search *search, size_t enough, struct forecast 
     for (size_t i = 0; i < target->count && places->count < enough; i++) {
         size_t position = (start + i) % target->count;
         struct node *node = target->node_at(target, position);
-        if (!is_allowed(search, node) || filter_for_reserving(search, node).plugin ||
-            !is_wanted(search, node))
+        if (!search_allows(search, node) || filter_for_reserving(search, node).plugin ||
+            !search_wants(search, node))
             continue;
         LIST_PUSH(places, (struct chance){.node = node, .helpful = true});
         planner->next_node = position;
@@ -190,12 +127,6 @@ static void gather_places(struct search *search, size_t enough, struct forecast 
     if (places->count > 1)
         forecast_score(planner->model, search->candidate, places);
     placement_undo(planner->model, mark);
-}
-
-/* Where the old pod is when the scheduler first sees the replacement. */
-static struct placement_spot spot_at_first(const struct pod *pod, const struct candidate *candidate) {
-    bool meets = !pod->finished && candidate_meets_old_pod(candidate);
-    return meets ? (struct placement_spot){.ghost = pod->node} : candidate_vacated(candidate);
 }
 
 static struct forecast forecast_now(struct placement *model, const struct candidate *candidate) {
@@ -209,7 +140,7 @@ static struct forecast forecast_now(struct placement *model, const struct candid
 struct forecast course_forecast(struct planner *planner, const struct pod *pod,
                                 const struct candidate *candidate) {
     size_t mark = placement_mark(planner->model);
-    struct placement_spot first = spot_at_first(pod, candidate);
+    struct placement_spot first = candidate_first_spot(candidate);
     placement_put(planner->model, pod, first);
     struct forecast forecast = forecast_now(planner->model, candidate);
     /* It then waits until the old pod has gone. */
@@ -222,59 +153,15 @@ struct forecast course_forecast(struct planner *planner, const struct pod *pod,
     return forecast;
 }
 
-static bool is_wanted_there(void *search, struct node *node) {
-    return is_wanted(search, node);
-}
-
-/* Tells whether any node helps. Past the first that does, the rules are asked only once an answer is needed.
- */
-static bool mark_helpful(struct search *search, struct forecast *forecast) {
-    struct script_target *target = search->target;
-    uint8_t *listed =
-        target->members ? NULL : memory_zeroed(search->planner->cluster->node_map.count, sizeof *listed);
-    const uint8_t *members = target->members ? target->members : listed;
-    for (size_t i = 0; !target->members && i < target->count; i++) {
-        const struct node *node = target->node_at(target, i);
-        if (node)
-            listed[node->index] = true;
-    }
-    bool any = false, asks = asks_rules(search), picky = candidate_may_not_start(search->candidate);
-    forecast->helps = is_wanted_there;
-    forecast->context = search;
-    LIST_EACH (chance, forecast) {
-        struct node *node = chance->node;
-        bool may = members[node->index] && node->alive && is_allowed(search, node) &&
-                   !(picky && course_filter_start(search->planner, search->candidate, node).plugin);
-        chance->helpful = may && !asks;
-        chance->undecided = may && asks;
-        any = any || forecast_helps(forecast, chance);
-    }
-    free(listed);
-    return any;
-}
-
-static void decide_all(struct search *search, struct forecast *forecast) {
-    struct placement *model = search->planner->model;
-    size_t mark = placement_mark(model);
-    placement_put(model, search->decision->pod, placement_spot(model, search->decision->pod));
-    LIST_EACH (chance, forecast) {
-        if (!chance->undecided)
-            continue;
-        placement_put_instead(model, (struct placement_spot){.node = chance->node});
-        chance->helpful = !search->target->failed && ask_rules(search, chance->node);
-        chance->undecided = false;
-    }
-    placement_undo(model, mark);
-}
-
 /* A placeholder gives way only if no node at all takes the pod, be it one that the search leaves out. */
 static struct node *place_of_placeholder(struct search *search) {
     struct placement *model = search->planner->model;
     if (!forecast_may_preempt(model, search->candidate))
         return NULL;
     struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
-    struct node *best =
-        forecast.preempts && mark_helpful(search, &forecast) ? landing_judge(model, &forecast).best : NULL;
+    struct node *best = forecast.preempts && search_mark_helpful(search, &forecast)
+                            ? landing_judge(model, &forecast).best
+                            : NULL;
     forecast_clear(&forecast);
     return best;
 }
@@ -300,7 +187,7 @@ static struct refusal explain_lack_of_places(struct search *search) {
     struct placement *model = search->planner->model;
     const struct pod *pod = search->decision->pod;
     size_t mark = placement_mark(model);
-    placement_put(model, pod, spot_at_first(pod, search->candidate));
+    placement_put(model, pod, candidate_first_spot(search->candidate));
     gather_refusals(search);
     placement_undo(model, mark);
     return refuse_for_lack_of_places(search);
@@ -350,8 +237,8 @@ static const char *what_would_help(struct search *search, struct landing steered
 static struct refusal refuse_landing(struct search *search, struct landing alone, const char *mend) {
     bool returns = alone.rival == search->decision->pod->node;
     search->objection = NULL;
-    if (!returns && cordons_hold(search->planner, search->decision->entry, search->decision->pod->node) &&
-        !is_wanted(search, alone.rival) && search->objection)
+    if (!returns && cordons_hold_origin(search->decision->entry, search->decision->pod) &&
+        !search_wants(search, alone.rival) && search->objection)
         mend = planner_text(search->planner, "%s; %s", search->objection, mend);
     const char *odds = alone.odds > 0
                            ? planner_text(search->planner, " (%.0f%% likely to land well)", alone.odds * 100)
@@ -376,61 +263,15 @@ static const struct value *names_of(struct planner *planner, const struct foreca
     return array;
 }
 
-/* A node that is cordoned gives no room, so the moves off such nodes do not build on each other. They could
- * on those of another entry, on a sibling's that has to wait, and a pod with an affinity on its partner's. */
-static bool may_be_loose(const struct search *search) {
-    const struct decision *decision = search->decision;
-    const struct decision_list *accepted = &search->planner->accepted;
-    return search->target->independent &&
-           cordons_hold(search->planner, decision->entry, decision->pod->node) &&
-           !map_get_address(&search->planner->serial_workloads, pod_workload(decision->pod)) &&
-           (accepted->count == 0 || accepted->items[0].entry == decision->entry) &&
-           !VALUE_PATH(decision->pod->spec, "affinity", "podAffinity",
-                       "requiredDuringSchedulingIgnoredDuringExecution");
-}
-
-static void let_loose(struct search *search, struct node *expected) {
-    struct course *course = &search->decision->course;
-    struct leeway_ties ties = {0};
-    leeway_ties(search->planner->model, search->candidate, false, &ties);
-    course->loose = true;
-    course->trails = search->planner->tight_moves > 0;
-    course->takes_turns = asks_rules(search) || ties.count > 0;
-    course->expected = expected;
-    course->spot = (struct placement_spot){expected, search->decision->pod->node};
-    free(ties.items);
-}
-
-static bool has_safe_lead(const struct forecast *forecast) {
-    int best[2] = {INT_MIN, INT_MIN};
-    LIST_EACH (chance, forecast)
-        best[chance->helpful] = chance->total > best[chance->helpful] ? chance->total : best[chance->helpful];
-    return !forecast->preempts && best[true] - SAFE_LEAD >= best[false];
-}
-
-/* A node that is full now may have room by the time that the replacement comes, and then helps too. */
-static const struct value *names_but_rivals(struct planner *planner, const struct forecast *forecast) {
-    struct value_list names = {0};
-    size_t next = 0;
-    LIST_EACH (node, &planner->cluster->nodes) {
-        bool feasible = next < forecast->count && forecast->items[next].node == *node;
-        if (feasible ? forecast->items[next++].helpful : !(*node)->closed)
-            LIST_PUSH(&names, value_new_string(planner->pool, (*node)->name));
-    }
-    return value_list_finish(planner->pool, &names);
-}
-
 static struct refusal judge_landing(struct search *search, struct forecast *forecast) {
     struct planner *planner = search->planner;
     struct decision *decision = search->decision;
     struct landing alone = landing_judge(planner->model, forecast), steered = {0};
     struct course *course = &decision->course;
-    if (alone.odds >= LANDING_LIKELY)
-        decide_all(search, forecast);
-    if (alone.odds >= LANDING_LIKELY && may_be_loose(search) && has_safe_lead(forecast)) {
-        let_loose(search, alone.best);
-        course->helpful = planner->input->run ? names_but_rivals(planner, forecast) : NULL;
-        return (struct refusal){0};
+    if (alone.odds >= LANDING_LIKELY) {
+        search_decide_all(search, forecast);
+        if (loose_settle(search, forecast, alone.best))
+            return (struct refusal){0};
     }
     bool gates = planner->policy.steers_exactly && !forecast->preempts && can_be_gated(search);
     course->exact = gates && !(planner->input->run && planner->input->run->webhook_is_dead);
@@ -442,10 +283,10 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     if (!steers && !course->exact && alone.odds < LANDING_LIKELY &&
         (decision->entry->settings.balances || course->needs_webhook))
         return refuse_landing(search, alone, what_would_help(search, steered, forecast));
-    decide_all(search, forecast);
+    search_decide_all(search, forecast);
     course->expected = course->spot.node = steers ? steered.best : alone.best;
     /* Loose moves that are planned later may go sooner. */
-    if (cordons_hold(planner, decision->entry, decision->pod->node)) {
+    if (cordons_hold_origin(decision->entry, decision->pod)) {
         size_t places = 0;
         LIST_EACH (chance, forecast)
             places += chance->helpful;
@@ -483,44 +324,6 @@ static struct node *likeliest_place(struct search *search) {
     return node;
 }
 
-/* The best of the next few nodes that take it, as the scheduler chooses in a large cluster; or NULL. */
-static struct node *best_of_sample(struct search *search, size_t size) {
-    struct planner *planner = search->planner;
-    const struct node_list *nodes = &planner->cluster->nodes;
-    struct forecast sample = {0};
-    size_t mark = placement_mark(planner->model);
-    placement_put(planner->model, search->decision->pod,
-                  spot_at_first(search->decision->pod, search->candidate));
-    for (size_t i = 0; i < nodes->count && sample.count < size; i++) {
-        struct node *node = nodes->items[planner->next_node = (planner->next_node + 1) % nodes->count];
-        if (!placement_filter_as_is(planner->model, search->candidate, node).plugin)
-            LIST_PUSH(&sample, (struct chance){.node = node});
-    }
-    forecast_score(planner->model, search->candidate, &sample);
-    placement_undo(planner->model, mark);
-    struct node *best = landing_judge(planner->model, &sample).rival;
-    forecast_clear(&sample);
-    return best;
-}
-
-static bool sketch(struct search *search) {
-    const struct planner *planner = search->planner;
-    if (planner->accepted.count * planner->cluster->nodes.count < MOST_LOOKS || !search->target->members ||
-        !may_be_loose(search) || search->decision->pod == planner->focus)
-        return false;
-    for (size_t size = SKETCHED_NODES; size <= COMPARED_NODES; size *= 8) {
-        struct node *best = best_of_sample(search, size);
-        if (!best)
-            return false;
-        if (search->target->members[best->index] && is_allowed(search, best) &&
-            !course_filter_start(planner, search->candidate, best).plugin && is_wanted(search, best)) {
-            let_loose(search, best);
-            return search->decision->course.sketched = true;
-        }
-    }
-    return false;
-}
-
 /* The planner keeps it. */
 static struct forecast *forecast_for(const struct search *search) {
     struct planner *planner = search->planner;
@@ -541,10 +344,11 @@ static struct forecast *forecast_for(const struct search *search) {
 }
 
 static struct refusal predict(struct search *search) {
-    if (sketch(search))
+    if (loose_sketch(search))
         return (struct refusal){0};
     struct forecast *forecast = forecast_for(search);
-    return mark_helpful(search, forecast) ? judge_landing(search, forecast) : explain_lack_of_places(search);
+    return search_mark_helpful(search, forecast) ? judge_landing(search, forecast)
+                                                 : explain_lack_of_places(search);
 }
 
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {
@@ -564,6 +368,7 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
     if (entry->settings.predicts && !refusal.by && !decision->course.destination)
         decision->course.destination = aims ? decision->course.expected : likeliest_place(&search);
     free(search.refusals.items);
+    free(search.listed);
     candidate_free(search.candidate);
     return target->failed ? (struct refusal){.by = "landing"} : refusal;
 }

@@ -144,7 +144,7 @@ static void write_hold(FILE *out, const struct planner *planner, const struct re
         hold.obstacle = entry->observes ? NULL : held->obstacle;
         hold.limit = held->limit;
         hold.loop = held->loop;
-        hold.waits = held->waits || cordons_hold(planner, held->entry, held->pod->node) ||
+        hold.waits = held->waits || cordons_hold_origin(held->entry, held->pod) ||
                      (!entry->observes && surge_is_under_way(planner, held->pod)) ||
                      (group && group->recovering && !entry->observes && (entry->balances || group->stateful));
     }

@@ -11,6 +11,7 @@ struct script_target {
     struct node *(*node_at)(struct script_target *target, size_t index);
     /* Asked with the pod standing on the node, unless it is NULL. It may say why not, until its next call. */
     bool (*accepts)(struct script_target *target, struct node *node, const char **why);
+    bool foresees;    /* `accepts` has the same answer wherever the pod stands */
     bool independent; /* those nodes help wherever the pods of other workloads land */
     bool failed;
 };

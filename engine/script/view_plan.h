@@ -27,6 +27,16 @@ int view_plan_is_cordoned(lua_State *state);
 int view_plan_keep(lua_State *state);
 int view_plan_claim(lua_State *state);
 
+/* What tally:at_most() was given. `why` may be NULL, and lasts as long as the function that it made. */
+struct view_ceiling {
+    const struct tally *tally;
+    double most;
+    const char *why;
+};
+
+/* Without a tally, unless the value is such a function. It does not raise. */
+struct view_ceiling view_tally_ceiling(lua_State *state, int index);
+
 /* Pushes the list of the functions that the rule gave to plan:veto(), or nil. */
 void view_plan_push_vetoes(lua_State *state);
 

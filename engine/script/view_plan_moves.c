@@ -5,6 +5,7 @@
 #include "placement/forecast.h"
 #include "script/module.h"
 #include "script/view_plan.h"
+#include "script/view_target.h"
 
 /* In the registry. */
 static const char vetoes_key;
@@ -12,111 +13,13 @@ static const char vetoes_key;
 /* A move looks at every node, so a rule that moves many pods in a large cluster earns the time for that. */
 static const double seconds_for_a_node = 10e-6;
 
-/* The stack of plan:move(). */
 enum {
-    HOW = 3,
-    REASON,
-    TO,
-    ACCEPT,
-    INDEPENDENT,
-    LAST_WORD, /* what `accept` last said, or its error */
-};
-
-static const char *const move_keys[] = {"reason", "to", "accept", "independent"};
-
-struct target {
-    struct script_target public; /* first, so that the callbacks find the rest */
-    lua_State *state;
-    const struct node_list *nodes; /* NULL if `to` is a table */
-    int status;
+    HOW = 3 /* on the stack of plan:vacate() */
 };
 
 static int rethrow(lua_State *state, int status) {
     sandbox_check_budget(state, status);
     return lua_error(state);
-}
-
-static struct node *node_at(struct script_target *public, size_t index) {
-    struct target *target = (struct target *)public;
-    if (target->nodes)
-        return target->nodes->items[index];
-    lua_rawgeti(target->state, TO, (lua_Integer)index + 1);
-    struct view view = view_at(target->state, -1);
-    lua_pop(target->state, 1);
-    public->failed = public->failed || view.kind != VIEW_NODE;
-    return view.kind == VIEW_NODE ? (struct node *)view.target : NULL;
-}
-
-static bool accepts(struct script_target *public, struct node *node, const char **why) {
-    struct target *target = (struct target *)public;
-    lua_State *state = target->state;
-    if (public->failed)
-        return false;
-    lua_pushvalue(state, ACCEPT);
-    view_push(state, VIEW_NODE, node);
-    target->status = lua_pcall(state, 1, 2, 0);
-    public->failed = target->status != LUA_OK;
-    bool accepted = !public->failed && lua_toboolean(state, -2);
-    lua_replace(state, LAST_WORD);
-    lua_settop(state, LAST_WORD);
-    *why =
-        !public->failed && lua_type(state, LAST_WORD) == LUA_TSTRING ? lua_tostring(state, LAST_WORD) : NULL;
-    return accepted;
-}
-
-static void check_move_key(lua_State *state) {
-    if (lua_type(state, -2) != LUA_TSTRING)
-        luaL_error(state, "write plan:move(pod, { to = nodes, reason = text }), with those keys");
-    struct text_suggestion suggestion = {.misspelt = lua_tostring(state, -2)};
-    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
-        if (text_equal(suggestion.misspelt, move_keys[i]))
-            return;
-    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
-        text_suggest(&suggestion, move_keys[i]);
-    view_refuse(state, "a move takes reason, to, accept and independent, not", &suggestion);
-}
-
-static void unpack_move(lua_State *state) {
-    lua_settop(state, HOW);
-    if (lua_isnil(state, HOW)) {
-        lua_settop(state, LAST_WORD);
-        return;
-    }
-    if (!lua_istable(state, HOW))
-        luaL_error(state, "write plan:move(pod, { to = nodes, reason = text }), with a table");
-    for (lua_pushnil(state); lua_next(state, HOW); lua_pop(state, 1))
-        check_move_key(state);
-    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
-        lua_getfield(state, HOW, move_keys[i]);
-    lua_pushnil(state);
-    if (!lua_isnil(state, REASON) && lua_type(state, REASON) != LUA_TSTRING)
-        luaL_error(state, "a move's reason must be a string, not %s", view_type_name(state, REASON));
-    if (!lua_isnil(state, ACCEPT) && !lua_isfunction(state, ACCEPT))
-        luaL_error(state, "a move's accept must be a function, not %s", view_type_name(state, ACCEPT));
-    if (!lua_isnil(state, INDEPENDENT) && !lua_isboolean(state, INDEPENDENT))
-        luaL_error(state, "a move's independent must be true or false, not %s",
-                   view_type_name(state, INDEPENDENT));
-}
-
-static struct target read_target(lua_State *state, const struct script_plan *plan) {
-    struct target target = {.public = {.node_at = node_at,
-                                       .accepts = lua_isnil(state, ACCEPT) ? NULL : accepts,
-                                       .independent = lua_toboolean(state, INDEPENDENT)},
-                            .state = state};
-    if (lua_isnil(state, TO))
-        target.nodes = &plan->nodes;
-    else if (view_at(state, TO).kind == VIEW_NODE_LIST)
-        target.nodes = view_at(state, TO).target;
-    else if (!lua_istable(state, TO))
-        luaL_error(state, "a move's to must be a list of nodes, not %s", view_type_name(state, TO));
-    target.public.members = target.nodes == &plan->nodes ? plan->scope.nodes : NULL;
-    target.public.count = target.nodes ? target.nodes->count : lua_rawlen(state, TO);
-    if (!target.nodes && target.public.count == 0) {
-        lua_pushnil(state);
-        if (lua_next(state, TO))
-            luaL_error(state, "a move's to must be a list of nodes, not a table with other keys");
-    }
-    return target;
 }
 
 static int push_refusal(lua_State *state, struct script_ruling ruling) {
@@ -128,9 +31,9 @@ static int push_refusal(lua_State *state, struct script_ruling ruling) {
 int view_plan_move(lua_State *state) {
     struct script_plan *plan = view_plan_check_changeable(state);
     struct pod *pod = view_plan_check_pod(state, 2);
-    unpack_move(state);
-    struct target target = read_target(state, plan);
-    struct script_ruling ruling = plan->move(plan, pod, lua_tostring(state, REASON), &target.public);
+    struct view_target target = view_target_read(state, plan, pod);
+    struct script_ruling ruling = plan->move(plan, pod, target.reason, &target.public);
+    free(target.remaining.items);
     watchdog_extend(&sandbox_of(state)->watch, (double)ruling.nodes_searched * seconds_for_a_node);
     sandbox_charge(state, ruling.bytes_kept);
     if (target.status != LUA_OK)

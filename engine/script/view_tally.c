@@ -21,10 +21,49 @@ static int count(lua_State *state) {
     return 1;
 }
 
+/* Its upvalues are the arguments of at_most(). */
+static int is_at_most(lua_State *state) {
+    lua_settop(state, 1);
+    lua_pushvalue(state, lua_upvalueindex(1));
+    lua_insert(state, 1);
+    count(state);
+    bool accepted = lua_compare(state, -1, lua_upvalueindex(2), LUA_OPLE);
+    lua_pushboolean(state, accepted);
+    if (accepted)
+        return 1;
+    lua_pushvalue(state, lua_upvalueindex(3));
+    return 2;
+}
+
+static int at_most(lua_State *state) {
+    if (view_at(state, 1).kind != VIEW_TALLY)
+        return luaL_error(state, "call this with a colon, as in tally:at_most(2)");
+    luaL_checktype(state, 2, LUA_TNUMBER);
+    luaL_argexpected(state, lua_isnoneornil(state, 3) || lua_type(state, 3) == LUA_TSTRING, 3, "string");
+    lua_settop(state, 3);
+    lua_pushcclosure(state, is_at_most, 3);
+    return 1;
+}
+
+struct view_ceiling view_tally_ceiling(lua_State *state, int index) {
+    if (lua_tocfunction(state, index) != is_at_most)
+        return (struct view_ceiling){0};
+    for (int i = 1; i <= 3; i++)
+        lua_getupvalue(state, index, i);
+    struct view_ceiling ceiling = {view_at(state, -3).target, lua_tonumber(state, -2),
+                                   lua_tostring(state, -1)};
+    lua_pop(state, 3);
+    return ceiling;
+}
+
 static const struct view_field tally_fields[] = {
     {"count", "fun(self, node: ebbtide.Node): number",
      "How many stand in the node's domain, or how much of the tally's resource they request.",
      .method = count},
+    {"at_most", "fun(self, most: number, reason: string?): fun(node: ebbtide.Node): boolean, string?",
+     "An `accept` for the nodes whose `count` is at most that once the pod has come. It gives the reason for "
+     "the rest.",
+     .method = at_most},
     {0},
 };
 

@@ -36,6 +36,7 @@ local open_classes = [[
 ---@class ebbtide.Move
 ---@field reason string? # Why the pod should move; by default the rule's summary.
 ---@field to ebbtide.Node[]? # Where it may help; by default `plan.nodes`.
+---@field except ebbtide.Node[]? # Nodes to leave out of `to`.
 ---@field accept (fun(node: ebbtide.Node): any, string?)? # Whether it helps there, asked with the move made.
 ---@field independent boolean? # Whether they help wherever other workloads' pods land.
 

@@ -84,12 +84,10 @@ return {
 
     local function spread(group)
       for _, pod in ipairs(group) do
-        local tally, share = measure(pod)
-        local function accept(node)
-          return tally:count(node) <= share, "every other node that it can use has its share already"
-        end
         local reason = excess(pod, plan:node_of(pod))
         if reason then
+          local tally, share = measure(pod)
+          local accept = tally:at_most(share, "every other node that it can use has its share already")
           plan:move(pod, { to = targets_of(pod), accept = accept, reason = reason, independent = true })
         end
       end

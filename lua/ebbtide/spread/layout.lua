@@ -160,9 +160,10 @@ end
 ---@param pod ebbtide.Pod
 ---@param nodes ebbtide.Node[]
 ---@param least ebbtide.Domain the emptiest of their domains
+---@param except ebbtide.Node[]? some of the nodes, which are not offered after all
 ---@return ebbtide.Domain? to, string? held_by
-function Layout:move(pod, nodes, least)
-  local node, _, by = self.plan:move(pod, { to = nodes, reason = self:reason(pod, least) })
+function Layout:move(pod, nodes, least, except)
+  local node, _, by = self.plan:move(pod, { to = nodes, except = except, reason = self:reason(pod, least) })
   local to = self.terrain.domain_of[node]
   if to then
     self:place(pod, to)

@@ -149,7 +149,8 @@ function Range:emptiest(limit, is_barred)
 end
 
 ---@param limit number
-function Range:set_limit(limit)
+---@return ebbtide.Node[] # of the domains with fewer pods; right until the layout changes
+function Range:nodes_below(limit)
   if self.limit ~= limit then
     local nodes, count = {}, 0
     for _, domain in ipairs(self.domains) do
@@ -159,28 +160,24 @@ function Range:set_limit(limit)
     end
     self.limit, self.nodes = limit, nodes
   end
+  return self.nodes
 end
 
----@param limit number
+---Those of the last `nodes_below` that are in a domain where the group has been, and that `is_barred`.
+---@param group ebbtide.Group?
 ---@param is_barred fun(domain: ebbtide.Domain): any
----@param ... ebbtide.Group? no domain is barred that none of these has been in
----@return ebbtide.Node[] # of the domains with fewer pods; right until the layout changes
-function Range:nodes_below(limit, is_barred, ...)
-  self:set_limit(limit)
-  local barred = {}
-  for _, group in pairs({ ... }) do
-    for _, domain in ipairs(group.domains) do
-      if self.rank[domain] and domain.count < limit and is_barred(domain) then
-        barred[self:position(domain)] = domain
+---@return ebbtide.Node[]
+function Range:barred_nodes(group, is_barred)
+  local nodes, count, domains = {}, 0, group and group.domains or {}
+  for index = 1, #domains do
+    local domain = domains[index]
+    if domain.count < self.limit and self.rank[domain] and is_barred(domain) then
+      for at = 1, #domain.nodes do
+        nodes[count + 1], count = domain.nodes[at], count + 1
       end
     end
   end
-  local kept, from = {}, 1
-  for position, domain in pairs(barred) do
-    table.move(self.nodes, from, position - 1, #kept + 1, kept)
-    from = position + #domain.nodes
-  end
-  return from == 1 and self.nodes or table.move(self.nodes, from, #self.nodes, #kept + 1, kept)
+  return nodes
 end
 
 return Range

@@ -69,19 +69,23 @@ function Sweep:move(pod, limit, closeness)
   elseif not layout.plan:can_move(pod) then
     return true, layout:move(pod, {}, least)
   end
-  local nodes, replicas = range:nodes_below(limit, is_barred, group), layout.replicas_of[pod]
+  local nodes, replicas = range:nodes_below(limit), layout.replicas_of[pod]
+  local barred = range:barred_nodes(group, is_barred)
   if replicas and layout.workloads > 1 then
     local function is_taken(domain)
       return (replicas.counts[domain] or 0) > 0 or is_barred(domain)
     end
-    local clear = range:nodes_below(limit, is_taken, group, replicas)
-    local least_clear = #clear < #nodes and range:emptiest(limit, is_taken)
-    local to = least_clear and layout:move(pod, clear, least_clear)
+    local taken = range:barred_nodes(replicas, function(domain)
+      return replicas.counts[domain] > 0 and not is_barred(domain)
+    end)
+    local least_clear = #taken > 0 and range:emptiest(limit, is_taken)
+    local to = least_clear
+      and layout:move(pod, nodes, least_clear, table.move(barred, 1, #barred, #taken + 1, taken))
     if to then
       return true, to
     end
   end
-  return true, layout:move(pod, nodes, least)
+  return true, layout:move(pod, nodes, least, barred)
 end
 
 ---@param pod ebbtide.Pod

@@ -1,0 +1,104 @@
+#include "plan/search.h"
+
+#include "cluster/selector.h"
+#include "plan/course.h"
+
+static inline bool allows(const struct search *search, const struct node *node) {
+    const struct decision *decision = search->decision;
+    return node != decision->pod->node && node->object && !search->target->failed &&
+           !(node->closed && cordons_hold(search->planner, NULL, node)) &&
+           !(node->taken && decision->entry->settings.cordons) &&
+           (!decision->entry->settings.destinations ||
+            selector_matches(decision->entry->settings.destinations, node->labels));
+}
+
+bool search_allows(const struct search *search, const struct node *node) {
+    return node && allows(search, node);
+}
+
+bool search_asks_rules(const struct search *search) {
+    return search->target->accepts || entry_meets_vetoes(search->decision->entry);
+}
+
+/* Whether the rules must see the pod standing on each node that they are asked about. */
+static bool shows_pod(const struct search *search) {
+    return (search->target->accepts && !search->target->foresees) ||
+           entry_meets_vetoes(search->decision->entry);
+}
+
+static bool ask_rules(struct search *search, struct node *node, bool shown) {
+    struct planner *planner = search->planner;
+    const struct decision *decision = search->decision;
+    const char *why = NULL;
+    planner->supposing++;
+    bool helps = !search->target->accepts || search->target->accepts(search->target, node, &why);
+    if (helps)
+        why = shown ? entry_veto(decision->entry, decision->pod, node) : NULL;
+    bool accepted = helps && !why;
+    planner->supposing--;
+    search->declined = search->declined || !accepted;
+    if (!accepted && why && (!search->objection || (helps && !search->vetoed)))
+        search->objection = planner_text(planner, "%s", why);
+    search->vetoed = search->vetoed || (helps && !accepted);
+    return accepted;
+}
+
+bool search_wants(struct search *search, struct node *node) {
+    struct placement *model = search->planner->model;
+    if (!shows_pod(search))
+        return ask_rules(search, node, false);
+    size_t mark = placement_mark(model);
+    placement_put(model, search->decision->pod, (struct placement_spot){.node = node});
+    bool wanted = ask_rules(search, node, true);
+    placement_undo(model, mark);
+    return wanted;
+}
+
+static inline bool may_help(const struct search *search, const struct node *node) {
+    const uint8_t *members = search->listed ? search->listed : search->target->members;
+    return members[node->index] && node->alive && allows(search, node) &&
+           !(search->picky && course_filter_start(search->planner, search->candidate, node).plugin);
+}
+
+static bool helps(void *search, struct node *node) {
+    return may_help(search, node) && search_wants(search, node);
+}
+
+bool search_mark_helpful(struct search *search, struct forecast *forecast) {
+    struct script_target *target = search->target;
+    if (!target->members && !search->listed) {
+        search->listed = memory_zeroed(search->planner->cluster->node_map.count, sizeof *search->listed);
+        for (size_t i = 0; i < target->count; i++) {
+            const struct node *node = target->node_at(target, i);
+            if (node)
+                search->listed[node->index] = true;
+        }
+    }
+    search->picky = candidate_may_not_start(search->candidate);
+    forecast->helps = helps;
+    forecast->context = search;
+    LIST_EACH (chance, forecast)
+        chance->undecided = true;
+    LIST_EACH (chance, forecast)
+        if (forecast_helps(forecast, chance))
+            return true;
+    return false;
+}
+
+void search_decide_all(struct search *search, struct forecast *forecast) {
+    struct placement *model = search->planner->model;
+    bool asks = search_asks_rules(search), shown = shows_pod(search);
+    size_t mark = placement_mark(model);
+    placement_put(model, search->decision->pod, placement_spot(model, search->decision->pod));
+    LIST_EACH (chance, forecast) {
+        if (!chance->undecided)
+            continue;
+        chance->undecided = false;
+        chance->helpful = may_help(search, chance->node);
+        if (shown && chance->helpful)
+            placement_put_instead(model, (struct placement_spot){.node = chance->node});
+        if (asks && chance->helpful)
+            chance->helpful = ask_rules(search, chance->node, shown);
+    }
+    placement_undo(model, mark);
+}

@@ -1,0 +1,156 @@
+#include "script/view_target.h"
+
+/* The stack of plan:move(). */
+enum {
+    HOW = 3,
+    REASON,
+    TO,
+    EXCEPT,
+    ACCEPT,
+    INDEPENDENT,
+    LAST_WORD, /* what `accept` last said, or its error */
+};
+
+static const char *const move_keys[] = {"reason", "to", "except", "accept", "independent"};
+
+static struct node *node_in(lua_State *state, int list, size_t index) {
+    lua_rawgeti(state, list, (lua_Integer)index + 1);
+    struct view view = view_at(state, -1);
+    lua_pop(state, 1);
+    return view.kind == VIEW_NODE ? (struct node *)view.target : NULL;
+}
+
+static struct node *node_at(struct script_target *public, size_t index) {
+    struct view_target *target = (struct view_target *)public;
+    struct node *node = target->nodes ? target->nodes->items[index] : node_in(target->state, TO, index);
+    public->failed = public->failed || !node;
+    return node;
+}
+
+static struct node *remaining_node_at(struct script_target *public, size_t index) {
+    return ((struct view_target *)public)->remaining.items[index];
+}
+
+static bool is_under_ceiling(struct script_target *public, struct node *node, const char **why) {
+    const struct view_target *target = (struct view_target *)public;
+    *why = target->ceiling.why;
+    return (double)tally_trial_count(&target->trial, node) <= target->ceiling.most;
+}
+
+static bool accepts(struct script_target *public, struct node *node, const char **why) {
+    struct view_target *target = (struct view_target *)public;
+    lua_State *state = target->state;
+    if (public->failed)
+        return false;
+    lua_pushvalue(state, ACCEPT);
+    view_push(state, VIEW_NODE, node);
+    target->status = lua_pcall(state, 1, 2, 0);
+    public->failed = target->status != LUA_OK;
+    bool accepted = !public->failed && lua_toboolean(state, -2);
+    lua_replace(state, LAST_WORD);
+    lua_settop(state, LAST_WORD);
+    *why =
+        !public->failed && lua_type(state, LAST_WORD) == LUA_TSTRING ? lua_tostring(state, LAST_WORD) : NULL;
+    return accepted;
+}
+
+static void check_move_key(lua_State *state) {
+    if (lua_type(state, -2) != LUA_TSTRING)
+        luaL_error(state, "write plan:move(pod, { to = nodes, reason = text }), with those keys");
+    struct text_suggestion suggestion = {.misspelt = lua_tostring(state, -2)};
+    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
+        if (text_equal(suggestion.misspelt, move_keys[i]))
+            return;
+    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
+        text_suggest(&suggestion, move_keys[i]);
+    view_refuse(state, "a move takes reason, to, except, accept and independent, not", &suggestion);
+}
+
+static void unpack_move(lua_State *state) {
+    lua_settop(state, HOW);
+    if (lua_isnil(state, HOW)) {
+        lua_settop(state, LAST_WORD);
+        return;
+    }
+    if (!lua_istable(state, HOW))
+        luaL_error(state, "write plan:move(pod, { to = nodes, reason = text }), with a table");
+    for (lua_pushnil(state); lua_next(state, HOW); lua_pop(state, 1))
+        check_move_key(state);
+    for (size_t i = 0; i < COUNT_OF(move_keys); i++)
+        lua_getfield(state, HOW, move_keys[i]);
+    lua_pushnil(state);
+    if (!lua_isnil(state, REASON) && lua_type(state, REASON) != LUA_TSTRING)
+        luaL_error(state, "a move's reason must be a string, not %s", view_type_name(state, REASON));
+    if (!lua_isnil(state, ACCEPT) && !lua_isfunction(state, ACCEPT))
+        luaL_error(state, "a move's accept must be a function, not %s", view_type_name(state, ACCEPT));
+    if (!lua_isnil(state, INDEPENDENT) && !lua_isboolean(state, INDEPENDENT))
+        luaL_error(state, "a move's independent must be true or false, not %s",
+                   view_type_name(state, INDEPENDENT));
+}
+
+/* Sets `nodes` unless the list is a table. */
+static size_t count_nodes(lua_State *state, int list, const struct node_list **nodes) {
+    const char *key = move_keys[list - REASON];
+    if (view_at(state, list).kind == VIEW_NODE_LIST)
+        return (*nodes = view_at(state, list).target)->count;
+    if (!lua_istable(state, list))
+        luaL_error(state, "a move's %s must be a list of nodes, not %s", key, view_type_name(state, list));
+    size_t count = lua_rawlen(state, list);
+    if (count > 0)
+        return count;
+    lua_pushnil(state);
+    if (lua_next(state, list))
+        luaL_error(state, "a move's %s must be a list of nodes, not a table with other keys", key);
+    return 0;
+}
+
+static void leave_out(struct view_target *target) {
+    lua_State *state = target->state;
+    const struct node_list *nodes = NULL;
+    size_t count = lua_isnil(state, EXCEPT) ? 0 : count_nodes(state, EXCEPT, &nodes);
+    if (count == 0)
+        return;
+    bool *excepted = memory_zeroed(sandbox_of(state)->setting.cluster->node_map.count, sizeof *excepted);
+    for (size_t i = 0; i < count; i++) {
+        const struct node *node = nodes ? nodes->items[i] : node_in(state, EXCEPT, i);
+        if (!node) {
+            free(excepted);
+            luaL_error(state, "a move's except must hold only nodes");
+            return;
+        }
+        excepted[node->index] = true;
+    }
+    struct node_list *remaining = &target->remaining;
+    remaining->items = memory_resize(NULL, target->public.count + 1, sizeof(struct node *));
+    for (size_t i = 0; i < target->public.count; i++) {
+        struct node *node = node_at(&target->public, i);
+        if (node && !excepted[node->index])
+            remaining->items[remaining->count++] = node;
+    }
+    free(excepted);
+    target->public.members = NULL;
+    target->public.count = remaining->count;
+    target->public.node_at = remaining_node_at;
+}
+
+struct view_target view_target_read(lua_State *state, const struct script_plan *plan, const struct pod *pod) {
+    unpack_move(state);
+    struct view_target target = {.public = {.node_at = node_at,
+                                            .accepts = lua_isnil(state, ACCEPT) ? NULL : accepts,
+                                            .independent = lua_toboolean(state, INDEPENDENT)},
+                                 .state = state,
+                                 .reason = lua_tostring(state, REASON),
+                                 .ceiling = view_tally_ceiling(state, ACCEPT)};
+    if (lua_isnil(state, TO))
+        target.public.count = (target.nodes = &plan->nodes)->count;
+    else
+        target.public.count = count_nodes(state, TO, &target.nodes);
+    target.public.members = target.nodes == &plan->nodes ? plan->scope.nodes : NULL;
+    if (target.ceiling.tally && !target.ceiling.tally->sums) {
+        target.trial = tally_trial_of(plan->model, target.ceiling.tally, pod);
+        target.public.accepts = is_under_ceiling;
+        target.public.foresees = true;
+    }
+    leave_out(&target);
+    return target;
+}
