@@ -105,17 +105,17 @@ static const char *shunned_node(const struct model *model, const struct pod *pod
 
 static const struct node *best_of(struct model *model, const struct forecast *forecast,
                                   const char *nominated) {
-    const struct chance *best = NULL;
+    struct chance best = {.total = -1};
     size_t ties = 0;
-    LIST_EACH (chance, forecast) {
-        if (nominated && text_equal(nominated, chance->node->name))
-            return chance->node;
-        if (best && chance->total < best->total)
+    FORECAST_EACH (chance, forecast) {
+        if (nominated && text_equal(nominated, chance.node->name))
+            return chance.node;
+        if (chance.total < best.total)
             continue;
-        ties = best && chance->total == best->total ? ties + 1 : 1;
+        ties = chance.total == best.total ? ties + 1 : 1;
         best = ties == 1 || stage_draw(model) * (double)ties < 1 ? chance : best;
     }
-    return best ? best->node : NULL;
+    return best.node;
 }
 
 /* A node that is not alive has a taint, which only a hand-written one may lack. */
@@ -125,9 +125,13 @@ static const struct node *choose_node(struct model *model, const struct candidat
     const char *shunned = shunned_node(model, pod);
     bool heeds_steering = landing_can_steer(candidate);
     struct forecast forecast = forecast_make(view->placement, candidate);
-    LIST_KEEP(&forecast, (item->node->alive || item->node->taints) && !text_equal(shunned, item->node->name));
-    LIST_EACH (chance, &forecast)
-        chance->steered = heeds_steering && view->steered[chance->node->index];
+    FORECAST_EACH (chance, &forecast) {
+        const struct node *node = chance.node;
+        if ((!node->alive && !node->taints) || text_equal(shunned, node->name))
+            forecast_exclude(&forecast, node);
+        else if (heeds_steering && view->steered[node->index])
+            bits_put(forecast.steered, node->index, true);
+    }
     forecast_apply_taints(&forecast);
     const struct node *chosen =
         best_of(model, &forecast, VALUE_TEXT(pod->object, "status", "nominatedNodeName"));

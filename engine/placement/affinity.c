@@ -277,6 +277,21 @@ struct placement_refusal affinity_filter(const struct candidate *candidate, cons
     return refusal.reason ? refusal : (struct placement_refusal){0};
 }
 
+static void remove_repelling(const struct pull_list *pulls, uint64_t *nodes) {
+    LIST_EACH (pull, pulls)
+        TALLY_EACH (domain, pull->tally)
+            topology_remove(pull->tally->topology, domain, nodes);
+}
+
+void affinity_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes) {
+    const struct node_list *all = &model->cluster->nodes;
+    remove_repelling(&candidate->repelling, nodes);
+    remove_repelling(&candidate->repelled_by, nodes);
+    BITS_EACH (index, candidate->attracting.count > 0 ? bits_words(all->count) : 0, nodes[at])
+        if (unmet_attraction(candidate, all->items[index]))
+            bits_put(nodes, index, false);
+}
+
 bool affinity_is_idle(const struct candidate *candidate) {
     for (size_t i = 0; i < candidate->repelled_by.count; i++) {
         const struct tally *tally = candidate->repelled_by.items[i].tally;

@@ -3,6 +3,7 @@
 #include "placement/sizes.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MOST_REASONS = 6
@@ -23,15 +24,25 @@ static bool lacks(const char *name, int64_t wanted, int64_t allocatable, int64_t
 }
 
 /* A hand-written node that states no amount of a basic resource is taken to have enough. */
+static bool lacks_room(const struct placement *model, struct share wanted, const struct node *node,
+                       struct placement_refusal *refusal) {
+    const struct amounts *has = &node->allocatable, *held = &model->nodes[node->index].held;
+    bool live = model->cluster->snapshot->live;
+    return ((live || has->pods > 0) && lacks("pods", 1, has->pods, held->pods, refusal)) ||
+           ((live || has->cpu > 0) && lacks("cpu", wanted.cpu, has->cpu, held->cpu, refusal)) ||
+           ((live || has->memory > 0) && lacks("memory", wanted.memory, has->memory, held->memory, refusal));
+}
+
+bool filter_has_room(const struct placement *model, struct share requests, const struct node *node) {
+    struct placement_refusal refusal;
+    return !lacks_room(model, requests, node, &refusal);
+}
+
 static bool lacks_resources(struct placement *model, const struct candidate *candidate,
                             const struct node *node, struct placement_refusal *refusal) {
     const struct amounts *wanted = &candidate->requests, *has = &node->allocatable;
     const struct amounts *held = &model->nodes[node->index].held;
-    bool live = model->cluster->snapshot->live;
-    bool lacking =
-        ((live || has->pods > 0) && lacks("pods", 1, has->pods, held->pods, refusal)) ||
-        ((live || has->cpu > 0) && lacks("cpu", wanted->cpu, has->cpu, held->cpu, refusal)) ||
-        ((live || has->memory > 0) && lacks("memory", wanted->memory, has->memory, held->memory, refusal));
+    bool lacking = lacks_room(model, (struct share){wanted->cpu, wanted->memory}, node, refusal);
     for (size_t i = 0; i < wanted->other_count && !lacking; i++) {
         const char *name = wanted->others[i].name;
         /* No device is counted, so only the one that the old pod gives back is known to be there. */
@@ -117,25 +128,25 @@ static bool is_intricate(const struct candidate *candidate) {
            footprint->ports.count + footprint->disks.count + footprint->attachments.count > 0;
 }
 
-void filter_list_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
-                          struct forecast *forecast) {
-    bool intricate = is_intricate(candidate), spreads = false;
-    bool pulls = candidate->attracting.count + candidate->repelling.count + candidate->repelled_by.count > 0;
-    LIST_EACH (spread, &candidate->spreads)
-        spreads = spreads || (*spread)->hard;
-    const struct node_list *nodes =
-        candidate->pinned_node ? &model->cluster->nodes : nodes_allowed(model, candidate);
-    struct chance *next = forecast->items;
-    LIST_EACH (each, nodes) {
-        struct node *node = *each;
-        bool refused = intricate || !sizes_suit(model, size, node).roomy
-                           ? placement_filter_as_is(model, candidate, node).plugin != NULL
-                           : (spreads && spread_filter(model, candidate, node).plugin) ||
-                                 (pulls && affinity_filter(candidate, node).plugin);
-        if (!refused)
-            *next++ = (struct chance){.node = node};
-    }
-    forecast->count = (size_t)(next - forecast->items);
+void filter_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
+                     uint64_t *feasible) {
+    const struct node_list *nodes = &model->cluster->nodes;
+    size_t words = bits_words(nodes->count);
+    memcpy(feasible, nodes_allowed(model, candidate), words * sizeof *feasible);
+    for (size_t i = 0; i < nodes->count && candidate->pinned_node; i++)
+        bits_put(feasible, i, text_equal(candidate->pinned_node, nodes->items[i]->name));
+    BITS_EACH (index, words, feasible[at] & ~size->known[at])
+        sizes_judge(model, size, nodes->items[index]);
+    for (size_t at = 0; at < words; at++)
+        feasible[at] &= size->roomy[at];
+    bool intricate = is_intricate(candidate);
+    BITS_EACH (index, words, feasible[at] & (intricate ? UINT64_MAX : model->awaiting[at]))
+        if (placement_filter_as_is(model, candidate, nodes->items[index]).plugin)
+            bits_put(feasible, index, false);
+    if (intricate)
+        return;
+    spread_narrow(model, candidate, feasible);
+    affinity_narrow(model, candidate, feasible);
 }
 
 static void write_amount(FILE *out, const char *resource, int64_t count) {

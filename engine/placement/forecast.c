@@ -1,18 +1,12 @@
-/* The scheduler's scores. The arithmetic is its own, truncation included, since one point decides a tie. */
+/* A forecast begins as a copy of its size's ranking. So only the nodes that something else counts for or
+ * against are looked at one by one. */
 #include "placement/forecast.h"
 
-#include "base/text.h"
-#include "placement/ranking.h"
+#include "placement/scores.h"
 #include "placement/sizes.h"
 
-#include <math.h>
-#include <string.h>
-
 enum {
-    TAINT_WEIGHT = 3,
-    AFFINITY_WEIGHT = 2,
-    LEAST_IMAGE_BYTES = 23 << 20,
-    MOST_IMAGE_BYTES = 1000 << 20,
+    SETS = 5
 };
 
 const char *const score_plugin_names[SCORE_COUNT] = {"TaintToleration",   "NodeAffinity",
@@ -20,238 +14,127 @@ const char *const score_plugin_names[SCORE_COUNT] = {"TaintToleration",   "NodeA
                                                      "NodeResourcesFit",  "NodeResourcesBalancedAllocation",
                                                      "ImageLocality"};
 
-struct scoring {
-    struct placement *model;
-    const struct candidate *candidate;
-    struct chance *chances;
-    size_t count;
-    int64_t *raw; /* by chance; each plugin fills it anew */
-    int64_t least, most;
-};
-
-static void note_raw(struct scoring *scoring, size_t index, int64_t raw) {
-    scoring->raw[index] = raw;
-    scoring->least = raw < scoring->least ? raw : scoring->least;
-    scoring->most = raw > scoring->most ? raw : scoring->most;
-}
-
-static void award(struct chance *chance, enum score_plugin plugin, int64_t score) {
-    chance->total = (int16_t)(chance->total + score - chance->scores[plugin]);
-    chance->scores[plugin] = (int16_t)score;
-}
-
-static void score_node_affinity(struct scoring *scoring) {
-    if (!VALUE_PATH(scoring->candidate->affinity, "nodeAffinity",
-                    "preferredDuringSchedulingIgnoredDuringExecution"))
-        return;
-    for (size_t i = 0; i < scoring->count; i++)
-        note_raw(scoring, i, nodes_preference(scoring->candidate->affinity, scoring->chances[i].node));
-    for (size_t i = 0; i < scoring->count && scoring->most > 0; i++)
-        if (scoring->raw[i] > 0)
-            award(&scoring->chances[i], SCORE_NODE_AFFINITY,
-                  AFFINITY_WEIGHT * (SCORE_FULL * scoring->raw[i] / scoring->most));
-}
-
-static void score_pod_affinity(struct scoring *scoring) {
-    struct pull_list pulls = affinity_preferences(scoring->model, scoring->candidate);
-    for (size_t i = 0; i < scoring->count && pulls.count > 0; i++) {
-        int64_t raw = 0;
-        for (size_t at = 0; at < pulls.count; at++)
-            raw +=
-                pulls.items[at].weight * tally_with_ghosts(pulls.items[at].tally, scoring->chances[i].node);
-        note_raw(scoring, i, raw);
-    }
-    for (size_t i = 0; i < scoring->count && scoring->most > scoring->least; i++) {
-        double share = (double)(scoring->raw[i] - scoring->least) / (double)(scoring->most - scoring->least);
-        award(&scoring->chances[i], SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int64_t)(SCORE_FULL * share));
-    }
-    free(pulls.items);
-}
-
-static bool has_every_key(const struct spread_list *spreads, const struct node *node) {
-    for (size_t i = 0; i < spreads->count; i++)
-        if (!spreads->items[i]->tally->topology->domains[node->index])
-            return false;
-    return true;
-}
-
-/* A node without the key makes one more domain. */
-static double spread_weight(const struct scoring *scoring, const struct topology *topology,
-                            const bool *ignored) {
-    bool each_node = text_equal(topology->key, "kubernetes.io/hostname");
-    bool *seen = memory_zeroed(topology->domain_count + 1, sizeof *seen);
-    size_t size = 0;
-    for (size_t i = 0; i < scoring->count; i++) {
-        uint32_t domain = topology->domains[scoring->chances[i].node->index];
-        size += !ignored[i] && (each_node || !seen[domain]);
-        seen[domain] = seen[domain] || !ignored[i];
-    }
-    free(seen);
-    return log((double)size + 2);
-}
-
-static void score_spreads(struct scoring *scoring, const struct spread_list *spreads,
-                          const struct lingerer_list *lingerers, bool declared) {
-    bool *ignored = memory_zeroed(scoring->count, sizeof *ignored);
-    double *sums = memory_zeroed(scoring->count, sizeof *sums);
-    for (size_t i = 0; i < scoring->count && declared; i++)
-        ignored[i] = !has_every_key(spreads, scoring->chances[i].node);
-    for (size_t at = 0; at < spreads->count; at++) {
-        const struct spread *spread = spreads->items[at];
-        double weight = spread_weight(scoring, spread->tally->topology, ignored);
-        for (size_t i = 0; i < scoring->count; i++) {
-            const struct node *node = scoring->chances[i].node;
-            int64_t count = lingerers->count ? spread_count(scoring->model, spread, lingerers, node)
-                                             : tally_standing(spread->tally, node);
-            if (spread->tally->topology->domains[node->index])
-                sums[i] += (double)count * weight + (double)(spread->max_skew - 1);
-        }
-    }
-    for (size_t i = 0; i < scoring->count; i++)
-        if (!ignored[i])
-            note_raw(scoring, i, llround(sums[i]));
-    for (size_t i = 0; i < scoring->count; i++) {
-        int64_t most = scoring->most;
-        if (!ignored[i])
-            award(&scoring->chances[i], SCORE_SPREAD,
-                  AFFINITY_WEIGHT * (most > 0 ? SCORE_FULL * (most + scoring->least - scoring->raw[i]) / most
-                                              : SCORE_FULL));
-    }
-    free(ignored);
-    free(sums);
-}
-
-static void score_spread(struct scoring *scoring) {
-    const struct spread_list *own = &scoring->candidate->spreads;
-    struct spread_list soft = {0};
-    struct lingerer_list of_defaults = {0};
-    for (size_t i = 0; i < own->count; i++)
-        if (!own->items[i]->hard)
-            LIST_PUSH(&soft, own->items[i]);
-    if (own->count == 0)
-        spread_add_defaults(scoring->model, scoring->candidate, &soft, &of_defaults);
-    if (soft.count > 0)
-        score_spreads(scoring, &soft, own->count > 0 ? &scoring->candidate->lingerers : &of_defaults,
-                      own->count > 0);
-    free(of_defaults.items);
-    free(soft.items);
-}
-
-static void index_image(struct placement *model, struct node *node, const struct value *listed) {
-    VALUE_EACH (name, value_get(listed, "names")) {
-        void **place = map_place(&model->images, value_text_or(name, ""));
-        struct image *image = *place = *place ? *place : memory_zeroed(1, sizeof *image);
-        if (image->nodes.count == 0)
-            image->bytes = value_integer(value_get(listed, "sizeBytes"), 0);
-        if (image->nodes.count == 0 || image->nodes.items[image->nodes.count - 1] != node)
-            LIST_PUSH(&image->nodes, node);
-    }
-}
-
-/* `bytes_by_node` is made once a node has an image. */
-static void add_image(struct placement *model, const struct value *container, double **bytes_by_node) {
-    const char *name = value_get_text(container, "image"), *slash = strrchr(name, '/');
-    const struct image *image =
-        model_find(&model->images, "%s%s", name, strchr(slash ? slash : name, ':') ? "" : ":latest");
-    if (image && !*bytes_by_node)
-        *bytes_by_node = memory_zeroed(model->cluster->nodes.count, sizeof **bytes_by_node);
-    for (size_t i = 0; image && i < image->nodes.count; i++)
-        (*bytes_by_node)[image->nodes.items[i]->index] +=
-            trunc((double)image->bytes * ((double)image->nodes.count / (double)model->cluster->nodes.count));
-}
-
-static void score_images(struct scoring *scoring) {
-    struct placement *model = scoring->model;
-    const struct node_list *nodes = &model->cluster->nodes;
-    for (size_t i = 0; i < nodes->count && !model->images_indexed; i++)
-        VALUE_EACH (listed, VALUE_PATH(nodes->items[i]->object, "status", "images"))
-            index_image(model, nodes->items[i], listed);
-    model->images_indexed = true;
-    double *bytes = NULL, most = 0;
-    for (int init = 0; init <= 1; init++) {
-        VALUE_EACH (container,
-                    value_get(scoring->candidate->pod->spec, init ? "initContainers" : "containers")) {
-            add_image(model, container, &bytes);
-            most += MOST_IMAGE_BYTES;
-        }
-    }
-    for (struct chance *chance = scoring->chances; bytes && chance < scoring->chances + scoring->count;
-         chance++)
-        if (bytes[chance->node->index] > LEAST_IMAGE_BYTES)
-            award(chance, SCORE_IMAGES,
-                  (int64_t)(SCORE_FULL * (fmin(bytes[chance->node->index], most) - LEAST_IMAGE_BYTES) /
-                            (most - LEAST_IMAGE_BYTES)));
-    free(bytes);
-}
-
-void forecast_score_taints(struct chance *chance, int most) {
-    int taints = chance->soft_taints + chance->steered;
-    award(chance, SCORE_TAINTS,
-          (int64_t)TAINT_WEIGHT * (taints == 0 ? SCORE_FULL : SCORE_FULL - SCORE_FULL * taints / most));
-}
-
-void forecast_apply_taints(struct forecast *forecast) {
-    int most = 0;
-    LIST_EACH (chance, forecast)
-        most = chance->soft_taints + chance->steered > most ? chance->soft_taints + chance->steered : most;
-    LIST_EACH (chance, forecast)
-        forecast_score_taints(chance, most);
-    ranking_drop(forecast);
-}
-
-static void score_all(struct placement *model, const struct candidate *candidate, struct size *size,
-                      struct forecast *forecast) {
-    static void (*const plugins[])(struct scoring *) = {score_node_affinity, score_pod_affinity, score_spread,
-                                                        score_images};
-    if (forecast->count == 0)
-        return;
-    bool tainted = false;
-    LIST_EACH (chance, forecast) {
-        struct suit suit = sizes_suit(model, size, chance->node);
-        chance->scores[SCORE_FIT] = suit.fit;
-        chance->scores[SCORE_BALANCE] = suit.balance;
-        chance->scores[SCORE_TAINTS] = TAINT_WEIGHT * SCORE_FULL;
-        chance->total = (int16_t)(TAINT_WEIGHT * SCORE_FULL + suit.fit + suit.balance);
-        chance->soft_taints = chance->node->taints ? nodes_soft_taints(candidate, chance->node) : 0;
-        tainted = tainted || chance->soft_taints > 0;
-    }
-    if (tainted)
-        forecast_apply_taints(forecast);
-    int64_t *raw = memory_resize(NULL, forecast->count, sizeof *raw);
-    for (size_t i = 0; i < COUNT_OF(plugins); i++)
-        plugins[i](
-            &(struct scoring){model, candidate, forecast->items, forecast->count, raw, INT64_MAX, INT64_MIN});
-    free(raw);
-}
-
-void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast) {
-    score_all(model, candidate, sizes_of(model, candidate), forecast);
-}
-
-struct forecast forecast_make(struct placement *model, const struct candidate *candidate) {
-    struct forecast forecast = {.capacity = model->cluster->nodes.count};
-    forecast.items = memory_resize(NULL, forecast.capacity, sizeof *forecast.items);
-    struct size *size = sizes_of(model, candidate);
-    filter_list_feasible(model, candidate, size, &forecast);
-    score_all(model, candidate, size, &forecast);
-    return forecast;
+static struct forecast open_forecast(const struct placement *model, struct size *size) {
+    size_t words = bits_words(model->cluster->nodes.count);
+    uint64_t *sets = memory_zeroed(SETS * words, sizeof *sets);
+    return (struct forecast){.nodes = model->cluster->nodes.items,
+                             .words = words,
+                             .feasible = sets,
+                             .helpful = sets + words,
+                             .undecided = sets + 2 * words,
+                             .steered = sets + 3 * words,
+                             .lowered = sets + 4 * words,
+                             .size = size};
 }
 
 void forecast_clear(struct forecast *forecast) {
-    ranking_drop(forecast);
-    free(forecast->items);
+    for (size_t i = 0; i < COUNT_OF(forecast->awards); i++)
+        free(forecast->awards[i]);
+    for (size_t i = 0; i < COUNT_OF(forecast->strides); i++)
+        free(forecast->strides[i]);
+    ranking_clear(&forecast->ranking);
+    free(forecast->feasible);
     *forecast = (struct forecast){0};
+}
+
+int forecast_score(const struct forecast *forecast, const struct node *node, enum score_plugin plugin) {
+    if (forecast->preempts)
+        return 0;
+    if (plugin == SCORE_FIT)
+        return forecast->size->fits[node->index];
+    if (plugin == SCORE_BALANCE)
+        return forecast->size->ranking.totals[node->index] - SCORE_UNTAINTED -
+               forecast->size->fits[node->index];
+    return (plugin == SCORE_TAINTS ? SCORE_UNTAINTED : 0) +
+           (forecast->awards[plugin] ? forecast->awards[plugin][node->index] : 0);
+}
+
+static int taints_of(const struct forecast *forecast, size_t index) {
+    return (bits_has(forecast->soft, index) ? nodes_soft_taints(forecast->class, forecast->nodes[index])
+                                            : 0) +
+           bits_has(forecast->steered, index);
+}
+
+void forecast_apply_taints(struct forecast *forecast) {
+    if (forecast->count == 0 || forecast->preempts)
+        return;
+    const uint64_t *soft = forecast->soft;
+    int most = 1;
+    BITS_EACH (index, forecast->words, soft[at] & forecast->feasible[at]) {
+        int taints = taints_of(forecast, index);
+        most = taints > most ? taints : most;
+    }
+    BITS_EACH (index, forecast->words,
+               (soft[at] | forecast->steered[at] | forecast->lowered[at]) & forecast->feasible[at]) {
+        int taints = taints_of(forecast, index),
+            lost = taints == most ? SCORE_FULL : SCORE_FULL * taints / most;
+        scores_award(forecast, index, SCORE_TAINTS, -lost * (SCORE_UNTAINTED / SCORE_FULL));
+    }
+    for (size_t at = 0; at < forecast->words; at++)
+        forecast->lowered[at] = soft[at] | forecast->steered[at];
+}
+
+void forecast_exclude(struct forecast *forecast, const struct node *node) {
+    bits_put(forecast->feasible, node->index, false);
+    forecast->count--;
+}
+
+static void add_scores(struct placement *model, const struct candidate *candidate,
+                       struct forecast *forecast) {
+    forecast->class = candidate->class;
+    forecast->soft = nodes_softly_tainted(model, candidate->class);
+    forecast_apply_taints(forecast);
+    scores_add(model, candidate, forecast);
+}
+
+struct forecast forecast_make(struct placement *model, const struct candidate *candidate) {
+    struct forecast forecast = open_forecast(model, sizes_of(model, candidate));
+    filter_feasible(model, candidate, forecast.size, forecast.feasible);
+    forecast.count = bits_count(forecast.feasible, forecast.words);
+    if (forecast.count == 0)
+        return forecast;
+    forecast.ranking = ranking_copy(&forecast.size->ranking);
+    add_scores(model, candidate, &forecast);
+    return forecast;
+}
+
+struct forecast forecast_of(struct placement *model, const struct node_list *nodes, struct size *size) {
+    struct forecast forecast = open_forecast(model, size);
+    forecast.ranking = ranking_new(model->cluster->nodes.count);
+    LIST_EACH (each, nodes) {
+        size_t index = (*each)->index;
+        if (size && !bits_has(size->known, index))
+            sizes_judge(model, size, *each);
+        forecast.count += !bits_has(forecast.feasible, index);
+        bits_put(forecast.feasible, index, true);
+        ranking_put(&forecast.ranking, index, size ? size->ranking.totals[index] : 0);
+    }
+    return forecast;
+}
+
+struct node *forecast_best_of(struct placement *model, const struct candidate *candidate,
+                              const struct node_list *nodes) {
+    struct node *best = nodes->count > 0 ? nodes->items[0] : NULL;
+    if (nodes->count < 2)
+        return best;
+    struct forecast forecast = forecast_of(model, nodes, sizes_of(model, candidate));
+    add_scores(model, candidate, &forecast);
+    LIST_EACH (node, nodes)
+        if (forecast.ranking.totals[(*node)->index] > forecast.ranking.totals[best->index])
+            best = *node;
+    forecast_clear(&forecast);
+    return best;
 }
 
 struct node *forecast_best_place(struct placement *model, const struct pod *pod, bool lenient) {
     struct candidate *candidate = candidate_new(model, pod, lenient);
     struct forecast forecast =
         candidate->unknown && !lenient ? (struct forecast){0} : forecast_make(model, candidate);
-    struct chance best = {.total = -1};
-    for (size_t i = 0; i < forecast.count; i++)
-        if (forecast.items[i].total > best.total && forecast.items[i].node->alive)
-            best = forecast.items[i];
+    struct node *best = NULL;
+    RANKING_EACH (total, &forecast.ranking, !best)
+        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at] & forecast.feasible[at])
+            best = !best && forecast.nodes[index]->alive ? forecast.nodes[index] : best;
     forecast_clear(&forecast);
     candidate_free(candidate);
-    return best.node;
+    return best;
 }

@@ -3,6 +3,7 @@
 #define EBBTIDE_PLACEMENT_FORECAST_H
 
 #include "placement/placement.h"
+#include "placement/ranking.h"
 
 enum score_plugin {
     SCORE_TAINTS,
@@ -16,42 +17,78 @@ enum score_plugin {
 };
 
 enum {
-    SCORE_FULL = 100, /* of a plugin, before its weight */
-    SCORE_BEST_TOTAL = 1200,
+    SCORE_FULL = 100,                 /* of a plugin, before its weight */
+    SCORE_UNTAINTED = 3 * SCORE_FULL, /* with its weight */
 };
 
 extern const char *const score_plugin_names[SCORE_COUNT];
 
-/* A feasible node. */
-struct chance {
-    struct node *node;
-    int16_t scores[SCORE_COUNT], total; /* weighted */
-    int soft_taints;
-    bool helpful;   /* the caller's to set, */
-    bool undecided; /* or else to leave to the forecast's `helps` */
-    bool steered;   /* it gets a steering taint */
-};
-
-/* The caller clears it. */
+/* All zeroes is one without a feasible node. The caller clears it. */
 struct forecast {
-    LIST_OF(struct chance);
+    size_t count;              /* of the feasible nodes */
+    struct node *const *nodes; /* the cluster's */
+    size_t words;
+    /* Sets of nodes, in one block. The caller sets `helpful`, or leaves a node `undecided` for `helps`. A
+     * node that is `steered` gets a steering taint, and one that is `lowered` has lost points to taints. */
+    uint64_t *feasible, *helpful, *undecided, *steered, *lowered;
+    struct ranking ranking;       /* it may have other nodes too */
+    int16_t *awards[SCORE_COUNT]; /* by node: what a plugin has added to its size's total; or NULL */
+    const struct node_class *class;
+    const uint64_t *soft; /* the nodes with a soft taint against that */
+    struct size *size;
     bool preempts; /* the nodes are those of forecast_preempt(), and have no scores */
     /* Asked once about each undecided node that a landing depends on. It must leave the model as it was. */
     bool (*helps)(void *context, struct node *node);
     void *context;
-    struct ranking *ranking; /* once a landing has been judged; no chance may then be added or removed */
+    struct stride *strides[2]; /* landing.c makes them */
 };
 
 void forecast_clear(struct forecast *forecast);
 
-static inline bool forecast_helps(const struct forecast *forecast, struct chance *chance) {
-    if (chance->undecided)
-        chance->helpful = forecast->helps(forecast->context, chance->node);
-    chance->undecided = false;
-    return chance->helpful;
+/* A feasible node. */
+struct chance {
+    struct node *node;
+    int total;
+    bool helpful, steered;
+};
+
+static inline bool forecast_has(const struct forecast *forecast, const struct node *node) {
+    return node && node->object && forecast->count > 0 && bits_has(forecast->feasible, node->index);
 }
 
-/* Filters and scores every node, in the order of their names. */
+static inline struct chance forecast_chance(const struct forecast *forecast, size_t index) {
+    return (struct chance){forecast->nodes[index], forecast->ranking.totals[index],
+                           bits_has(forecast->helpful, index), bits_has(forecast->steered, index)};
+}
+
+/* The first from this index of a node on, or one without a node. */
+static inline struct chance forecast_next(const struct forecast *forecast, size_t index) {
+    for (size_t at = index / BITS_PER_WORD; at < forecast->words; at++, index = 0) {
+        uint64_t word = forecast->feasible[at] & UINT64_MAX << index % BITS_PER_WORD;
+        if (word)
+            return forecast_chance(forecast, bits_least(at, word));
+    }
+    return (struct chance){0};
+}
+
+/* Runs the next statement with each chance, in the order of their names. */
+#define FORECAST_EACH(chance, forecast)                                                                      \
+    for (struct chance chance = forecast_next(forecast, 0); (chance).node;                                   \
+         (chance) = forecast_next(forecast, (chance).node->index + 1))
+
+/* Of a feasible node, by its index. */
+static inline bool forecast_helps(const struct forecast *forecast, size_t index) {
+    if (bits_has(forecast->undecided, index)) {
+        bits_put(forecast->undecided, index, false);
+        bits_put(forecast->helpful, index, forecast->helps(forecast->context, forecast->nodes[index]));
+    }
+    return bits_has(forecast->helpful, index);
+}
+
+/* Weighted. The two for resources are known only until the model makes another forecast. */
+int forecast_score(const struct forecast *forecast, const struct node *node, enum score_plugin plugin);
+
+/* Filters and scores every node. */
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate);
 /* For a candidate that no node takes as it is: the nodes, all as likely, on which the scheduler would make
  * room. There are none if that could cost any pod but a placeholder. */
@@ -61,13 +98,14 @@ bool forecast_may_preempt(const struct placement *model, const struct candidate 
 /* For a pod without a node: the placeholders that give way to it on the first such node. The caller frees
  * `items`. */
 struct pod_list forecast_victims(struct placement *model, const struct candidate *candidate);
-/* Scores the nodes that the caller has found feasible and listed. */
-void forecast_score(struct placement *model, const struct candidate *candidate, struct forecast *forecast);
-/* Scores again, after `steered` has changed. */
+/* Before a landing is judged. The relative scores of the other nodes stay. */
+void forecast_exclude(struct forecast *forecast, const struct node *node);
+/* Scores again, after `steered` has changed or a node was excluded. */
 void forecast_apply_taints(struct forecast *forecast);
-/* The same for one chance. No feasible node has more than `most` taints that count. */
-void forecast_score_taints(struct chance *chance, int most);
 
+/* The first with the best score, among nodes that the caller has found feasible. NULL if there are none. */
+struct node *forecast_best_of(struct placement *model, const struct candidate *candidate,
+                              const struct node_list *nodes);
 /* The best node that is alive, for a pod that stands nowhere in the model. NULL if none, or if unknown. */
 struct node *forecast_best_place(struct placement *model, const struct pod *pod, bool lenient);
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "placement/forecast.h"
 #include "placement/model.h"
-#include "placement/ranking.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,8 +69,13 @@ static void find_walks(struct placement *model) {
 
 /* One of the better nodes, and its position among the feasible nodes of a walk. */
 struct contender {
-    size_t position;
-    struct chance *chance;
+    uint32_t position, index;
+};
+
+/* A word of the set of the feasible steps of a walk, and how many there are before it. */
+struct stride {
+    uint64_t feasible;
+    size_t before;
 };
 
 struct ring {
@@ -91,13 +95,13 @@ static bool covers(const struct ring *ring) {
 }
 
 /* The contenders come again after the end. */
-static struct contender contender_at(const struct ring *ring, size_t index) {
+static inline struct contender contender_at(const struct ring *ring, size_t index) {
     if (index < ring->count)
         return ring->items[index];
     if (index >= 2 * ring->count)
-        return (struct contender){.position = 3 * ring->length};
+        return (struct contender){.position = (uint32_t)(3 * ring->length)};
     const struct contender *again = &ring->items[index - ring->count];
-    return (struct contender){again->position + ring->length, again->chance};
+    return (struct contender){again->position + (uint32_t)ring->length, again->index};
 }
 
 /* The nodes of a sample that have one total, and no better node after them. */
@@ -109,14 +113,15 @@ struct tie {
  */
 static double odds_along(const struct forecast *forecast, const struct ring *ring) {
     struct tie *queue = memory_zeroed(2 * ring->count, sizeof *queue), *front = queue, *back = queue;
+    const int16_t *totals = forecast->ranking.totals;
     double sum = 0;
     for (size_t start = 0, in = 0, out = 0; start < ring->length;) {
         for (; in < 2 * ring->count && contender_at(ring, in).position < start + ring->sample; in++) {
-            struct chance *entering = contender_at(ring, in).chance;
-            while (back > front && back[-1].total < entering->total)
+            size_t entering = contender_at(ring, in).index;
+            while (back > front && back[-1].total < totals[entering])
                 back--;
-            if (back == front || back[-1].total > entering->total)
-                *back++ = (struct tie){.total = entering->total};
+            if (back == front || back[-1].total > totals[entering])
+                *back++ = (struct tie){.total = totals[entering]};
             back[-1].nodes++;
             back[-1].helpful += forecast_helps(forecast, entering);
         }
@@ -127,8 +132,8 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
         for (; share > 0 && start < end && start < ring->length; start++)
             sum += share;
         start = end > start ? end : start;
-        if (first.position < start && first.chance->total == front->total) {
-            front->helpful -= first.chance->helpful;
+        if (first.position < start && totals[first.index] == front->total) {
+            front->helpful -= bits_has(forecast->helpful, first.index);
             front += --front->nodes == 0;
         }
         out += first.position < start;
@@ -139,45 +144,47 @@ static double odds_along(const struct forecast *forecast, const struct ring *rin
 
 static struct stride *find_strides(const struct placement *model, const struct forecast *forecast,
                                    const uint32_t *walk) {
-    size_t count = model->cluster->nodes.count / 64 + 1;
-    struct stride *strides = memory_zeroed(count, sizeof *strides);
-    bool all = forecast->count == model->cluster->nodes.count;
-    for (size_t i = 0; i < forecast->count && !all; i++) {
-        uint32_t step = walk[forecast->items[i].node->index];
-        strides[step / 64].feasible |= UINT64_C(1) << step % 64;
-    }
-    for (size_t i = 0, before = 0; i < count; i++) {
-        strides[i] = (struct stride){all ? UINT64_MAX : strides[i].feasible, before};
-        before += (size_t)__builtin_popcountll(strides[i].feasible);
+    struct stride *strides = memory_zeroed(forecast->words, sizeof *strides);
+    BITS_EACH (index, forecast->words, ~forecast->feasible[at])
+        if (index < model->cluster->nodes.count)
+            bits_put(&strides[walk[index] / BITS_PER_WORD].feasible, walk[index] % BITS_PER_WORD, true);
+    for (size_t at = 0, before = 0; at < forecast->words; at++) {
+        strides[at] = (struct stride){~strides[at].feasible, before};
+        before += bits_in(strides[at].feasible);
     }
     return strides;
 }
 
-static size_t position_of(const struct stride *strides, uint32_t step) {
-    const struct stride *stride = &strides[step / 64];
-    return stride->before + (size_t)__builtin_popcountll(stride->feasible & ((UINT64_C(1) << step % 64) - 1));
+static uint32_t position_of(const struct stride *strides, uint32_t step) {
+    const struct stride *stride = &strides[step / BITS_PER_WORD];
+    return (uint32_t)(stride->before +
+                      bits_in(stride->feasible & ((UINT64_C(1) << step % BITS_PER_WORD) - 1)));
+}
+
+/* A word of the set of the feasible nodes with this total. */
+static inline uint64_t level_word(const struct forecast *forecast, int total, size_t at) {
+    return ranking_set(&forecast->ranking, total)[at] & forecast->feasible[at];
 }
 
 /* The first so many, and those that tie with the last of them. */
 static void gather(struct ring *ring, const struct forecast *forecast, size_t best, const uint32_t *walk,
                    const struct stride *strides) {
-    uint64_t *taken = memory_zeroed(ring->length / 64 + 1, sizeof *taken);
-    int last = ranking_at(forecast, (best < ring->length ? best : ring->length) - 1)->total;
-    LIST_EACH (chance, &forecast->ranking->first) {
-        if ((*chance)->total < last)
-            break;
-        size_t position = position_of(strides, walk[(*chance)->node->index]);
-        ring->items[position] = (struct contender){position, *chance};
-        taken[position / 64] |= UINT64_C(1) << position % 64;
-    }
+    uint64_t *taken = memory_zeroed(forecast->words, sizeof *taken);
+    size_t count = 0;
+    RANKING_EACH (total, &forecast->ranking, count < best)
+        BITS_EACH (index, forecast->words, level_word(forecast, total, at)) {
+            uint32_t position = position_of(strides, walk[index]);
+            ring->items[position] = (struct contender){position, (uint32_t)index};
+            bits_put(taken, position, true);
+            count++;
+        }
     ring->count = 0;
-    for (size_t word = 0; word <= ring->length / 64; word++)
-        for (uint64_t bits = taken[word]; bits; bits &= bits - 1)
-            ring->items[ring->count++] = ring->items[64 * word + (size_t)__builtin_ctzll(bits)];
+    BITS_EACH (position, forecast->words, taken[at])
+        ring->items[ring->count++] = ring->items[position];
     free(taken);
 }
 
-static double sampled_odds(struct placement *model, const struct forecast *forecast, size_t sample) {
+static double sampled_odds(struct placement *model, struct forecast *forecast, size_t sample) {
     if (!model->walks[0])
         find_walks(model);
     struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items),
@@ -186,7 +193,7 @@ static double sampled_odds(struct placement *model, const struct forecast *forec
     double odds = 1;
     size_t best = CONTENDERS_PER_SAMPLE * forecast->count / sample;
     for (size_t i = 0; i < COUNT_OF(model->walks) && model->walks[i]; i++) {
-        struct stride **strides = &forecast->ranking->strides[i];
+        struct stride **strides = &forecast->strides[i];
         *strides = *strides ? *strides : find_strides(model, forecast, model->walks[i]);
         for (gather(&ring, forecast, best, model->walks[i], *strides); !covers(&ring);
              gather(&ring, forecast, best, model->walks[i], *strides))
@@ -197,21 +204,33 @@ static double sampled_odds(struct placement *model, const struct forecast *forec
     return odds;
 }
 
+/* The nodes that share the best total. */
+static struct tie find_winners(const struct forecast *forecast) {
+    struct tie winners = {0};
+    RANKING_EACH (total, &forecast->ranking, winners.nodes == 0)
+        BITS_EACH (index, forecast->words, level_word(forecast, total, at))
+            winners =
+                (struct tie){total, winners.nodes + 1, winners.helpful + forecast_helps(forecast, index)};
+    return winners;
+}
+
+/* The nodes of a word that may be the helpful one or the rival that the landing still lacks. */
+static uint64_t lacking(const struct forecast *forecast, const struct landing *landing, size_t at) {
+    return (landing->best ? 0 : forecast->helpful[at] | forecast->undecided[at]) |
+           (landing->rival ? 0 : ~forecast->helpful[at]);
+}
+
 struct landing landing_judge(struct placement *model, struct forecast *forecast) {
     struct landing landing = {.sample = landing_sample(model, forecast)};
-    struct tie winners = {0};
-    ranking_make(forecast);
-    for (size_t i = 0; i < forecast->count; i++) {
-        struct chance *chance = ranking_at(forecast, i);
-        bool wins = chance->total == ranking_at(forecast, 0)->total;
-        if (!wins && landing.best && landing.rival)
-            break;
-        bool helps = forecast_helps(forecast, chance);
-        struct node **first = helps ? &landing.best : &landing.rival;
-        *first = *first ? *first : chance->node;
-        winners.nodes += wins;
-        winners.helpful += wins && helps;
-    }
+    struct tie winners = find_winners(forecast);
+    RANKING_EACH (total, &forecast->ranking, !landing.best || !landing.rival)
+        BITS_EACH (index, forecast->words,
+                   level_word(forecast, total, at) & lacking(forecast, &landing, at)) {
+            if (landing.best && landing.rival)
+                continue;
+            struct node **first = forecast_helps(forecast, index) ? &landing.best : &landing.rival;
+            *first = *first ? *first : forecast->nodes[index];
+        }
     if (landing.best && landing.rival && landing.sample)
         landing.odds = sampled_odds(model, forecast, landing.sample);
     else if (landing.best)
@@ -219,24 +238,29 @@ struct landing landing_judge(struct placement *model, struct forecast *forecast)
     return landing;
 }
 
-/* Steers the unhelpful nodes that are as good as the helpful one at this place, from 1, or as the worst.
- * Returns how many it added. */
-static size_t taint_above(const struct forecast *forecast, size_t place) {
-    int threshold = 0;
-    for (size_t i = 0, found = 0; i < forecast->count && found < place; i++) {
-        struct chance *chance = ranking_at(forecast, i);
-        found += forecast_helps(forecast, chance);
-        threshold = chance->helpful ? chance->total : threshold;
+/* Of the helpful node at this place, from 1, or of the worst. */
+static int total_of_helper(const struct forecast *forecast, size_t place) {
+    int last = 0;
+    size_t found = 0;
+    RANKING_EACH (total, &forecast->ranking, found < place)
+        BITS_EACH (index, forecast->words,
+                   level_word(forecast, total, at) & (forecast->helpful[at] | forecast->undecided[at]))
+            if (found < place && forecast_helps(forecast, index)) {
+                found++;
+                last = total;
+            }
+    return last;
+}
+
+/* Steers the unhelpful nodes that have at least this total, and returns how many are steered in all. */
+static size_t steer_from(const struct forecast *forecast, int least) {
+    RANKING_EACH (total, &forecast->ranking, total >= least) {
+        BITS_EACH (index, forecast->words, level_word(forecast, total, at) & forecast->undecided[at])
+            forecast_helps(forecast, index);
+        for (size_t at = 0; at < forecast->words; at++)
+            forecast->steered[at] |= level_word(forecast, total, at) & ~forecast->helpful[at];
     }
-    size_t added = 0;
-    for (size_t i = 0; i < forecast->count && ranking_at(forecast, i)->total >= threshold; i++) {
-        struct chance *chance = ranking_at(forecast, i);
-        if (forecast_helps(forecast, chance) || chance->steered)
-            continue;
-        ranking_steer(forecast, chance);
-        added++;
-    }
-    return added;
+    return bits_count(forecast->steered, forecast->words);
 }
 
 /* A taint changes what the others are worth, so it takes a few rounds. */
@@ -244,19 +268,17 @@ struct landing landing_steer(struct placement *model, struct forecast *forecast)
     size_t sample = sample_size(model), taints = 0;
     const size_t places[] = {1, SAMPLED_HELPERS * forecast->count / sample + 1, SIZE_MAX};
     struct landing landing = {0};
-    ranking_make(forecast);
     for (size_t i = 0; i < (forecast->count > sample ? COUNT_OF(places) : 1) && landing.odds < LANDING_LIKELY;
          i++) {
         size_t before = taints;
-        for (size_t round = 0, added = 1; round < RESCORINGS && added && taints <= LANDING_MOST_TAINTS;
-             round++) {
-            taints += added = taint_above(forecast, places[i]);
-            if (added && taints <= LANDING_MOST_TAINTS)
-                ranking_apply_taints(forecast);
-        }
-        if (taints > LANDING_MOST_TAINTS) {
-            landing = (struct landing){0};
-            break;
+        for (size_t round = 0; round < RESCORINGS; round++) {
+            size_t steered = steer_from(forecast, total_of_helper(forecast, places[i]));
+            if (steered > LANDING_MOST_TAINTS)
+                return (struct landing){.taints = steered};
+            if (steered == taints)
+                break;
+            taints = steered;
+            forecast_apply_taints(forecast);
         }
         if (i == 0 || taints > before)
             landing = landing_judge(model, forecast);
@@ -266,11 +288,13 @@ struct landing landing_steer(struct placement *model, struct forecast *forecast)
 }
 
 void landing_unsteer(struct forecast *forecast) {
-    if (!forecast->ranking)
-        return;
-    LIST_EACH (chance, &forecast->ranking->tainted)
-        (*chance)->steered = false;
-    ranking_apply_taints(forecast);
+    bool applied = false;
+    for (size_t at = 0; at < forecast->words; at++) {
+        applied = applied || forecast->steered[at] & forecast->lowered[at];
+        forecast->steered[at] = 0;
+    }
+    if (applied)
+        forecast_apply_taints(forecast);
 }
 
 bool landing_can_steer(const struct candidate *candidate) {

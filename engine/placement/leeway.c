@@ -38,7 +38,7 @@ struct bid {
     const struct leeway_move *move;
     const struct candidate *candidate;
     struct amounts requests, scored;
-    const struct chance *haven;
+    struct chance haven;
     size_t helpful, rivals;
     bool ranked; /* its lead lasts only while the same nodes are feasible */
     double haven_sway;
@@ -124,22 +124,19 @@ static bool bears(const struct bid *bid, const struct node *node) {
 static bool is_left_to_chance(const struct leeway *leeway, const struct leeway_move *move) {
     if (move->exact || !landing_sample(leeway->model, move->forecast))
         return false;
-    LIST_EACH (chance, move->forecast)
-        if (!chance->helpful)
-            return true;
-    return false;
+    return bits_count(move->forecast->helpful, move->forecast->words) < move->forecast->count;
 }
 
 static bool spares_the_others(struct bid *bid) {
     const struct node *origin = bid->candidate->pod->node;
     if (origin && (stake_of(bid, origin)->sealed || !bears(bid, origin)))
         return false;
-    LIST_EACH (chance, bid->move->forecast) {
-        const struct stake *stake = stake_of(bid, chance->node);
-        bid->helpful += chance->helpful;
-        bid->rivals += !chance->helpful && !bid->move->exact;
-        if (chance->helpful &&
-            (!bears(bid, chance->node) || (stake->kept && !has_room(bid, chance->node, &stake->spare))))
+    FORECAST_EACH (chance, bid->move->forecast) {
+        const struct stake *stake = stake_of(bid, chance.node);
+        bid->helpful += chance.helpful;
+        bid->rivals += !chance.helpful && !bid->move->exact;
+        if (chance.helpful &&
+            (!bears(bid, chance.node) || (stake->kept && !has_room(bid, chance.node, &stake->spare))))
             return false;
     }
     return true;
@@ -151,17 +148,18 @@ static bool join_taints(struct bid *bid) {
     const struct node *origin = bid->candidate->pod->node;
     size_t taints = bid->leeway->taints + !stake_of(bid, origin)->tainted;
     int best = 0;
-    LIST_EACH (chance, forecast)
-        best = chance->helpful && chance->total > best ? chance->total : best;
-    LIST_EACH (chance, forecast) {
-        const struct stake *stake = stake_of(bid, chance->node);
-        bool close = !chance->helpful && chance->total + CLOSE_RIVALS >= best && !stake->wanted;
-        chance->steered = chance->steered || close || stake->tainted;
-        if (!chance->steered || stake->tainted)
+    FORECAST_EACH (chance, forecast)
+        best = chance.helpful && chance.total > best ? chance.total : best;
+    FORECAST_EACH (chance, forecast) {
+        const struct stake *stake = stake_of(bid, chance.node);
+        bool close = !chance.helpful && chance.total + CLOSE_RIVALS >= best && !stake->wanted;
+        bool steered = chance.steered || close || stake->tainted;
+        bits_put(forecast->steered, chance.node->index, steered);
+        if (!steered || stake->tainted)
             continue;
-        if (stake->wanted || (chance->soft_taints > 0 && bid->leeway->taints > 0))
+        if (stake->wanted || (bits_has(forecast->soft, chance.node->index) && bid->leeway->taints > 0))
             return false;
-        taints += chance->node != origin;
+        taints += chance.node != origin;
     }
     forecast_apply_taints(forecast);
     return taints <= LANDING_MOST_TAINTS && !stake_of(bid, origin)->wanted;
@@ -169,9 +167,9 @@ static bool join_taints(struct bid *bid) {
 
 static void find_haven(struct bid *bid) {
     double best = -INFINITY;
-    LIST_EACH (chance, bid->move->forecast) {
-        double least = chance->total - blurred(stake_of(bid, chance->node)->sway);
-        if (chance->helpful && least > best && has_room(bid, chance->node, NULL)) {
+    FORECAST_EACH (chance, bid->move->forecast) {
+        double least = chance.total - blurred(stake_of(bid, chance.node)->sway);
+        if (chance.helpful && least > best && has_room(bid, chance.node, NULL)) {
             bid->haven = chance;
             best = least;
         }
@@ -179,23 +177,24 @@ static void find_haven(struct bid *bid) {
 }
 
 /* Three scores are relative, so a node that fills up changes them for the rest; but not their order. */
-static int lead_over(const struct bid *bid, const struct chance *rival) {
+static int lead_over(const struct bid *bid, struct chance rival) {
     static const enum score_plugin relative[] = {SCORE_NODE_AFFINITY, SCORE_SPREAD, SCORE_POD_AFFINITY};
-    int lead = bid->haven->total - rival->total;
+    int lead = bid->haven.total - rival.total;
     for (size_t i = 0; i < COUNT_OF(relative) && !bid->ranked; i++) {
-        int gap = bid->haven->scores[relative[i]] - rival->scores[relative[i]];
+        int gap = forecast_score(bid->move->forecast, bid->haven.node, relative[i]) -
+                  forecast_score(bid->move->forecast, rival.node, relative[i]);
         lead -= gap < 0 ? FULL_SCORE + gap : gap;
     }
     return lead;
 }
 
 static bool has_lead(struct bid *bid) {
-    double own = blurred(stake_of(bid, bid->haven->node)->sway), spare = INFINITY;
-    LIST_EACH (chance, bid->move->forecast) {
-        if (bid->ranked && !has_room(bid, chance->node, NULL))
+    double own = blurred(stake_of(bid, bid->haven.node)->sway), spare = INFINITY;
+    FORECAST_EACH (chance, bid->move->forecast) {
+        if (bid->ranked && !has_room(bid, chance.node, NULL))
             return false;
-        if (!chance->helpful)
-            spare = fmin(spare, lead_over(bid, chance) - own - blurred(stake_of(bid, chance->node)->sway));
+        if (!chance.helpful)
+            spare = fmin(spare, lead_over(bid, chance) - own - blurred(stake_of(bid, chance.node)->sway));
     }
     bid->haven_sway = own + spare / 2;
     return spare > 0;
@@ -207,13 +206,10 @@ static bool find_full_nodes(struct bid *bid) {
     const struct forecast *forecast = bid->move->forecast;
     struct candidate weightless = *bid->candidate;
     weightless.requests = (struct amounts){0};
-    size_t next = 0;
     LIST_EACH (each, &model->cluster->nodes) {
         struct node *node = *each;
-        if (next < forecast->count && forecast->items[next].node == node) {
-            next++;
+        if (forecast_has(forecast, node))
             continue;
-        }
         const char *plugin = placement_filter_as_is(model, &weightless, node).plugin;
         if (plugin && !text_equal(plugin, "NodeResourcesFit"))
             continue;
@@ -226,8 +222,8 @@ static bool find_full_nodes(struct bid *bid) {
 
 static bool is_sure(struct bid *bid) {
     find_haven(bid);
-    if (!bid->haven || bid->move->exact)
-        return bid->haven != NULL;
+    if (!bid->haven.node || bid->move->exact)
+        return bid->haven.node != NULL;
     if (!find_full_nodes(bid))
         return false;
     if (bid->rivals == 0)
@@ -238,10 +234,10 @@ static bool is_sure(struct bid *bid) {
     return has_lead(bid);
 }
 
-static void limit_sway(const struct bid *bid, const struct chance *chance, double most) {
-    struct stake *stake = stake_of(bid, chance->node);
-    if (chance->helpful || chance->node == bid->candidate->pod->node)
-        most += sway_of(&bid->scored, chance->node);
+static void limit_sway(const struct bid *bid, struct chance chance, double most) {
+    struct stake *stake = stake_of(bid, chance.node);
+    if (chance.helpful || chance.node == bid->candidate->pod->node)
+        most += sway_of(&bid->scored, chance.node);
     stake->most_sway = stake->limited ? fmin(stake->most_sway, most) : most;
     stake->limited = true;
 }
@@ -266,19 +262,19 @@ static void stake_arrival(const struct bid *bid, const struct node *node) {
 static void stake_all(const struct bid *bid) {
     const struct pod *pod = bid->candidate->pod;
     bid->leeway->staked = true;
-    LIST_EACH (chance, bid->move->forecast) {
-        struct stake *stake = stake_of(bid, chance->node);
-        stake->kept |= chance == bid->haven || bid->ranked;
-        if (bid->rivals > 0 && chance == bid->haven)
+    FORECAST_EACH (chance, bid->move->forecast) {
+        struct stake *stake = stake_of(bid, chance.node);
+        stake->kept |= chance.node == bid->haven.node || bid->ranked;
+        if (bid->rivals > 0 && chance.node == bid->haven.node)
             limit_sway(bid, chance, bid->haven_sway);
-        if (bid->rivals > 0 && !chance->helpful)
+        if (bid->rivals > 0 && !chance.helpful)
             limit_sway(bid, chance, lead_over(bid, chance) - bid->haven_sway);
-        if (chance->helpful)
-            stake_arrival(bid, chance->node);
+        if (chance.helpful)
+            stake_arrival(bid, chance.node);
         else if (bid->ranked)
             amounts_raise(&stake->spare, &bid->requests);
-        if (chance->steered)
-            taint(bid->leeway, chance->node);
+        if (chance.steered)
+            taint(bid->leeway, chance.node);
     }
     LIST_EACH (node, &bid->full)
         stake_of(bid, *node)->sealed = true;

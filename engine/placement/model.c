@@ -102,19 +102,15 @@ static void count_anew(struct placement *model, struct node_state *state) {
         count(model, state, state->residents.items[i], 1);
 }
 
-static struct node_state *touch(struct placement *model, const struct node *node) {
-    struct node_state *state = &model->nodes[node->index];
-    if (!state->touched)
-        LIST_PUSH(&model->touched, (uint32_t)node->index);
-    state->touched = true;
-    return state;
-}
-
 static void change(struct placement *model, const struct pod *pod, const struct node *node, bool ghost,
                    int sign) {
     if (!node)
         return;
-    struct node_state *state = touch(model, node);
+    struct node_state *state = &model->nodes[node->index];
+    if (state->weighed && !state->touched) {
+        LIST_PUSH(&model->touched, (uint32_t)node->index);
+        state->touched = true;
+    }
     if (sign > 0)
         LIST_PUSH(&state->residents, (struct resident){pod, ghost});
     else
@@ -189,9 +185,10 @@ struct pod_list placement_pods_on(const struct placement *model, const struct no
 static void add_pod(struct placement *model, struct pod *pod) {
     const char *nominated = pod->node ? NULL : VALUE_TEXT(pod->object, "status", "nominatedNodeName");
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
-    struct node_state *state = awaited && !pod->terminating ? touch(model, awaited) : NULL;
-    if (state)
-        LIST_PUSH(&state->nominated, pod);
+    if (awaited && !pod->terminating) {
+        LIST_PUSH(&model->nodes[awaited->index].nominated, pod);
+        bits_put(model->awaiting, awaited->index, true);
+    }
     if (pod->held && pod->node)
         LIST_PUSH(&model->held, pod);
     set_spot(model, pod,
@@ -209,9 +206,8 @@ void model_add(struct placement *model, struct pod *pod) {
 void placement_drop(struct placement *model, const struct pod *pod) {
     const char *nominated = VALUE_TEXT(pod->object, "status", "nominatedNodeName");
     const struct node *awaited = nominated ? map_get(&model->cluster->node_map, nominated) : NULL;
-    struct node_state *state = awaited ? touch(model, awaited) : NULL;
-    if (state)
-        LIST_KEEP(&state->nominated, *item != pod);
+    if (awaited)
+        LIST_KEEP(&model->nodes[awaited->index].nominated, *item != pod);
     set_spot(model, pod, (struct placement_spot){0});
 }
 
@@ -219,6 +215,7 @@ void model_open(struct placement *model) {
     const struct cluster *cluster = model->cluster;
     model->nodes = memory_zeroed(cluster->node_map.count, sizeof *model->nodes);
     model->pods = memory_zeroed(cluster->pods.count, sizeof *model->pods);
+    model->awaiting = memory_zeroed(bits_words(cluster->node_map.count), sizeof *model->awaiting);
     model->pod_capacity = cluster->pods.count;
     for (size_t i = 0; i < cluster->pods.count; i++)
         if (!cluster->pods.items[i]->finished)
@@ -235,6 +232,7 @@ void model_close(struct placement *model) {
     amounts_clear(&model->weight);
     free(model->journal.items);
     free(model->touched.items);
+    free(model->awaiting);
     free(model->held.items);
     free(model->nodes);
     free(model->pods);

@@ -2,6 +2,7 @@
 #ifndef EBBTIDE_PLACEMENT_MODEL_H
 #define EBBTIDE_PLACEMENT_MODEL_H
 
+#include "base/bits.h"
 #include "placement/spread.h"
 
 struct resident {
@@ -16,7 +17,7 @@ struct share {
 /* All that a node's room and its scores for resources depend on. */
 struct load {
     struct share held, scored;
-    int64_t pods, nominees;
+    int64_t pods;
 };
 
 struct node_state {
@@ -99,6 +100,7 @@ struct placement {
         LIST_OF(struct size);
     } sizes;
     size_t sizes_made;
+    uint64_t *awaiting; /* the nodes for which a pod has been nominated */
 
     /* Caches, each filled on first use. */
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
@@ -211,8 +213,8 @@ struct placement_refusal intricacy_refusal(const struct candidate *candidate, co
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);
 void nodes_free_class(void *data);
-/* Those that the next lets pass, by name. */
-const struct node_list *nodes_allowed(struct placement *model, const struct candidate *candidate);
+/* The set of those that the next lets pass. */
+const uint64_t *nodes_allowed(struct placement *model, const struct candidate *candidate);
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node);
 /* What the kubelet asks of a pod that no scheduler has seen. */
 struct placement_refusal nodes_admit(const struct candidate *candidate, const struct node *node);
@@ -221,7 +223,9 @@ bool nodes_match_any_term(const struct value *node_selector, const struct node *
 int64_t nodes_preference(const struct value *affinity, const struct node *node);
 /* The first taint that keeps pods off and is not tolerated, or NULL. */
 const struct value *nodes_repelling_taint(const struct value *tolerations, const struct node *node);
-int nodes_soft_taints(const struct candidate *candidate, const struct node *node);
+/* The set of the nodes with a soft taint against the class. */
+const uint64_t *nodes_softly_tainted(const struct placement *model, struct node_class *class);
+int nodes_soft_taints(const struct node_class *class, const struct node *node);
 
 /* terms.c */
 /* From a pod affinity term or a spread constraint of this pod. */
@@ -248,11 +252,15 @@ int64_t spread_count(const struct placement *model, const struct spread *spread,
                      const struct lingerer_list *lingerers, const struct node *node);
 struct placement_refusal spread_filter(const struct placement *model, const struct candidate *candidate,
                                        const struct node *node);
+/* Takes the nodes that the last refuses out of the set. */
+void spread_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes);
 void spread_free_ground(void *data);
 
 /* affinity.c */
 void affinity_prepare(struct placement *model, struct candidate *candidate);
 struct placement_refusal affinity_filter(const struct candidate *candidate, const struct node *node);
+/* Takes the nodes that the last refuses out of the set. */
+void affinity_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes);
 /* Whether the candidate has no required terms, and no placed pod's term keeps it from any domain. */
 bool affinity_is_idle(const struct candidate *candidate);
 /* The caller frees `items`. */

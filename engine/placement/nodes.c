@@ -19,8 +19,9 @@ struct node_class {
     struct node_terms terms;
     uint8_t *verdicts, *soft_taints; /* by node, in one block; the second is the count plus 1, once known */
     bool minds_cordons;
-    size_t listed;                    /* the cluster's `closings` at that time, plus 1 */
-    struct node_list allowed, usable; /* the second without the dead */
+    size_t listed;            /* the cluster's `closings` at that time, plus 1 */
+    uint64_t *allowed, *soft; /* sets, made on first use */
+    struct node_list usable;  /* those that are allowed and alive */
 };
 
 struct node_terms nodes_terms(const struct value *spec) {
@@ -122,15 +123,24 @@ const struct value *nodes_repelling_taint(const struct value *tolerations, const
     return value_at(node->taints, repelling_position(tolerations, node, 0));
 }
 
-int nodes_soft_taints(const struct candidate *candidate, const struct node *node) {
-    uint8_t *known = &candidate->class->soft_taints[node->index];
+int nodes_soft_taints(const struct node_class *class, const struct node *node) {
+    uint8_t *known = &class->soft_taints[node->index];
     if (*known)
         return *known - 1;
     int count = 0;
     VALUE_EACH (taint, node->taints)
-        count += is_against(taint, candidate->terms.tolerations, true);
+        count += is_against(taint, class->terms.tolerations, true);
     *known = count < UINT8_MAX ? (uint8_t)(count + 1) : 0;
     return count;
+}
+
+const uint64_t *nodes_softly_tainted(const struct placement *model, struct node_class *class) {
+    if (class->soft)
+        return class->soft;
+    class->soft = memory_zeroed(bits_words(model->cluster->nodes.count), sizeof *class->soft);
+    LIST_EACH (node, &model->cluster->nodes)
+        bits_put(class->soft, (*node)->index, (*node)->taints && nodes_soft_taints(class, *node) > 0);
+    return class->soft;
 }
 
 struct node_class *nodes_class(struct placement *model, struct node_terms terms) {
@@ -149,7 +159,8 @@ struct node_class *nodes_class(struct placement *model, struct node_terms terms)
 void nodes_free_class(void *data) {
     struct node_class *class = data;
     free(class->verdicts);
-    free(class->allowed.items);
+    free(class->allowed);
+    free(class->soft);
     free(class->usable.items);
     free(class);
 }
@@ -204,20 +215,22 @@ struct placement_refusal nodes_filter(const struct candidate *candidate, const s
 static void list_nodes(struct placement *model, struct node_class *class) {
     if (class->listed == model->cluster->closings + 1)
         return;
-    class->usable.count = class->allowed.count = 0;
-    LIST_EACH (node, &model->cluster->nodes) {
-        if (verdict_on(class, *node) != ALLOWED)
-            continue;
-        LIST_PUSH(&class->allowed, *node);
-        if ((*node)->alive)
-            LIST_PUSH(&class->usable, *node);
+    if (!class->allowed)
+        class->allowed = memory_zeroed(bits_words(model->cluster->nodes.count), sizeof *class->allowed);
+    class->usable.count = 0;
+    LIST_EACH (each, &model->cluster->nodes) {
+        struct node *node = *each;
+        bool allowed = verdict_on(class, node) == ALLOWED;
+        bits_put(class->allowed, node->index, allowed);
+        if (allowed && node->alive)
+            LIST_PUSH(&class->usable, node);
     }
     class->listed = model->cluster->closings + 1;
 }
 
-const struct node_list *nodes_allowed(struct placement *model, const struct candidate *candidate) {
+const uint64_t *nodes_allowed(struct placement *model, const struct candidate *candidate) {
     list_nodes(model, candidate->class);
-    return &candidate->class->allowed;
+    return candidate->class->allowed;
 }
 
 const struct node_list *placement_usable(struct placement *model, const struct pod *pod) {

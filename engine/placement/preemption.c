@@ -5,8 +5,7 @@
  * it compares only the first nodes that it finds, so any pod below the replacement's priority may be the
  * victim. */
 #include "cluster/selector.h"
-#include "placement/forecast.h"
-#include "placement/model.h"
+#include "placement/sizes.h"
 
 enum {
     SURELY_COMPARED = 100 /* nodes; the scheduler's minCandidateNodesAbsolute */
@@ -122,10 +121,10 @@ static int64_t compare_tolls(struct toll left, struct toll right) {
 }
 
 struct forecast forecast_preempt(struct placement *model, const struct candidate *candidate) {
-    struct forecast forecast = {0};
+    struct node_list nodes = {0};
     struct toll least = {0};
     if (!forecast_may_preempt(model, candidate))
-        return forecast;
+        return (struct forecast){0};
     for (size_t i = 0; i < model->cluster->nodes.count; i++) {
         struct node *node = model->cluster->nodes.items[i];
         if (model->nodes[i].expendable == 0 || placement_filter_as_is(model, candidate, node).lasting)
@@ -136,12 +135,13 @@ struct forecast forecast_preempt(struct placement *model, const struct candidate
             continue;
         if (order < 0) {
             least = toll;
-            forecast.count = 0;
+            nodes.count = 0;
         }
         least.harmful = least.harmful || toll.harmful;
-        LIST_PUSH(&forecast, (struct chance){.node = node});
+        LIST_PUSH(&nodes, node);
     }
-    forecast.count = least.harmful ? 0 : forecast.count;
+    struct forecast forecast = least.harmful ? (struct forecast){0} : forecast_of(model, &nodes, NULL);
+    free(nodes.items);
     forecast.preempts = forecast.count > 0;
     return forecast;
 }
@@ -152,7 +152,7 @@ struct pod_list forecast_victims(struct placement *model, const struct candidate
     struct forecast forecast = forecast_preempt(model, &waiting);
     struct pod_list victims = {0};
     if (forecast.count > 0)
-        toll_on(model, &waiting, forecast.items[0].node, &victims);
+        toll_on(model, &waiting, forecast_next(&forecast, 0).node, &victims);
     forecast_clear(&forecast);
     return victims;
 }

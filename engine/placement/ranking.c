@@ -2,7 +2,41 @@
 
 #include <string.h>
 
-static void add_level(struct ranking *ranking, int total) {
+enum {
+    SPARE_LEVELS = 32 /* of a copy, whose nodes are about to be moved */
+};
+
+static size_t block_size(size_t words) {
+    return words * BITS_PER_WORD + RANKING_BEST_TOTAL + 1;
+}
+
+struct ranking ranking_new(size_t nodes) {
+    size_t words = bits_words(nodes);
+    int16_t *block = memory_zeroed(block_size(words), sizeof *block);
+    return (struct ranking){words, block, (uint16_t *)block + words * BITS_PER_WORD, .top = -1,
+                            .bottom = RANKING_BEST_TOTAL + 1};
+}
+
+struct ranking ranking_copy(const struct ranking *ranking) {
+    struct ranking copy = *ranking;
+    size_t size = block_size(ranking->words);
+    copy.totals =
+        memcpy(memory_resize(NULL, size, sizeof *copy.totals), ranking->totals, size * sizeof *copy.totals);
+    copy.levels = (uint16_t *)copy.totals + copy.words * BITS_PER_WORD;
+    copy.sets.capacity = copy.sets.count + SPARE_LEVELS * copy.words;
+    copy.sets.items = memory_resize(NULL, copy.sets.capacity, sizeof *copy.sets.items);
+    if (copy.sets.count > 0)
+        memcpy(copy.sets.items, ranking->sets.items, copy.sets.count * sizeof *copy.sets.items);
+    return copy;
+}
+
+void ranking_clear(struct ranking *ranking) {
+    free(ranking->totals);
+    free(ranking->sets.items);
+    *ranking = (struct ranking){0};
+}
+
+void ranking_add_level(struct ranking *ranking, int total) {
     size_t start = ranking->sets.count;
     ranking->sets.count += ranking->words;
     ranking->sets.items = memory_reserve(ranking->sets.items, &ranking->sets.capacity, ranking->sets.count,
@@ -10,78 +44,5 @@ static void add_level(struct ranking *ranking, int total) {
     memset(ranking->sets.items + start, 0, ranking->words * sizeof *ranking->sets.items);
     ranking->levels[total] = (uint16_t)(ranking->sets.count / ranking->words);
     ranking->top = total > ranking->top ? total : ranking->top;
-}
-
-static uint64_t *set_of(const struct ranking *ranking, int total) {
-    return ranking->sets.items + (ranking->levels[total] - 1) * ranking->words;
-}
-
-/* Puts it into the set of its total, or takes it out. */
-static inline void flip(struct ranking *ranking, int total, size_t index) {
-    if (!ranking->levels[total])
-        add_level(ranking, total);
-    set_of(ranking, total)[index / 64] ^= UINT64_C(1) << index % 64;
-}
-
-void ranking_make(struct forecast *forecast) {
-    if (forecast->ranking)
-        return;
-    struct ranking *ranking = forecast->ranking = memory_zeroed(1, sizeof *ranking);
-    ranking->words = forecast->count / 64 + 1;
-    for (size_t i = 0; i < forecast->count; i++) {
-        struct chance *chance = &forecast->items[i];
-        flip(ranking, chance->total, i);
-        if (chance->soft_taints > 0 || chance->steered)
-            LIST_PUSH(&ranking->tainted, chance);
-    }
-    ranking->next_total = ranking->top;
-}
-
-void ranking_drop(struct forecast *forecast) {
-    struct ranking *ranking = forecast->ranking;
-    if (!ranking)
-        return;
-    for (size_t i = 0; i < COUNT_OF(ranking->strides); i++)
-        free(ranking->strides[i]);
-    free(ranking->sets.items);
-    free(ranking->first.items);
-    free(ranking->tainted.items);
-    free(ranking);
-    forecast->ranking = NULL;
-}
-
-void ranking_extend(const struct forecast *forecast) {
-    struct ranking *ranking = forecast->ranking;
-    struct chance_list *first = &ranking->first;
-    if (!first->items)
-        first->items = memory_resize(NULL, first->capacity = forecast->count, sizeof(struct chance *));
-    while (!ranking->levels[ranking->next_total])
-        ranking->next_total--;
-    const uint64_t *set = set_of(ranking, ranking->next_total--);
-    for (size_t word = 0; word < ranking->words; word++)
-        for (uint64_t bits = set[word]; bits; bits &= bits - 1)
-            first->items[first->count++] = &forecast->items[64 * word + (size_t)__builtin_ctzll(bits)];
-}
-
-void ranking_steer(const struct forecast *forecast, struct chance *chance) {
-    if (chance->soft_taints == 0 && !chance->steered)
-        LIST_PUSH(&forecast->ranking->tainted, chance);
-    chance->steered = true;
-}
-
-void ranking_apply_taints(const struct forecast *forecast) {
-    struct ranking *ranking = forecast->ranking;
-    int most = 0;
-    LIST_EACH (each, &ranking->tainted)
-        most =
-            (*each)->soft_taints + (*each)->steered > most ? (*each)->soft_taints + (*each)->steered : most;
-    LIST_EACH (each, &ranking->tainted) {
-        size_t index = (size_t)(*each - forecast->items);
-        flip(ranking, (*each)->total, index);
-        forecast_score_taints(*each, most);
-        flip(ranking, (*each)->total, index);
-    }
-    LIST_KEEP(&ranking->tainted, (*item)->soft_taints > 0 || (*item)->steered);
-    ranking->first.count = 0;
-    ranking->next_total = ranking->top;
+    ranking->bottom = total < ranking->bottom ? total : ranking->bottom;
 }

@@ -1,49 +1,60 @@
-/* The chances of a forecast by falling total, and equals in the forecast's order. A landing depends on the
- * first few only, so the rest are never put in order, and a taint moves only its own node. The forecast owns
- * its ranking. Private to engine/placement. */
+/* Nodes by their total score: a set for each total that has occurred. The best are found, and one node is
+ * moved, without a look at the rest. */
 #ifndef EBBTIDE_PLACEMENT_RANKING_H
 #define EBBTIDE_PLACEMENT_RANKING_H
 
-#include "placement/forecast.h"
+#include "base/bits.h"
+#include "base/memory.h"
 
-struct chance_list {
-    LIST_OF(struct chance *);
+enum {
+    RANKING_BEST_TOTAL = 1200
 };
 
-/* The feasible nodes of one of the model's walks, in words of 64. */
-struct stride {
-    uint64_t feasible;
-    size_t before;
-};
-
+/* All zeroes is one of no nodes. */
 struct ranking {
-    uint16_t levels[SCORE_BEST_TOTAL + 1]; /* by total: which set holds its chances, from 1 */
+    size_t words;     /* of a set */
+    int16_t *totals;  /* by node; a node that is in no set has 0 */
+    uint16_t *levels; /* by total: which of the sets has its nodes, from 1. It is in the block of `totals`. */
     struct {
         LIST_OF(uint64_t);
     } sets;
-    size_t words; /* of a set, which has a bit for each chance */
-    int top, next_total;
-    struct chance_list first; /* those above `next_total`, in order */
-    struct chance_list tainted;
-    struct stride *strides[2]; /* by walk; landing.c makes them */
+    int top, bottom; /* no other total has a set */
 };
 
-/* Does nothing if the forecast has one. */
-void ranking_make(struct forecast *forecast);
-void ranking_drop(struct forecast *forecast);
+struct ranking ranking_new(size_t nodes);
+struct ranking ranking_copy(const struct ranking *ranking);
+void ranking_clear(struct ranking *ranking);
 
-/* Lists the chances of the next total, which may have lost them all. */
-void ranking_extend(const struct forecast *forecast);
+/* For ranking_put(). */
+void ranking_add_level(struct ranking *ranking, int total);
 
-/* From 0, and below the forecast's count. */
-static inline struct chance *ranking_at(const struct forecast *forecast, size_t place) {
-    while (place >= forecast->ranking->first.count)
-        ranking_extend(forecast);
-    return forecast->ranking->first.items[place];
+/* NULL if no node has had the total. It lasts until the next ranking_put(). */
+static inline uint64_t *ranking_set(const struct ranking *ranking, int total) {
+    return ranking->levels[total] ? ranking->sets.items + (ranking->levels[total] - 1) * ranking->words
+                                  : NULL;
 }
 
-/* Its total and place stay until the next call. */
-void ranking_steer(const struct forecast *forecast, struct chance *chance);
-void ranking_apply_taints(const struct forecast *forecast);
+static inline void ranking_put(struct ranking *ranking, size_t node, int total) {
+    uint64_t *before = ranking_set(ranking, ranking->totals[node]);
+    if (before)
+        bits_put(before, node, false);
+    if (!ranking->levels[total])
+        ranking_add_level(ranking, total);
+    bits_put(ranking->sets.items + (ranking->levels[total] - 1) * ranking->words, node, true);
+    ranking->totals[node] = (int16_t)total;
+}
+
+/* The highest total below this one that has a set, or -1. */
+static inline int ranking_below(const struct ranking *ranking, int total) {
+    for (total = total > ranking->top ? ranking->top : total - 1; total >= ranking->bottom; total--)
+        if (ranking->levels[total])
+            return total;
+    return -1;
+}
+
+/* Runs the next statement for each `total` that has a set, from the best, while the condition holds. */
+#define RANKING_EACH(total, ranking, condition)                                                              \
+    for (int total = (ranking)->words ? ranking_below(ranking, RANKING_BEST_TOTAL + 1) : -1;                 \
+         (total) >= 0 && (condition); (total) = ranking_below(ranking, total))
 
 #endif

@@ -46,26 +46,22 @@ static int balance_score(int version, const struct amounts *has, struct share he
 }
 
 static struct load load_of(const struct node_state *state) {
-    return (struct load){{state->held.cpu, state->held.memory},
-                         {state->scored.cpu, state->scored.memory},
-                         state->held.pods,
-                         (int64_t)state->nominated.count};
+    return (struct load){
+        {state->held.cpu, state->held.memory}, {state->scored.cpu, state->scored.memory}, state->held.pods};
 }
 
-struct suit sizes_judge(struct placement *model, struct size *size, const struct node *node) {
+void sizes_judge(struct placement *model, struct size *size, const struct node *node) {
     struct node_state *state = &model->nodes[node->index];
     model_weigh(model, node);
     const struct load load = state->judged = load_of(state);
     const struct amounts *has = &node->allocatable;
     int version = model->cluster->snapshot->kubernetes;
-    return size->suits[node->index] =
-               (struct suit){.known = true,
-                             .roomy = load.nominees == 0 && has->pods > load.pods &&
-                                      has->cpu - load.held.cpu >= size->requests.cpu &&
-                                      has->memory - load.held.memory >= size->requests.memory,
-                             .fit = (uint8_t)fit_score(model->settings.packs, has, load.scored, size->scored),
-                             .balance = (uint8_t)balance_score(version ? version : ASSUMED_VERSION, has,
-                                                               load.held, size->requests)};
+    int fit = fit_score(model->settings.packs, has, load.scored, size->scored);
+    int balance = balance_score(version ? version : ASSUMED_VERSION, has, load.held, size->requests);
+    size->fits[node->index] = (uint8_t)fit;
+    ranking_put(&size->ranking, node->index, SCORE_UNTAINTED + fit + balance);
+    bits_put(size->roomy, node->index, filter_has_room(model, size->requests, node));
+    bits_put(size->known, node->index, true);
 }
 
 /* Most pods are only tried on a node and taken off again, which changes nothing. */
@@ -99,6 +95,11 @@ static bool is_same(struct share left, struct share right) {
     return left.cpu == right.cpu && left.memory == right.memory;
 }
 
+static void clear_size(struct size *size) {
+    free(size->known);
+    ranking_clear(&size->ranking);
+}
+
 static struct size *find_size(struct placement *model, struct share requests, struct share scored) {
     LIST_EACH (size, &model->sizes)
         if (is_same(size->requests, requests) && is_same(size->scored, scored))
@@ -106,29 +107,31 @@ static struct size *find_size(struct placement *model, struct share requests, st
     if (model->sizes.count < MOST_SIZES)
         LIST_PUSH(&model->sizes, (struct size){0});
     struct size *size = &model->sizes.items[model->sizes_made++ % MOST_SIZES];
-    free(size->suits);
-    *size = (struct size){requests, scored, model->changed.count,
-                          memory_zeroed(model->cluster->node_map.count, sizeof *size->suits)};
+    size_t nodes = model->cluster->nodes.count, words = bits_words(nodes);
+    uint64_t *block = memory_zeroed(2 * words * sizeof *block + nodes, 1);
+    clear_size(size);
+    *size = (struct size){
+        requests,          scored, model->changed.count, block, block + words, (uint8_t *)(block + 2 * words),
+        ranking_new(nodes)};
     return size;
 }
 
 struct size *sizes_of(struct placement *model, const struct candidate *candidate) {
-    size_t nodes = model->cluster->node_map.count;
     note_changes(model);
     struct size *size = find_size(model, (struct share){candidate->requests.cpu, candidate->requests.memory},
                                   scored_requests(model, candidate));
-    if (model->changed.count - size->seen > nodes) {
-        memset(size->suits, 0, nodes * sizeof *size->suits);
+    if (model->changed.count - size->seen > model->cluster->nodes.count) {
+        memset(size->known, 0, size->ranking.words * sizeof *size->known);
         size->seen = model->changed.count;
     }
     while (size->seen < model->changed.count)
-        size->suits[model->changed.items[size->seen++]].known = false;
+        bits_put(size->known, model->changed.items[size->seen++], false);
     return size;
 }
 
 void sizes_close(struct placement *model) {
     LIST_EACH (size, &model->sizes)
-        free(size->suits);
+        clear_size(size);
     free(model->sizes.items);
     free(model->changed.items);
 }

@@ -1,34 +1,33 @@
-/* Pods that request the same are of one size, and a node's load suits them alike. The model keeps for each
- * size what it has found. Private to engine/placement. */
+/* Pods that request the same are of one size, and a node's load suits them alike. For each size the model
+ * keeps the nodes ranked by their scores for resources. Private to engine/placement. */
 #ifndef EBBTIDE_PLACEMENT_SIZES_H
 #define EBBTIDE_PLACEMENT_SIZES_H
 
 #include "placement/forecast.h"
 #include "placement/model.h"
 
-struct suit {
-    bool known;
-    bool roomy; /* it surely has the CPU, the memory and a place, and awaits no pod */
-    uint8_t fit, balance;
-};
-
 struct size {
     struct share requests, scored;
-    size_t seen;        /* of the model's `changed` */
-    struct suit *suits; /* by node */
+    size_t seen;            /* of the model's `changed` */
+    uint64_t *known;        /* the nodes of which the rest is true; it has the block of the next two */
+    uint64_t *roomy;        /* those with the CPU, the memory and a place for it */
+    uint8_t *fits;          /* by node: the score of NodeResourcesFit */
+    struct ranking ranking; /* by that, the balance, and the full score for taints */
 };
 
-/* It is right until the next call, for as long as the pods stand where they do now. */
+/* It lasts until the next call, and is right while the pods stand where they do now. */
 struct size *sizes_of(struct placement *model, const struct candidate *candidate);
-struct suit sizes_judge(struct placement *model, struct size *size, const struct node *node);
+/* Makes the node known. */
+void sizes_judge(struct placement *model, struct size *size, const struct node *node);
 void sizes_close(struct placement *model);
 
-static inline struct suit sizes_suit(struct placement *model, struct size *size, const struct node *node) {
-    return size->suits[node->index].known ? size->suits[node->index] : sizes_judge(model, size, node);
-}
+/* filter.c */
+bool filter_has_room(const struct placement *model, struct share requests, const struct node *node);
+/* Finds the nodes that pass placement_filter_as_is(), and makes them known. */
+void filter_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
+                     uint64_t *feasible);
 
-/* filter.c: adds the nodes that pass placement_filter_as_is(), in the order of their names. */
-void filter_list_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
-                          struct forecast *forecast);
+/* forecast.c: one of these nodes alone, each with the total that the size gives it, or without a size 0. */
+struct forecast forecast_of(struct placement *model, const struct node_list *nodes, struct size *size);
 
 #endif

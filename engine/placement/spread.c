@@ -321,6 +321,15 @@ static int64_t least_with(const struct placement *model, const struct spread *sp
     return least < INT64_MAX ? least : 0;
 }
 
+/* The most pods that a domain may have, for the candidate to join them under its constraint at this position.
+ */
+static int64_t most_beside(const struct placement *model, const struct candidate *candidate,
+                           size_t position) {
+    const struct spread *spread = candidate->spreads.items[position];
+    return least_with(model, spread, &candidate->lingerers) + spread->max_skew -
+           (int64_t)(candidate->counts_itself >> position & 1);
+}
+
 struct placement_refusal spread_filter(const struct placement *model, const struct candidate *candidate,
                                        const struct node *node) {
     for (size_t i = 0; i < candidate->spreads.count; i++) {
@@ -331,14 +340,30 @@ struct placement_refusal spread_filter(const struct placement *model, const stru
         if (!topology->domains[node->index])
             return (struct placement_refusal){"PodTopologySpread", "lacks the topology spread label",
                                               topology->key, .lasting = true};
-        int64_t count = spread_count(model, spread, &candidate->lingerers, node) +
-                        (int64_t)(candidate->counts_itself >> i & 1);
-        if (count - least_with(model, spread, &candidate->lingerers) > spread->max_skew)
+        if (spread_count(model, spread, &candidate->lingerers, node) > most_beside(model, candidate, i))
             return (struct placement_refusal){"PodTopologySpread",
                                               "doesn't match the pod's topology spread constraint on",
                                               .subject = topology->key};
     }
     return (struct placement_refusal){0};
+}
+
+/* Only a domain that has pods can have too many, since `max_skew` is at least 1. */
+void spread_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes) {
+    for (size_t i = 0; i < candidate->spreads.count; i++) {
+        const struct spread *spread = candidate->spreads.items[i];
+        const struct topology *topology = spread->tally->topology;
+        if (!spread->hard)
+            continue;
+        int64_t most = most_beside(model, candidate, i);
+        topology_remove(topology, 0, nodes);
+        TALLY_EACH (domain, spread->tally)
+            if (tally_standing(spread->tally, topology->nodes[domain].items[0]) > most)
+                topology_remove(topology, domain, nodes);
+        LIST_EACH (lingerer, &candidate->lingerers)
+            if (spread_count(model, spread, &candidate->lingerers, lingerer->pod->node) > most)
+                topology_remove(topology, topology->domains[lingerer->pod->node->index], nodes);
+    }
 }
 
 bool candidate_counts_old_pod(const struct candidate *candidate) {

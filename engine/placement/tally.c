@@ -45,6 +45,22 @@ void topology_free(void *data) {
     free(topology);
 }
 
+void topology_remove(const struct topology *topology, size_t domain, uint64_t *nodes) {
+    LIST_EACH (node, &topology->nodes[domain])
+        if ((*node)->object)
+            bits_put(nodes, (*node)->index, false);
+}
+
+size_t tally_next_domain(const struct tally *tally, size_t *position) {
+    while (tally->dense && *position < tally->topology->domain_count)
+        if (tally->dense[++*position])
+            return *position;
+    while (!tally->dense && *position < tally->sparse.count)
+        if (tally->sparse.items[(*position)++].data)
+            return tally->sparse.items[*position - 1].identity;
+    return 0;
+}
+
 static void *domain_of(const struct tally *tally, const struct node *node) {
     return (void *)(uintptr_t)tally->topology->domains[node->index];
 }

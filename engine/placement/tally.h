@@ -51,6 +51,9 @@ struct tally {
 /* A NULL key makes each node a domain. */
 const struct topology *topology_of(struct placement *model, const char *key);
 
+/* Takes the domain's nodes out of a set of the cluster's. The domain 0 has those without the label. */
+void topology_remove(const struct topology *topology, size_t domain, uint64_t *nodes);
+
 /* Takes over `pods`. */
 struct tally *tally_new(struct placement *model, struct pod_list pods, const struct topology *topology,
                         const uint8_t *eligible);
@@ -82,6 +85,12 @@ static inline int64_t tally_with_ghosts(const struct tally *tally, const struct 
     uint64_t counts = tally_counts(tally, node);
     return (int64_t)((uint32_t)counts + (counts >> TALLY_GHOST_SHIFT));
 }
+
+/* The next domain that has a pod or a ghost, or 0 after the last. `*position` starts at 0. */
+size_t tally_next_domain(const struct tally *tally, size_t *position);
+
+#define TALLY_EACH(domain, tally)                                                                            \
+    for (size_t position = 0, domain = 0; ((domain) = tally_next_domain(tally, &position));)
 
 /* What a tally would count if one pod stood elsewhere, without putting it there. Not for a weighted tally. */
 struct tally_trial {

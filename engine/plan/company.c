@@ -202,11 +202,14 @@ static bool join(struct company *company, const struct member *member) {
         return false;
     struct forecast forecast = course_forecast(planner, member->pod, member->candidate);
     uint8_t *listed = mark_named(planner->cluster, course ? course->taints : member->move->helpful);
-    LIST_EACH (chance, &forecast) {
-        chance->helpful = !course         ? helps_move(planner, member->move, listed, chance->node)
-                          : course->exact ? chance->node == course->expected
-                                          : node_set_has(course->helps, chance->node);
-        chance->steered = course && listed[chance->node->index];
+    BITS_EACH (index, forecast.words, forecast.feasible[at]) {
+        const struct node *node = forecast.nodes[index];
+        bits_put(forecast.helpful, index,
+                 !course         ? helps_move(planner, member->move, listed, node)
+                 : course->exact ? node == course->expected
+                                 : node_set_has(course->helps, node));
+        if (course && listed[index])
+            bits_put(forecast.steered, index, true);
     }
     bool joins = leeway_add(
         company->leeway,

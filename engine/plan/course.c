@@ -106,27 +106,29 @@ static void gather_refusals(struct search *search) {
 
 /* As the scheduler does in a large cluster, it goes on from where it last stopped, past the nodes that have
  * filled. */
-static void gather_places(struct search *search, size_t enough, struct forecast *places) {
+static struct node *best_of_places(struct search *search, size_t enough) {
+    struct node_list places = {0};
     struct planner *planner = search->planner;
     struct script_target *target = search->target;
     const struct decision *decision = search->decision;
     bool from_first = decision->entry->settings.balances && target->count <= COMPARED_NODES;
     size_t start = from_first ? 0 : planner->next_node, mark = placement_mark(planner->model);
     placement_put(planner->model, decision->pod, candidate_vacated(search->candidate));
-    for (size_t i = 0; i < target->count && places->count < enough; i++) {
+    for (size_t i = 0; i < target->count && places.count < enough; i++) {
         size_t position = (start + i) % target->count;
         struct node *node = target->node_at(target, position);
         if (!search_allows(search, node) || filter_for_reserving(search, node).plugin ||
             !search_wants(search, node))
             continue;
-        LIST_PUSH(places, (struct chance){.node = node, .helpful = true});
+        LIST_PUSH(&places, node);
         planner->next_node = position;
     }
-    if (places->count == 0)
+    if (places.count == 0)
         gather_refusals(search);
-    if (places->count > 1)
-        forecast_score(planner->model, search->candidate, places);
+    struct node *best = forecast_best_of(planner->model, search->candidate, &places);
     placement_undo(planner->model, mark);
+    free(places.items);
+    return best;
 }
 
 static struct forecast forecast_now(struct placement *model, const struct candidate *candidate) {
@@ -169,11 +171,8 @@ static struct node *place_of_placeholder(struct search *search) {
 /* Asks only whether it can land. The old pod keeps its room, since its eviction may yet be refused. */
 static struct refusal reserve(struct search *search) {
     struct decision *decision = search->decision;
-    struct forecast places = {0};
-    gather_places(search, decision->entry->settings.predicts ? COMPARED_NODES : 1, &places);
-    struct node *best =
-        places.count ? landing_judge(search->planner->model, &places).best : place_of_placeholder(search);
-    forecast_clear(&places);
+    struct node *best = best_of_places(search, decision->entry->settings.predicts ? COMPARED_NODES : 1);
+    best = best ? best : place_of_placeholder(search);
     if (!best)
         return reserve_refused(search);
     if (!decision->entry->settings.balances)
@@ -255,9 +254,9 @@ static const struct value *names_of(struct planner *planner, const struct foreca
     struct value_list names = {0};
     if (origin)
         LIST_PUSH(&names, value_new_string(planner->pool, origin->name));
-    for (const struct chance *chance = forecast->items; chance < forecast->items + forecast->count; chance++)
-        if (origin ? chance->steered && chance->node != origin : chance->helpful)
-            LIST_PUSH(&names, value_new_string(planner->pool, chance->node->name));
+    BITS_EACH (index, forecast->words, (origin ? forecast->steered : forecast->helpful)[at])
+        if (forecast->nodes[index] != origin)
+            LIST_PUSH(&names, value_new_string(planner->pool, forecast->nodes[index]->name));
     const struct value *array = value_new_array(planner->pool, names.items, names.count);
     free(names.items);
     return array;
@@ -287,11 +286,8 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     course->expected = course->spot.node = steers ? steered.best : alone.best;
     /* Loose moves that are planned later may go sooner. */
     if (cordons_hold_origin(decision->entry, decision->pod)) {
-        size_t places = 0;
-        LIST_EACH (chance, forecast)
-            places += chance->helpful;
         course->spot.ghost = decision->pod->node;
-        course->tight = places < FEW_PLACES;
+        course->tight = bits_count(forecast->helpful, forecast->words) < FEW_PLACES;
     }
     if (!steers && !course->exact && alone.odds < 0.5)
         decision->course.destination = alone.rival;
@@ -313,15 +309,13 @@ static struct node *likeliest_place(struct search *search) {
     if (planner->accepted.count >= COURSE_MOST_FORECASTS && decision->pod != planner->focus)
         return decision->course.expected;
     struct forecast forecast = course_forecast(planner, decision->pod, search->candidate);
-    const struct chance *best = NULL;
-    for (const struct chance *chance = forecast.items; chance && chance < forecast.items + forecast.count;
-         chance++)
-        if (!best || chance->total > best->total ||
-            (chance->total == best->total && chance->node == decision->course.expected))
-            best = chance;
-    struct node *node = best ? best->node : decision->course.expected;
+    struct chance best = {decision->course.expected, .total = -1};
+    RANKING_EACH (total, &forecast.ranking, best.total < 0)
+        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at] & forecast.feasible[at])
+            if (best.total < 0 || forecast.nodes[index] == decision->course.expected)
+                best = forecast_chance(&forecast, index);
     forecast_clear(&forecast);
-    return node;
+    return best.node;
 }
 
 /* The planner keeps it. */
@@ -368,7 +362,6 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
     if (entry->settings.predicts && !refusal.by && !decision->course.destination)
         decision->course.destination = aims ? decision->course.expected : likeliest_place(&search);
     free(search.refusals.items);
-    free(search.listed);
     candidate_free(search.candidate);
     return target->failed ? (struct refusal){.by = "landing"} : refusal;
 }

@@ -12,13 +12,11 @@ static struct landing judge(struct planner *planner, const struct pod *pod, cons
     if (first == nodes->count)
         return (struct landing){0};
     struct forecast forecast = course_forecast(planner, pod, candidate);
-    bool *wanted = memory_zeroed(planner->cluster->node_map.count, sizeof *wanted);
-    for (size_t i = 0; i < nodes->count; i++)
-        wanted[nodes->items[i]->index] = !course_filter_start(planner, candidate, nodes->items[i]).plugin;
-    for (size_t i = 0; i < forecast.count; i++)
-        forecast.items[i].helpful = wanted[forecast.items[i].node->index];
-    struct landing landing = forecast.count ? landing_judge(planner->model, &forecast) : (struct landing){0};
-    free(wanted);
+    LIST_EACH (node, nodes)
+        if (forecast_has(&forecast, *node))
+            bits_put(forecast.helpful, (*node)->index,
+                     !course_filter_start(planner, candidate, *node).plugin);
+    struct landing landing = landing_judge(planner->model, &forecast);
     forecast_clear(&forecast);
     return landing;
 }

@@ -102,9 +102,9 @@ static const struct pod *seat_rivals(struct planner *planner, const struct pod *
 static struct node *first_by_preemption(struct planner *planner, const struct candidate *candidate) {
     struct forecast forecast = forecast_preempt(planner->model, candidate);
     struct node *node = NULL;
-    for (size_t i = 0; i < forecast.count && !node; i++)
-        if (!course_filter_start(planner, candidate, forecast.items[i].node).plugin)
-            node = forecast.items[i].node;
+    FORECAST_EACH (chance, &forecast)
+        if (!node && !course_filter_start(planner, candidate, chance.node).plugin)
+            node = chance.node;
     forecast_clear(&forecast);
     return node;
 }
@@ -113,8 +113,8 @@ static struct node *first_by_preemption(struct planner *planner, const struct ca
 static struct refusal check_return(struct planner *planner, const struct pod *pod,
                                    const struct candidate *candidate, const char *claim) {
     struct forecast forecast = course_forecast(planner, pod, candidate);
-    for (size_t i = 0; i < forecast.count; i++)
-        forecast.items[i].helpful = forecast.items[i].node == pod->node;
+    if (forecast_has(&forecast, pod->node))
+        bits_put(forecast.helpful, pod->node->index, true);
     struct landing landing = landing_judge(planner->model, &forecast);
     forecast_clear(&forecast);
     if (!landing.rival || (landing.odds >= 1 && !candidate_unknown(candidate)))
@@ -241,8 +241,9 @@ static struct refusal check_skew(struct planner *planner, const struct pod *pod,
         return (struct refusal){"fit", "the plan is too long to predict its landing"};
     struct forecast forecast = course_forecast(planner, pod, candidate);
     const struct node *wrong = NULL;
-    LIST_EACH (chance, &forecast)
-        chance->helpful = !candidate_skews(planner->model, candidate, chance->node);
+    FORECAST_EACH (chance, &forecast)
+        bits_put(forecast.helpful, chance.node->index,
+                 !candidate_skews(planner->model, candidate, chance.node));
     struct landing landing = landing_judge(planner->model, &forecast);
     if (landing.odds < LANDING_LIKELY)
         wrong = landing.rival;

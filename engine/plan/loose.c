@@ -40,20 +40,17 @@ static void let_loose(struct search *search, struct node *expected) {
 
 static bool has_safe_lead(const struct forecast *forecast) {
     int best[2] = {INT_MIN, INT_MIN};
-    LIST_EACH (chance, forecast)
-        best[chance->helpful] = chance->total > best[chance->helpful] ? chance->total : best[chance->helpful];
+    FORECAST_EACH (chance, forecast)
+        best[chance.helpful] = chance.total > best[chance.helpful] ? chance.total : best[chance.helpful];
     return !forecast->preempts && best[true] - SAFE_LEAD >= best[false];
 }
 
 /* A node that is full now may have room by the time that the replacement comes, and then helps too. */
 static const struct value *names_but_rivals(struct planner *planner, const struct forecast *forecast) {
     struct value_list names = {0};
-    size_t next = 0;
-    LIST_EACH (node, &planner->cluster->nodes) {
-        bool feasible = next < forecast->count && forecast->items[next].node == *node;
-        if (feasible ? forecast->items[next++].helpful : !(*node)->closed)
+    LIST_EACH (node, &planner->cluster->nodes)
+        if (forecast_has(forecast, *node) ? bits_has(forecast->helpful, (*node)->index) : !(*node)->closed)
             LIST_PUSH(&names, value_new_string(planner->pool, (*node)->name));
-    }
     return value_list_finish(planner->pool, &names);
 }
 
@@ -70,18 +67,17 @@ bool loose_settle(struct search *search, const struct forecast *forecast, struct
 static struct node *best_of_sample(struct search *search, size_t size) {
     struct planner *planner = search->planner;
     const struct node_list *nodes = &planner->cluster->nodes;
-    struct forecast sample = {0};
+    struct node_list sample = {0};
     size_t mark = placement_mark(planner->model);
     placement_put(planner->model, search->decision->pod, candidate_first_spot(search->candidate));
     for (size_t i = 0; i < nodes->count && sample.count < size; i++) {
         struct node *node = nodes->items[planner->next_node = (planner->next_node + 1) % nodes->count];
         if (!placement_filter_as_is(planner->model, search->candidate, node).plugin)
-            LIST_PUSH(&sample, (struct chance){.node = node});
+            LIST_PUSH(&sample, node);
     }
-    forecast_score(planner->model, search->candidate, &sample);
+    struct node *best = forecast_best_of(planner->model, search->candidate, &sample);
     placement_undo(planner->model, mark);
-    struct node *best = landing_judge(planner->model, &sample).rival;
-    forecast_clear(&sample);
+    free(sample.items);
     return best;
 }
 

@@ -10,9 +10,8 @@ enum {
 const char *node_set_of_helpful(struct planner *planner, const struct forecast *forecast) {
     size_t length = planner->cluster->node_map.count / NODES_PER_LETTER + 1;
     unsigned char *letters = memset(memory_zeroed(length + 1, 1), NO_NODES, length);
-    LIST_EACH (chance, forecast)
-        letters[chance->node->index / NODES_PER_LETTER] |=
-            (unsigned char)(chance->helpful << chance->node->index % NODES_PER_LETTER);
+    BITS_EACH (index, forecast->words, forecast->helpful[at])
+        letters[index / NODES_PER_LETTER] |= (unsigned char)(1 << index % NODES_PER_LETTER);
     const char *set = value_text(value_new_string(planner->pool, (const char *)letters));
     free(letters);
     return set;

@@ -4,12 +4,14 @@
 #include "plan/balance.h"
 #include "plan/course.h"
 
-static const struct value *feasible_row(struct value_pool *pool, const struct chance *chance, int best) {
+static const struct value *feasible_row(struct value_pool *pool, const struct forecast *forecast,
+                                        struct chance chance, int best) {
     struct value_member scores[SCORE_COUNT];
-    for (size_t i = 0; i < SCORE_COUNT; i++)
-        scores[i] = (struct value_member){score_plugin_names[i], value_new_number(pool, chance->scores[i])};
-    return json_build(pool, "{'node':%s,'verdict':%s,'score':%d,'scores':%v}", chance->node->name,
-                      chance->total == best ? "best" : "feasible", chance->total,
+    for (enum score_plugin i = 0; i < SCORE_COUNT; i++)
+        scores[i] = (struct value_member){score_plugin_names[i],
+                                          value_new_number(pool, forecast_score(forecast, chance.node, i))};
+    return json_build(pool, "{'node':%s,'verdict':%s,'score':%d,'scores':%v}", chance.node->name,
+                      chance.total == best ? "best" : "feasible", chance.total,
                       value_new_object(pool, scores, SCORE_COUNT));
 }
 
@@ -44,16 +46,16 @@ void outlook_find_places(struct planner *planner) {
     struct forecast forecast =
         unknown ? (struct forecast){0} : course_forecast(planner, planner->focus, candidate);
     int best = 0;
-    for (size_t i = 0; i < forecast.count; i++)
-        best = forecast.items[i].total > best ? forecast.items[i].total : best;
-    for (size_t i = 0, next = 0; i < planner->cluster->nodes.count; i++) {
+    FORECAST_EACH (chance, &forecast)
+        best = chance.total > best ? chance.total : best;
+    for (size_t i = 0; i < planner->cluster->nodes.count; i++) {
         struct node *node = planner->cluster->nodes.items[i];
         const struct value *row = NULL;
         if (unknown)
             row =
                 json_build(planner->pool, "{'node':%s,'verdict':'unknown','reason':%s}", node->name, unknown);
-        else if (next < forecast.count && forecast.items[next].node == node)
-            row = feasible_row(planner->pool, &forecast.items[next++], best);
+        else if (forecast_has(&forecast, node))
+            row = feasible_row(planner->pool, &forecast, forecast_chance(&forecast, i), best);
         else
             row = refused_row(planner, candidate, node);
         LIST_PUSH(&planner->places, row);

@@ -55,8 +55,8 @@ bool search_wants(struct search *search, struct node *node) {
 }
 
 static inline bool may_help(const struct search *search, const struct node *node) {
-    const uint8_t *members = search->listed ? search->listed : search->target->members;
-    return members[node->index] && node->alive && allows(search, node) &&
+    const uint8_t *members = search->target->members;
+    return (!members || members[node->index]) && node->alive && allows(search, node) &&
            !(search->picky && course_filter_start(search->planner, search->candidate, node).plugin);
 }
 
@@ -66,21 +66,20 @@ static bool helps(void *search, struct node *node) {
 
 bool search_mark_helpful(struct search *search, struct forecast *forecast) {
     struct script_target *target = search->target;
-    if (!target->members && !search->listed) {
-        search->listed = memory_zeroed(search->planner->cluster->node_map.count, sizeof *search->listed);
-        for (size_t i = 0; i < target->count; i++) {
-            const struct node *node = target->node_at(target, i);
-            if (node)
-                search->listed[node->index] = true;
-        }
+    for (size_t at = 0; at < forecast->words; at++) {
+        forecast->helpful[at] = 0;
+        forecast->undecided[at] = target->members ? forecast->feasible[at] : 0;
+    }
+    for (size_t i = 0; i < target->count && !target->members; i++) {
+        const struct node *node = target->node_at(target, i);
+        if (forecast_has(forecast, node))
+            bits_put(forecast->undecided, node->index, true);
     }
     search->picky = candidate_may_not_start(search->candidate);
     forecast->helps = helps;
     forecast->context = search;
-    LIST_EACH (chance, forecast)
-        chance->undecided = true;
-    LIST_EACH (chance, forecast)
-        if (forecast_helps(forecast, chance))
+    BITS_EACH (index, forecast->words, forecast->undecided[at])
+        if (forecast_helps(forecast, index))
             return true;
     return false;
 }
@@ -90,15 +89,14 @@ void search_decide_all(struct search *search, struct forecast *forecast) {
     bool asks = search_asks_rules(search), shown = shows_pod(search);
     size_t mark = placement_mark(model);
     placement_put(model, search->decision->pod, placement_spot(model, search->decision->pod));
-    LIST_EACH (chance, forecast) {
-        if (!chance->undecided)
+    BITS_EACH (index, forecast->words, forecast->undecided[at]) {
+        struct node *node = forecast->nodes[index];
+        bits_put(forecast->undecided, index, false);
+        if (!may_help(search, node))
             continue;
-        chance->undecided = false;
-        chance->helpful = may_help(search, chance->node);
-        if (shown && chance->helpful)
-            placement_put_instead(model, (struct placement_spot){.node = chance->node});
-        if (asks && chance->helpful)
-            chance->helpful = ask_rules(search, chance->node, shown);
+        if (shown)
+            placement_put_instead(model, (struct placement_spot){.node = node});
+        bits_put(forecast->helpful, index, !asks || ask_rules(search, node, shown));
     }
     placement_undo(model, mark);
 }

@@ -5,13 +5,12 @@
 
 #include "plan/planner.h"
 
-/* The caller frees `listed`, and the refusals' `items`. */
+/* The caller frees the refusals' `items`. */
 struct search {
     struct planner *planner;
     struct decision *decision;
     struct script_target *target;
     struct candidate *candidate;
-    uint8_t *listed;       /* by node, if the target has no `members` */
     const char *objection; /* the first veto, or else the first reason that `accept` gave */
     struct node *fallback; /* the first node that would help, but refuses the pod */
     struct placement_refusals refusals;
