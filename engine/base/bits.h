@@ -31,7 +31,7 @@ static inline size_t bits_least(size_t position, uint64_t word) {
 }
 
 static inline size_t bits_in(uint64_t word) {
-    return word ? (size_t)__builtin_popcountll(word) : 0;
+    return (size_t)__builtin_popcountll(word);
 }
 
 static inline size_t bits_count(const uint64_t *set, size_t words) {
@@ -42,9 +42,9 @@ static inline size_t bits_count(const uint64_t *set, size_t words) {
 }
 
 /* Runs the next statement for each `number` of a set, in rising order. `word` is an expression for the set's
- * word at the position `at`, and is read once for each. Do not `break`. */
+ * word at the position `at`. Each is read once. Do not `break`. */
 #define BITS_EACH(number, words, word)                                                                       \
-    for (size_t at = 0, number = 0; at < (words); at++)                                                      \
+    for (size_t at = 0, end = (words), number = 0; at < end; at++)                                           \
         for (uint64_t left = (word); left && ((number) = bits_least(at, left), true); left &= left - 1)
 
 #endif

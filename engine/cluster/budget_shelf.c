@@ -14,6 +14,7 @@ struct budget_shelf {
     /* So that a pod is not tried against them all, each is filed under one "KEY=VALUE" that it requires. */
     struct map by_label;
     struct positions unfiled;
+    struct map selections; /* by the address of labels, which replicas share */
 };
 
 static const struct value *selector_at(const struct budget_shelf *shelf, size_t position) {
@@ -55,6 +56,7 @@ void budget_shelf_free(struct budget_shelf *shelf) {
     if (!shelf)
         return;
     map_clear(&shelf->by_label, free_positions);
+    map_clear(&shelf->selections, free);
     free(shelf->unfiled.items);
     free(shelf);
 }
@@ -71,7 +73,7 @@ static void select_from(const struct budget_shelf *shelf, const struct positions
     }
 }
 
-struct budget_selection budget_shelf_select(const struct budget_shelf *shelf, const struct value *labels) {
+static struct budget_selection select_anew(const struct budget_shelf *shelf, const struct value *labels) {
     size_t none = shelf->budgets->count, lowest[2] = {none, none};
     select_from(shelf, &shelf->unfiled, labels, lowest);
     for (size_t i = 0; shelf->by_label.count > 0 && value_key_at(labels, i); i++) {
@@ -81,4 +83,14 @@ struct budget_selection budget_shelf_select(const struct budget_shelf *shelf, co
     }
     return (struct budget_selection){lowest[0] < none ? shelf->budgets->items[lowest[0]] : NULL,
                                      lowest[1] < none ? shelf->budgets->items[lowest[1]] : NULL};
+}
+
+struct budget_selection budget_shelf_select(struct budget_shelf *shelf, const struct value *labels) {
+    if (shelf->budgets->count == 0)
+        return (struct budget_selection){0};
+    struct budget_selection **known =
+        (struct budget_selection **)map_place_address(&shelf->selections, labels);
+    if (!*known)
+        *(*known = memory_zeroed(1, sizeof **known)) = select_anew(shelf, labels);
+    return **known;
 }

@@ -16,6 +16,7 @@ struct budget_shelf *budget_shelf_new(const struct value_list *budgets);
 /* It accepts NULL. */
 void budget_shelf_free(struct budget_shelf *shelf);
 
-struct budget_selection budget_shelf_select(const struct budget_shelf *shelf, const struct value *labels);
+/* The labels must outlive the shelf. */
+struct budget_selection budget_shelf_select(struct budget_shelf *shelf, const struct value *labels);
 
 #endif

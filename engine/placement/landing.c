@@ -166,6 +166,16 @@ static inline uint64_t level_word(const struct forecast *forecast, int total, si
     return ranking_set(&forecast->ranking, total)[at] & forecast->feasible[at];
 }
 
+/* Most totals have none of the nodes that are sought, and this tells so without a branch for each word. */
+static size_t words_with(const struct forecast *forecast, int total, const uint64_t *these,
+                         const uint64_t *those) {
+    const uint64_t *set = ranking_set(&forecast->ranking, total);
+    uint64_t any = 0;
+    for (size_t at = 0; at < forecast->words; at++)
+        any |= set[at] & (these[at] | those[at]);
+    return any ? forecast->words : 0;
+}
+
 /* The first so many, and those that tie with the last of them. */
 static void gather(struct ring *ring, const struct forecast *forecast, size_t best, const uint32_t *walk,
                    const struct stride *strides) {
@@ -214,23 +224,33 @@ static struct tie find_winners(const struct forecast *forecast) {
     return winners;
 }
 
-/* The nodes of a word that may be the helpful one or the rival that the landing still lacks. */
-static uint64_t lacking(const struct forecast *forecast, const struct landing *landing, size_t at) {
-    return (landing->best ? 0 : forecast->helpful[at] | forecast->undecided[at]) |
-           (landing->rival ? 0 : ~forecast->helpful[at]);
+/* The index of the helpful node at this place, from 1, or of the worst; or SIZE_MAX. */
+static size_t find_helper(const struct forecast *forecast, size_t place) {
+    size_t found = 0, last = SIZE_MAX;
+    RANKING_EACH (total, &forecast->ranking, found < place)
+        BITS_EACH (index, words_with(forecast, total, forecast->helpful, forecast->undecided),
+                   level_word(forecast, total, at) & (forecast->helpful[at] | forecast->undecided[at]))
+            if (found < place && forecast_helps(forecast, index)) {
+                found++;
+                last = index;
+            }
+    return last;
+}
+
+static struct node *find_rival(const struct forecast *forecast) {
+    RANKING_EACH (total, &forecast->ranking, true)
+        BITS_EACH (index, forecast->words, level_word(forecast, total, at) & ~forecast->helpful[at])
+            if (!forecast_helps(forecast, index))
+                return forecast->nodes[index];
+    return NULL;
 }
 
 struct landing landing_judge(struct placement *model, struct forecast *forecast) {
-    struct landing landing = {.sample = landing_sample(model, forecast)};
     struct tie winners = find_winners(forecast);
-    RANKING_EACH (total, &forecast->ranking, !landing.best || !landing.rival)
-        BITS_EACH (index, forecast->words,
-                   level_word(forecast, total, at) & lacking(forecast, &landing, at)) {
-            if (landing.best && landing.rival)
-                continue;
-            struct node **first = forecast_helps(forecast, index) ? &landing.best : &landing.rival;
-            *first = *first ? *first : forecast->nodes[index];
-        }
+    size_t best = find_helper(forecast, 1);
+    struct landing landing = {.best = best < SIZE_MAX ? forecast->nodes[best] : NULL,
+                              .rival = find_rival(forecast),
+                              .sample = landing_sample(model, forecast)};
     if (landing.best && landing.rival && landing.sample)
         landing.odds = sampled_odds(model, forecast, landing.sample);
     else if (landing.best)
@@ -238,29 +258,23 @@ struct landing landing_judge(struct placement *model, struct forecast *forecast)
     return landing;
 }
 
-/* Of the helpful node at this place, from 1, or of the worst. */
-static int total_of_helper(const struct forecast *forecast, size_t place) {
-    int last = 0;
-    size_t found = 0;
-    RANKING_EACH (total, &forecast->ranking, found < place)
-        BITS_EACH (index, forecast->words,
-                   level_word(forecast, total, at) & (forecast->helpful[at] | forecast->undecided[at]))
-            if (found < place && forecast_helps(forecast, index)) {
-                found++;
-                last = total;
-            }
-    return last;
-}
-
-/* Steers the unhelpful nodes that have at least this total, and returns how many are steered in all. */
-static size_t steer_from(const struct forecast *forecast, int least) {
+/* Steers the unhelpful nodes that are as good as the helpful one at this place. Returns how many are steered
+ * in all. */
+static size_t steer_above(const struct forecast *forecast, size_t place) {
+    size_t helper = find_helper(forecast, place), words = forecast->words;
+    int least = helper < SIZE_MAX ? forecast->ranking.totals[helper] : 0;
+    BITS_EACH (index, helper < SIZE_MAX ? words : 0,
+               level_word(forecast, least, at) & forecast->undecided[at])
+        forecast_helps(forecast, index);
+    uint64_t *steered = forecast->steered;
     RANKING_EACH (total, &forecast->ranking, total >= least) {
-        BITS_EACH (index, forecast->words, level_word(forecast, total, at) & forecast->undecided[at])
-            forecast_helps(forecast, index);
-        for (size_t at = 0; at < forecast->words; at++)
-            forecast->steered[at] |= level_word(forecast, total, at) & ~forecast->helpful[at];
+        const uint64_t *set = ranking_set(&forecast->ranking, total);
+        for (size_t at = 0; at < words; at++)
+            steered[at] |= set[at];
     }
-    return bits_count(forecast->steered, forecast->words);
+    for (size_t at = 0; at < words; at++)
+        steered[at] &= forecast->feasible[at] & ~forecast->helpful[at];
+    return bits_count(steered, words);
 }
 
 /* A taint changes what the others are worth, so it takes a few rounds. */
@@ -272,7 +286,7 @@ struct landing landing_steer(struct placement *model, struct forecast *forecast)
          i++) {
         size_t before = taints;
         for (size_t round = 0; round < RESCORINGS; round++) {
-            size_t steered = steer_from(forecast, total_of_helper(forecast, places[i]));
+            size_t steered = steer_above(forecast, places[i]);
             if (steered > LANDING_MOST_TAINTS)
                 return (struct landing){.taints = steered};
             if (steered == taints)

@@ -77,20 +77,6 @@ static void note_changes(struct placement *model) {
     model->touched.count = 0;
 }
 
-static struct share scored_requests(struct placement *model, const struct candidate *candidate) {
-    const struct amounts *plain = &candidate->requests;
-    const struct value *spec = candidate->pod->spec;
-    /* Here alone the scheduler overlooks pod-level requests. */
-    if (value_get(spec, "resources"))
-        spec = value_with(model->pool, value_copy(model->pool, spec), "resources", NULL);
-    else if (plain->cpu > candidate->pod->requests.cpu || plain->memory > candidate->pod->requests.memory)
-        return (struct share){plain->cpu, plain->memory};
-    struct amounts scored = model_scored_requests(spec, NULL);
-    struct share share = {scored.cpu, scored.memory};
-    amounts_clear(&scored);
-    return share;
-}
-
 static bool is_same(struct share left, struct share right) {
     return left.cpu == right.cpu && left.memory == right.memory;
 }
@@ -114,6 +100,20 @@ static struct size *find_size(struct placement *model, struct share requests, st
         requests,          scored, model->changed.count, block, block + words, (uint8_t *)(block + 2 * words),
         ranking_new(nodes)};
     return size;
+}
+
+static struct share scored_requests(struct placement *model, const struct candidate *candidate) {
+    const struct amounts *plain = &candidate->requests;
+    const struct value *spec = candidate->pod->spec;
+    /* Here alone the scheduler overlooks pod-level requests. */
+    if (value_get(spec, "resources"))
+        spec = value_with(model->pool, value_copy(model->pool, spec), "resources", NULL);
+    else if (plain->cpu > candidate->pod->requests.cpu || plain->memory > candidate->pod->requests.memory)
+        return (struct share){plain->cpu, plain->memory};
+    struct amounts scored = model_scored_requests(spec, NULL);
+    struct share share = {scored.cpu, scored.memory};
+    amounts_clear(&scored);
+    return share;
 }
 
 struct size *sizes_of(struct placement *model, const struct candidate *candidate) {

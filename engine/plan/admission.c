@@ -7,9 +7,14 @@
 #include "plan/fit.h"
 
 static struct refusal check_guards(struct planner *planner, struct decision *decision) {
-    for (size_t i = 0; i < decision->entry->guards.count; i++) {
-        struct entry *guard = decision->entry->guards.items[i];
+    const struct entry *entry = decision->entry;
+    uint8_t none = 0, *passed = entry->passed_guards ? &entry->passed_guards[decision->pod->index] : &none;
+    for (size_t i = *passed; i < entry->guards.count; i++) {
+        struct entry *guard = entry->guards.items[i];
         struct verdict verdict = entry_judge(guard, decision->pod);
+        if (verdict.kind != VERDICT_KEEPS && verdict.kind != VERDICT_FAILED && !guard->counts_evictions &&
+            *passed == i && i < UINT8_MAX)
+            ++*passed;
         if (verdict.kind == VERDICT_KEEPS && guard->settings.lifted_by_surge && decision->surge.chosen)
             continue;
         if (verdict.kind == VERDICT_KEEPS && guard->settings.lifted_by_surge && decision->surge.why_not)

@@ -119,8 +119,9 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
     decision.target = target;
     /* A cordon outlasts the run, and so binds the node's moves better than a batch would. */
     decision.batch = cordons_hold_origin(decision.entry, pod) ? 0 : planner->batch;
-    decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
     uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
+    decision.retried = *searched;
+    decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
     size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;
     *searched |= decision.course.searched;
     if (!decision.refusal.by && loops_notice(planner, decision.entry, pod)) {
@@ -319,6 +320,10 @@ static void open_balance(struct entry *entry) {
     list_origins(balance);
 }
 
+static void free_candidate(void *candidate) {
+    candidate_free(candidate);
+}
+
 static void call_rule(struct entry *entry, bool uncordons) {
     struct planner *planner = entry->planner;
     if (!entry->balance)
@@ -331,7 +336,11 @@ static void call_rule(struct entry *entry, bool uncordons) {
     sort_pods(planner, &balance->public.pending, true);
     entry->matched = balance->public.pods.count + balance->public.pending.count;
     balance->uncordons = uncordons;
+    entry->passed_guards = memory_zeroed(planner->cluster->pods.count, sizeof *entry->passed_guards);
     entry_balance(entry, &balance->public, uncordons);
+    free(entry->passed_guards);
+    entry->passed_guards = NULL;
+    map_clear(&entry->candidates, free_candidate);
 }
 
 bool balance_holds_nodes(const struct entry *entry) {

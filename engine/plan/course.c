@@ -9,6 +9,7 @@ enum {
     COMPARED_NODES = 100,
     NAMED_NODES = 3,
     FEW_PLACES = 8,
+    MOST_KEPT_CANDIDATES = 30000,
 };
 
 struct candidate *course_candidate(struct planner *planner, const struct decision *decision) {
@@ -345,9 +346,22 @@ static struct refusal predict(struct search *search) {
                                                  : explain_lack_of_places(search);
 }
 
+/* The entry keeps it. NULL for a first try, and for a surge. */
+static struct candidate *kept_candidate(struct planner *planner, const struct decision *decision) {
+    struct map *kept = &decision->entry->candidates;
+    if (!decision->retried || decision->surge.chosen || !decision->entry->passed_guards)
+        return NULL;
+    struct candidate *candidate = map_get_address(kept, decision->pod);
+    if (candidate || kept->count >= MOST_KEPT_CANDIDATES)
+        return candidate;
+    return *map_place_address(kept, decision->pod) = course_candidate(planner, decision);
+}
+
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {
     const struct entry *entry = decision->entry;
-    struct search search = {planner, decision, target, .candidate = course_candidate(planner, decision)};
+    struct candidate *kept = kept_candidate(planner, decision);
+    struct search search = {planner, decision, target,
+                            .candidate = kept ? kept : course_candidate(planner, decision)};
     decision->course.searched = true;
     bool aims = entry->settings.predicts &&
                 (entry->settings.balances || planner->policy.steers || planner->policy.steers_exactly);
@@ -362,7 +376,7 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
     if (entry->settings.predicts && !refusal.by && !decision->course.destination)
         decision->course.destination = aims ? decision->course.expected : likeliest_place(&search);
     free(search.refusals.items);
-    candidate_free(search.candidate);
+    candidate_free(kept ? NULL : search.candidate);
     return target->failed ? (struct refusal){.by = "landing"} : refusal;
 }
 

@@ -30,10 +30,14 @@ struct entry {
     struct scope scope;
     struct balance *balance; /* once a balance entry has run */
     struct map holds;        /* of a balance entry: by pod, the position from 1 in the planner's `held` */
-    const char *failure;     /* why it is dropped */
-    size_t matched;          /* pods that it was shown */
-    const char *why_idle;    /* what a balance rule said when it returned, or NULL */
-    bool claims;             /* it has called plan:claim(), with these two */
+    /* While a balance rule runs, since it may try a pod many times. By pod: how many of the first guards have
+     * let it go for good, and the replacement of one that it has tried twice. */
+    uint8_t *passed_guards;
+    struct map candidates;
+    const char *failure;  /* why it is dropped */
+    size_t matched;       /* pods that it was shown */
+    const char *why_idle; /* what a balance rule said when it returned, or NULL */
+    bool claims;          /* it has called plan:claim(), with these two */
     double bound, monthly;
     struct {
         LIST_OF(struct script_rule *);

@@ -49,6 +49,7 @@ struct decision {
     const struct node_list *to;   /* where an evict rule does, or NULL */
     int batch;
     bool promised, probe, blameless; /* as in struct move */
+    bool retried;                    /* its balance rule has had a place sought for the pod before */
     struct refusal refusal;
     const char *obstacle; /* as in struct hold, like the next four */
     enum limit_scope limit;

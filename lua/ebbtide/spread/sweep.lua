@@ -10,7 +10,8 @@ local most_refusals = 6
 ---@class ebbtide.Sweep
 ---@field layout ebbtide.Layout
 ---@field homes ebbtide.Domain[] those that have pods to give, in order
----@field ranges table<ebbtide.Node[], ebbtide.Range>
+---@field ranges table<ebbtide.Node[]|ebbtide.Pod, ebbtide.Range> by the nodes that pods can use, and by pod
+---@field stuck table<ebbtide.Pod, boolean> those that may not leave, which more moves do not change
 ---@field strict boolean whether moves go only below the level, and are not reported if they are guarded
 ---@field refusals table<ebbtide.Domain, integer>
 ---@field tried table<ebbtide.Pod, boolean>
@@ -47,26 +48,36 @@ end
 ---@param pod ebbtide.Pod
 ---@return ebbtide.Range
 function Sweep:range(pod)
-  local usable = self.layout.plan:usable(pod)
-  self.ranges[usable] = self.ranges[usable] or Range.new(self.layout, usable)
-  self.ranges[usable]:catch_up()
-  return self.ranges[usable]
+  local ranges = self.ranges
+  if not ranges[pod] then
+    local usable = self.layout.plan:usable(pod)
+    ranges[usable] = ranges[usable] or Range.new(self.layout, usable)
+    ranges[pod] = ranges[usable]
+  end
+  local range = ranges[pod]
+  range:catch_up()
+  return range
 end
 
 ---Best a domain that has none of the pod's replicas.
 ---@param pod ebbtide.Pod
+---@param range ebbtide.Range
 ---@param limit number of the pods that a domain has
 ---@param closeness integer that it must stay below
 ---@return boolean tried, ebbtide.Domain? to, string? held_by
-function Sweep:move(pod, limit, closeness)
-  local layout, range, group = self.layout, self:range(pod), self.layout.group_of[pod]
+function Sweep:move(pod, range, limit, closeness)
+  local layout, group = self.layout, self.layout.group_of[pod]
   local function is_barred(domain)
     return group and layout:closeness(pod, domain) >= closeness
   end
   local least = range:emptiest(limit, is_barred)
   if not least then
     return false
-  elseif not layout.plan:can_move(pod) then
+  end
+  self.stuck[pod] = self.stuck[pod] or not layout.plan:can_move(pod) or nil
+  if self.stuck[pod] and self.strict then
+    return false
+  elseif self.stuck[pod] then
     return true, layout:move(pod, {}, least)
   end
   local nodes, replicas = range:nodes_below(limit), layout.replicas_of[pod]
@@ -92,21 +103,26 @@ end
 ---@param parting boolean whether the move is to part it from its group, or to level the counts
 ---@return boolean
 function Sweep:try(pod, parting)
-  local layout, from = self.layout, self.layout.domain_of[pod]
+  local from = self.layout.domain_of[pod]
   if (self.refusals[from] or 0) >= most_refusals then
     if not self.tried[pod] then
       self.skipped[from] = self.skipped[from] or pod
     end
     return false
-  elseif self.strict and not layout.plan:can_move(pod) then
+  elseif self.strict and self.stuck[pod] then
     return false
   end
-  local level = self.strict and self:range(pod):level() or math.huge
-  local tried, to, by =
-    self:move(pod, parting and level or math.min(level, from.count - 1), parting and 0 or 1)
+  local range = self:range(pod)
+  local level = self.strict and range:level() or math.huge
+  local limit = (parting or level < from.count) and level or from.count - 1
+  if range.least >= limit then
+    return false
+  end
+  local tried, to, by = self:move(pod, range, limit, parting and 0 or 1)
   self.tried[pod] = self.tried[pod] or tried or nil
-  local costly = by == "fit" or by == "landing"
-  self.refusals[from] = (self.refusals[from] or 0) + (costly and 1 or 0)
+  if by == "fit" or by == "landing" then
+    self.refusals[from] = (self.refusals[from] or 0) + 1
+  end
   return to ~= nil
 end
 
@@ -157,12 +173,12 @@ end
 
 ---@param layout ebbtide.Layout
 function sweep.run(layout)
-  local ranges, homes = {}, in_order(layout.terrain.visited)
+  local ranges, stuck, homes = {}, {}, in_order(layout.terrain.visited)
   for _, domain in ipairs(layout.workloads > 0 and homes or {}) do
     sort_by_crowding(layout, domain)
   end
   local function pass(strict)
-    local state = { layout = layout, homes = homes, ranges = ranges, strict = strict }
+    local state = { layout = layout, homes = homes, ranges = ranges, stuck = stuck, strict = strict }
     state.refusals, state.tried, state.skipped = {}, {}, {}
     setmetatable(state, Sweep)
     local before = #layout.changes
