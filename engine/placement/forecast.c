@@ -5,6 +5,8 @@
 #include "placement/scores.h"
 #include "placement/sizes.h"
 
+#include <string.h>
+
 enum {
     SETS = 5
 };
@@ -49,29 +51,26 @@ int forecast_score(const struct forecast *forecast, const struct node *node, enu
            (forecast->awards[plugin] ? forecast->awards[plugin][node->index] : 0);
 }
 
-static int taints_of(const struct forecast *forecast, size_t index) {
-    return (bits_has(forecast->soft, index) ? nodes_soft_taints(forecast->class, forecast->nodes[index])
-                                            : 0) +
-           bits_has(forecast->steered, index);
+static void score_taints(struct forecast *forecast, size_t index, int taints, int most) {
+    int lost = taints == most ? SCORE_FULL : SCORE_FULL * taints / most;
+    scores_award(forecast, index, SCORE_TAINTS, -lost * (SCORE_UNTAINTED / SCORE_FULL));
 }
 
 void forecast_apply_taints(struct forecast *forecast) {
     if (forecast->count == 0 || forecast->preempts)
         return;
-    const uint64_t *soft = forecast->soft;
+    const uint64_t *feasible = forecast->feasible, *steered = forecast->steered;
     int most = 1;
-    BITS_EACH (index, forecast->words, soft[at] & forecast->feasible[at]) {
-        int taints = taints_of(forecast, index);
+    LIST_EACH (soft, forecast->soft) {
+        int taints = bits_has(feasible, soft->index) * (soft->count + bits_has(steered, soft->index));
         most = taints > most ? taints : most;
     }
-    BITS_EACH (index, forecast->words,
-               (soft[at] | forecast->steered[at] | forecast->lowered[at]) & forecast->feasible[at]) {
-        int taints = taints_of(forecast, index),
-            lost = taints == most ? SCORE_FULL : SCORE_FULL * taints / most;
-        scores_award(forecast, index, SCORE_TAINTS, -lost * (SCORE_UNTAINTED / SCORE_FULL));
-    }
-    for (size_t at = 0; at < forecast->words; at++)
-        forecast->lowered[at] = soft[at] | forecast->steered[at];
+    LIST_EACH (soft, forecast->soft)
+        if (bits_has(feasible, soft->index))
+            score_taints(forecast, soft->index, soft->count + bits_has(steered, soft->index), most);
+    BITS_EACH (index, forecast->words, (steered[at] | forecast->lowered[at]) & ~forecast->soft->nodes[at])
+        score_taints(forecast, index, bits_has(steered, index), most);
+    memcpy(forecast->lowered, steered, forecast->words * sizeof *steered);
 }
 
 void forecast_exclude(struct forecast *forecast, const struct node *node) {
@@ -81,8 +80,7 @@ void forecast_exclude(struct forecast *forecast, const struct node *node) {
 
 static void add_scores(struct placement *model, const struct candidate *candidate,
                        struct forecast *forecast) {
-    forecast->class = candidate->class;
-    forecast->soft = nodes_softly_tainted(model, candidate->class);
+    forecast->soft = nodes_soft_taints(model, candidate->class);
     forecast_apply_taints(forecast);
     scores_add(model, candidate, forecast);
 }

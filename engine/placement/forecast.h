@@ -29,12 +29,11 @@ struct forecast {
     struct node *const *nodes; /* the cluster's */
     size_t words;
     /* Sets of nodes, in one block. The caller sets `helpful`, or leaves a node `undecided` for `helps`. A
-     * node that is `steered` gets a steering taint, and one that is `lowered` has lost points to taints. */
+     * node that is `steered` gets a steering taint, and one that is `lowered` has been scored with one. */
     uint64_t *feasible, *helpful, *undecided, *steered, *lowered;
     struct ranking ranking;       /* it may have other nodes too */
     int16_t *awards[SCORE_COUNT]; /* by node: what a plugin has added to its size's total; or NULL */
-    const struct node_class *class;
-    const uint64_t *soft; /* the nodes with a soft taint against that */
+    const struct soft_taints *soft;
     struct size *size;
     bool preempts; /* the nodes are those of forecast_preempt(), and have no scores */
     /* Asked once about each undecided node that a landing depends on. It must leave the model as it was. */

@@ -302,12 +302,9 @@ struct landing landing_steer(struct placement *model, struct forecast *forecast)
 }
 
 void landing_unsteer(struct forecast *forecast) {
-    bool applied = false;
-    for (size_t at = 0; at < forecast->words; at++) {
-        applied = applied || forecast->steered[at] & forecast->lowered[at];
+    for (size_t at = 0; at < forecast->words; at++)
         forecast->steered[at] = 0;
-    }
-    if (applied)
+    if (bits_count(forecast->lowered, forecast->words) > 0)
         forecast_apply_taints(forecast);
 }
 

@@ -157,7 +157,7 @@ static bool join_taints(struct bid *bid) {
         bits_put(forecast->steered, chance.node->index, steered);
         if (!steered || stake->tainted)
             continue;
-        if (stake->wanted || (bits_has(forecast->soft, chance.node->index) && bid->leeway->taints > 0))
+        if (stake->wanted || (bits_has(forecast->soft->nodes, chance.node->index) && bid->leeway->taints > 0))
             return false;
         taints += chance.node != origin;
     }

@@ -5,6 +5,11 @@
 #include "base/bits.h"
 #include "placement/spread.h"
 
+/* `counts_itself` has a bit for each. The API server allows two for each key. */
+enum {
+    MOST_SPREADS = 64
+};
+
 struct resident {
     const struct pod *pod;
     bool ghost;
@@ -104,7 +109,8 @@ struct placement {
 
     /* Caches, each filled on first use. */
     struct map topologies, tallies_by_key, grounds, spreads, node_classes, label_indexes;
-    struct map placed_terms, placed_terms_by_label, term_homes, images, attachments, merged_rules;
+    struct map placed_terms, placed_terms_by_label, term_homes, images, attachments, merged_rules,
+        preferences;
     bool terms_indexed, images_indexed, attachments_indexed;
     /* By node, its step in an order in which the scheduler may visit them. The second is NULL if the same. */
     uint32_t *walks[2];
@@ -115,6 +121,17 @@ struct placement {
 /* The fields of a spec that choose nodes. */
 struct node_terms {
     const struct value *selector, *required, *tolerations;
+};
+
+struct soft_taint {
+    uint32_t index;
+    int count;
+};
+
+/* The nodes with PreferNoSchedule taints that a class does not tolerate, also as a set. */
+struct soft_taints {
+    LIST_OF(struct soft_taint);
+    uint64_t *nodes;
 };
 
 /* A tally, with what each of its pods adds to a node's score. */
@@ -223,9 +240,7 @@ bool nodes_match_any_term(const struct value *node_selector, const struct node *
 int64_t nodes_preference(const struct value *affinity, const struct node *node);
 /* The first taint that keeps pods off and is not tolerated, or NULL. */
 const struct value *nodes_repelling_taint(const struct value *tolerations, const struct node *node);
-/* The set of the nodes with a soft taint against the class. */
-const uint64_t *nodes_softly_tainted(const struct placement *model, struct node_class *class);
-int nodes_soft_taints(const struct node_class *class, const struct node *node);
+const struct soft_taints *nodes_soft_taints(const struct placement *model, struct node_class *class);
 
 /* terms.c */
 /* From a pod affinity term or a spread constraint of this pod. */

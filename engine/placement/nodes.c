@@ -17,11 +17,12 @@ enum verdict {
 
 struct node_class {
     struct node_terms terms;
-    uint8_t *verdicts, *soft_taints; /* by node, in one block; the second is the count plus 1, once known */
+    uint8_t *verdicts; /* by node */
     bool minds_cordons;
-    size_t listed;            /* the cluster's `closings` at that time, plus 1 */
-    uint64_t *allowed, *soft; /* sets, made on first use */
-    struct node_list usable;  /* those that are allowed and alive */
+    size_t listed; /* the cluster's `closings` at that time, plus 1 */
+    uint64_t *allowed;
+    struct soft_taints soft; /* made on first use, like the last */
+    struct node_list usable; /* those that are allowed and alive */
 };
 
 struct node_terms nodes_terms(const struct value *spec) {
@@ -123,24 +124,21 @@ const struct value *nodes_repelling_taint(const struct value *tolerations, const
     return value_at(node->taints, repelling_position(tolerations, node, 0));
 }
 
-int nodes_soft_taints(const struct node_class *class, const struct node *node) {
-    uint8_t *known = &class->soft_taints[node->index];
-    if (*known)
-        return *known - 1;
-    int count = 0;
-    VALUE_EACH (taint, node->taints)
-        count += is_against(taint, class->terms.tolerations, true);
-    *known = count < UINT8_MAX ? (uint8_t)(count + 1) : 0;
-    return count;
-}
-
-const uint64_t *nodes_softly_tainted(const struct placement *model, struct node_class *class) {
-    if (class->soft)
-        return class->soft;
-    class->soft = memory_zeroed(bits_words(model->cluster->nodes.count), sizeof *class->soft);
-    LIST_EACH (node, &model->cluster->nodes)
-        bits_put(class->soft, (*node)->index, (*node)->taints && nodes_soft_taints(class, *node) > 0);
-    return class->soft;
+const struct soft_taints *nodes_soft_taints(const struct placement *model, struct node_class *class) {
+    struct soft_taints *soft = &class->soft;
+    if (soft->nodes)
+        return soft;
+    soft->nodes = memory_zeroed(bits_words(model->cluster->nodes.count), sizeof *soft->nodes);
+    LIST_EACH (node, &model->cluster->nodes) {
+        int count = 0;
+        VALUE_EACH (taint, (*node)->taints)
+            count += is_against(taint, class->terms.tolerations, true);
+        if (count == 0)
+            continue;
+        bits_put(soft->nodes, (*node)->index, true);
+        LIST_PUSH(soft, (struct soft_taint){(uint32_t)(*node)->index, count});
+    }
+    return soft;
 }
 
 struct node_class *nodes_class(struct placement *model, struct node_terms terms) {
@@ -150,8 +148,7 @@ struct node_class *nodes_class(struct placement *model, struct node_terms terms)
         struct node_class *class = *place = memory_zeroed(1, sizeof *class);
         class->terms = terms;
         class->minds_cordons = !placement_tolerates(terms.tolerations, cordon_key, "", "NoSchedule");
-        class->verdicts = memory_zeroed(2 * model->cluster->node_map.count, sizeof *class->verdicts);
-        class->soft_taints = class->verdicts + model->cluster->node_map.count;
+        class->verdicts = memory_zeroed(model->cluster->node_map.count, sizeof *class->verdicts);
     }
     return *place;
 }
@@ -160,7 +157,8 @@ void nodes_free_class(void *data) {
     struct node_class *class = data;
     free(class->verdicts);
     free(class->allowed);
-    free(class->soft);
+    free(class->soft.nodes);
+    free(class->soft.items);
     free(class->usable.items);
     free(class);
 }

@@ -35,6 +35,7 @@ void placement_free(struct placement *model) {
     map_clear(&model->label_indexes, term_free_index);
     map_clear(&model->images, free_image);
     map_clear(&model->merged_rules, NULL);
+    map_clear(&model->preferences, free);
     for (size_t i = 0; i < COUNT_OF(model->walks); i++)
         free(model->walks[i]);
     free(model->intakes.items);

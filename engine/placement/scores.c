@@ -10,6 +10,7 @@
 
 enum {
     AFFINITY_WEIGHT = 2,
+    MOST_PREFERENCES = 64, /* that are kept */
     LEAST_IMAGE_BYTES = 23 << 20,
     MOST_IMAGE_BYTES = 1000 << 20,
 };
@@ -18,121 +19,146 @@ struct scoring {
     struct placement *model;
     const struct candidate *candidate;
     struct forecast *forecast;
-    /* The next three are made once a plugin has something to score. */
-    size_t count;
-    struct node **nodes; /* the feasible ones */
-    int64_t *raw;        /* by those; each plugin fills it anew */
+};
+
+struct range {
     int64_t least, most;
 };
 
-static void begin(struct scoring *scoring) {
-    const struct forecast *forecast = scoring->forecast;
-    scoring->least = INT64_MAX;
-    scoring->most = INT64_MIN;
-    if (scoring->nodes)
+/* Of the raw scores, by node, of a set of nodes. */
+static struct range range_of(const struct forecast *forecast, const uint64_t *nodes, const int64_t *raw) {
+    struct range range = {INT64_MAX, INT64_MIN};
+    BITS_EACH (index, forecast->words, nodes[at]) {
+        range.least = raw[index] < range.least ? raw[index] : range.least;
+        range.most = raw[index] > range.most ? raw[index] : range.most;
+    }
+    return range;
+}
+
+/* By node. The model keeps it. */
+static const int64_t *preferences_of(struct placement *model, const struct value *affinity,
+                                     const struct value *wishes) {
+    const struct node_list *nodes = &model->cluster->nodes;
+    int64_t *sums = map_get_address(&model->preferences, wishes);
+    if (sums)
+        return sums;
+    if (model->preferences.count == MOST_PREFERENCES)
+        map_clear(&model->preferences, free);
+    sums = *map_place_address(&model->preferences, wishes) = memory_resize(NULL, nodes->count, sizeof *sums);
+    for (size_t i = 0; i < nodes->count; i++)
+        sums[i] = nodes_preference(affinity, nodes->items[i]);
+    return sums;
+}
+
+static void score_node_affinity(const struct scoring *scoring) {
+    struct forecast *forecast = scoring->forecast;
+    const struct value *affinity = scoring->candidate->affinity,
+                       *wishes = VALUE_PATH(affinity, "nodeAffinity",
+                                            "preferredDuringSchedulingIgnoredDuringExecution");
+    if (!wishes)
         return;
-    scoring->nodes = memory_resize(NULL, forecast->count, sizeof(struct node *));
-    scoring->raw = memory_resize(NULL, forecast->count, sizeof *scoring->raw);
+    const int64_t *raw = preferences_of(scoring->model, affinity, wishes);
+    int64_t most = range_of(forecast, forecast->feasible, raw).most;
+    BITS_EACH (index, most > 0 ? forecast->words : 0, forecast->feasible[at])
+        if (raw[index] > 0)
+            scores_award(forecast, index, SCORE_NODE_AFFINITY,
+                         AFFINITY_WEIGHT * (int)(SCORE_FULL * raw[index] / most));
+}
+
+static void add_pull(const struct forecast *forecast, const struct pull *pull, int64_t *raw) {
+    const uint32_t *domains = pull->tally->topology->domains;
     BITS_EACH (index, forecast->words, forecast->feasible[at])
-        scoring->nodes[scoring->count++] = forecast->nodes[index];
+        raw[index] += pull->weight * tally_all_in(pull->tally, domains[index]);
 }
 
-static void note_raw(struct scoring *scoring, size_t index, int64_t raw) {
-    scoring->raw[index] = raw;
-    scoring->least = raw < scoring->least ? raw : scoring->least;
-    scoring->most = raw > scoring->most ? raw : scoring->most;
-}
-
-static void award(const struct scoring *scoring, size_t position, enum score_plugin plugin, int64_t score) {
-    scores_award(scoring->forecast, scoring->nodes[position]->index, plugin, (int)score);
-}
-
-static void score_node_affinity(struct scoring *scoring) {
-    if (!VALUE_PATH(scoring->candidate->affinity, "nodeAffinity",
-                    "preferredDuringSchedulingIgnoredDuringExecution"))
-        return;
-    begin(scoring);
-    for (size_t i = 0; i < scoring->count; i++)
-        note_raw(scoring, i, nodes_preference(scoring->candidate->affinity, scoring->nodes[i]));
-    for (size_t i = 0; i < scoring->count && scoring->most > 0; i++)
-        if (scoring->raw[i] > 0)
-            award(scoring, i, SCORE_NODE_AFFINITY,
-                  AFFINITY_WEIGHT * (SCORE_FULL * scoring->raw[i] / scoring->most));
-}
-
-static void score_pod_affinity(struct scoring *scoring) {
+static void score_pod_affinity(const struct scoring *scoring) {
+    struct forecast *forecast = scoring->forecast;
     struct pull_list pulls = affinity_preferences(scoring->model, scoring->candidate);
     if (pulls.count == 0)
         return;
-    begin(scoring);
-    for (size_t i = 0; i < scoring->count; i++) {
-        int64_t raw = 0;
-        for (size_t at = 0; at < pulls.count; at++)
-            raw += pulls.items[at].weight * tally_with_ghosts(pulls.items[at].tally, scoring->nodes[i]);
-        note_raw(scoring, i, raw);
+    int64_t *raw = memory_zeroed(forecast->words * BITS_PER_WORD, sizeof *raw);
+    LIST_EACH (pull, &pulls)
+        add_pull(forecast, pull, raw);
+    struct range range = range_of(forecast, forecast->feasible, raw);
+    BITS_EACH (index, range.most > range.least ? forecast->words : 0, forecast->feasible[at]) {
+        double share = (double)(raw[index] - range.least) / (double)(range.most - range.least);
+        scores_award(forecast, index, SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int)(SCORE_FULL * share));
     }
-    for (size_t i = 0; i < scoring->count && scoring->most > scoring->least; i++) {
-        double share = (double)(scoring->raw[i] - scoring->least) / (double)(scoring->most - scoring->least);
-        award(scoring, i, SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int64_t)(SCORE_FULL * share));
-    }
+    free(raw);
     free(pulls.items);
 }
 
-static bool has_every_key(const struct spread_list *spreads, const struct node *node) {
-    for (size_t i = 0; i < spreads->count; i++)
-        if (!spreads->items[i]->tally->topology->domains[node->index])
-            return false;
-    return true;
-}
-
-/* A node without the key makes one more domain. */
-static double spread_weight(const struct scoring *scoring, const struct topology *topology,
-                            const bool *ignored) {
-    bool each_node = text_equal(topology->key, "kubernetes.io/hostname");
+/* Of a set of nodes. Those without the key make one more domain. */
+static size_t count_domains(const struct forecast *forecast, const uint64_t *nodes,
+                            const struct topology *topology) {
+    if (text_equal(topology->key, "kubernetes.io/hostname"))
+        return bits_count(nodes, forecast->words);
+    size_t count = 0, all = topology->domain_count + (topology->nodes[0].count > 0);
     bool *seen = memory_zeroed(topology->domain_count + 1, sizeof *seen);
-    size_t size = 0;
-    for (size_t i = 0; i < scoring->count; i++) {
-        uint32_t domain = topology->domains[scoring->nodes[i]->index];
-        size += !ignored[i] && (each_node || !seen[domain]);
-        seen[domain] = seen[domain] || !ignored[i];
+    BITS_EACH (index, forecast->words, count < all ? nodes[at] : 0) {
+        count += !seen[topology->domains[index]];
+        seen[topology->domains[index]] = true;
     }
     free(seen);
-    return log((double)size + 2);
+    return count;
 }
 
-static void score_spreads(struct scoring *scoring, const struct spread_list *spreads,
+/* By domain, what the constraint adds to a node's raw score. The caller frees it. */
+static double *costs_of(const struct placement *model, const struct spread *spread,
+                        const struct lingerer_list *lingerers, size_t domains) {
+    const struct topology *topology = spread->tally->topology;
+    double weight = log((double)domains + 2), skew = (double)(spread->max_skew - 1);
+    double *costs = memory_resize(NULL, topology->domain_count + 1, sizeof *costs);
+    for (size_t domain = 1; domain <= topology->domain_count; domain++)
+        costs[domain] = skew;
+    TALLY_EACH (domain, spread->tally)
+        costs[domain] = (double)tally_standing_in(spread->tally, domain) * weight + skew;
+    LIST_EACH (lingerer, lingerers) {
+        const struct node *node = lingerer->pod->node;
+        costs[topology->domains[node->index]] =
+            (double)spread_count(model, spread, lingerers, node) * weight + skew;
+    }
+    costs[0] = 0;
+    return costs;
+}
+
+static void score_spreads(const struct scoring *scoring, const struct spread_list *spreads,
                           const struct lingerer_list *lingerers, bool declared) {
-    begin(scoring);
-    bool *ignored = memory_zeroed(scoring->count, sizeof *ignored);
-    double *sums = memory_zeroed(scoring->count, sizeof *sums);
-    for (size_t i = 0; i < scoring->count && declared; i++)
-        ignored[i] = !has_every_key(spreads, scoring->nodes[i]);
-    for (size_t at = 0; at < spreads->count; at++) {
-        const struct spread *spread = spreads->items[at];
-        double weight = spread_weight(scoring, spread->tally->topology, ignored);
-        for (size_t i = 0; i < scoring->count; i++) {
-            const struct node *node = scoring->nodes[i];
-            int64_t count = lingerers->count ? spread_count(scoring->model, spread, lingerers, node)
-                                             : tally_standing(spread->tally, node);
-            if (spread->tally->topology->domains[node->index])
-                sums[i] += (double)count * weight + (double)(spread->max_skew - 1);
-        }
+    struct forecast *forecast = scoring->forecast;
+    size_t words = forecast->words;
+    uint64_t *scored =
+        memcpy(memory_resize(NULL, words, sizeof *scored), forecast->feasible, words * sizeof *scored);
+    for (size_t i = 0; i < spreads->count && declared; i++)
+        topology_remove(spreads->items[i]->tally->topology, 0, scored);
+    double *costs[MOST_SPREADS];
+    const uint32_t *domains[MOST_SPREADS];
+    for (size_t i = 0; i < spreads->count; i++) {
+        const struct topology *topology = spreads->items[i]->tally->topology;
+        domains[i] = topology->domains;
+        costs[i] =
+            costs_of(scoring->model, spreads->items[i], lingerers, count_domains(forecast, scored, topology));
     }
-    for (size_t i = 0; i < scoring->count; i++)
-        if (!ignored[i])
-            note_raw(scoring, i, llround(sums[i]));
-    for (size_t i = 0; i < scoring->count; i++) {
-        int64_t most = scoring->most;
-        if (!ignored[i])
-            award(scoring, i, SCORE_SPREAD,
-                  AFFINITY_WEIGHT * (most > 0 ? SCORE_FULL * (most + scoring->least - scoring->raw[i]) / most
-                                              : SCORE_FULL));
+    int64_t *raw = memory_resize(NULL, words * BITS_PER_WORD, sizeof *raw);
+    BITS_EACH (index, words, scored[at]) {
+        double sum = 0;
+        for (size_t i = 0; i < spreads->count; i++)
+            sum += costs[i][domains[i][index]];
+        raw[index] = (int64_t)sum + (sum - (double)(int64_t)sum >= 0.5); /* llround(), without a call */
     }
-    free(ignored);
-    free(sums);
+    struct range range = range_of(forecast, scored, raw);
+    BITS_EACH (index, words, scored[at])
+        scores_award(forecast, index, SCORE_SPREAD,
+                     AFFINITY_WEIGHT *
+                         (int)(range.most > 0
+                                   ? SCORE_FULL * (range.most + range.least - raw[index]) / range.most
+                                   : SCORE_FULL));
+    for (size_t i = 0; i < spreads->count; i++)
+        free(costs[i]);
+    free(raw);
+    free(scored);
 }
 
-static void score_spread(struct scoring *scoring) {
+static void score_spread(const struct scoring *scoring) {
     const struct spread_list *own = &scoring->candidate->spreads;
     struct spread_list soft = {0};
     struct lingerer_list of_defaults = {0};
@@ -171,7 +197,7 @@ static void add_image(struct placement *model, const struct value *container, do
             trunc((double)image->bytes * ((double)image->nodes.count / (double)model->cluster->nodes.count));
 }
 
-static void score_images(struct scoring *scoring) {
+static void score_images(const struct scoring *scoring) {
     struct placement *model = scoring->model;
     const struct node_list *nodes = &model->cluster->nodes;
     for (size_t i = 0; i < nodes->count && !model->images_indexed; i++)
@@ -196,11 +222,9 @@ static void score_images(struct scoring *scoring) {
 }
 
 void scores_add(struct placement *model, const struct candidate *candidate, struct forecast *forecast) {
-    static void (*const plugins[])(struct scoring *) = {score_node_affinity, score_pod_affinity, score_spread,
-                                                        score_images};
-    struct scoring scoring = {model, candidate, .forecast = forecast};
-    for (size_t i = 0; i < COUNT_OF(plugins); i++)
-        plugins[i](&scoring);
-    free(scoring.nodes);
-    free(scoring.raw);
+    const struct scoring scoring = {model, candidate, forecast};
+    score_node_affinity(&scoring);
+    score_pod_affinity(&scoring);
+    score_spread(&scoring);
+    score_images(&scoring);
 }

@@ -4,11 +4,6 @@
 #include "cluster/selector.h"
 #include "placement/model.h"
 
-/* `counts_itself` has a bit for each. The API server allows two for each key. */
-enum {
-    MOST_SPREADS = 64
-};
-
 static bool is_hard(const struct value *constraint) {
     return !value_is_text(value_get(constraint, "whenUnsatisfiable"), "ScheduleAnyway");
 }
@@ -358,7 +353,7 @@ void spread_narrow(const struct placement *model, const struct candidate *candid
         int64_t most = most_beside(model, candidate, i);
         topology_remove(topology, 0, nodes);
         TALLY_EACH (domain, spread->tally)
-            if (tally_standing(spread->tally, topology->nodes[domain].items[0]) > most)
+            if (tally_standing_in(spread->tally, domain) > most)
                 topology_remove(topology, domain, nodes);
         LIST_EACH (lingerer, &candidate->lingerers)
             if (spread_count(model, spread, &candidate->lingerers, lingerer->pod->node) > most)

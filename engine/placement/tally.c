@@ -117,7 +117,7 @@ void tally_change(struct tally *tally, const struct node *node, bool ghost, int 
         return;
     }
     uint32_t domain = tally->topology->domains[node->index];
-    uint64_t before = tally_counts(tally, node), one = (uint64_t)1 << (ghost ? TALLY_GHOST_SHIFT : 0);
+    uint64_t before = tally_counts(tally, domain), one = (uint64_t)1 << (ghost ? TALLY_GHOST_SHIFT : 0);
     uint64_t after = sign > 0 ? before + one : before - one;
     if (tally->dense)
         tally->dense[domain] = after;

@@ -67,23 +67,29 @@ struct tally *tally_new_weighted(struct placement *model, struct pod_list pods,
 /* In the node's domain, or 0 if it has none. Only the first is for a weighted tally. */
 double tally_weight(const struct tally *tally, const struct node *node);
 
-/* These are asked for every node in every forecast. */
-static inline uint64_t tally_counts(const struct tally *tally, const struct node *node) {
-    uint32_t domain = tally->topology->domains[node->index];
+/* These are asked for many nodes in a forecast. */
+static inline uint64_t tally_counts(const struct tally *tally, size_t domain) {
     if (tally->dense)
         return tally->dense[domain];
-    return tally->touched >> domain % 64 & 1
-               ? (uintptr_t)map_get_address(&tally->sparse, (void *)(uintptr_t)domain)
-               : 0;
+    return tally->touched >> domain % 64 & 1 ? (uintptr_t)map_get_address(&tally->sparse, (void *)domain) : 0;
+}
+
+static inline int64_t tally_standing_in(const struct tally *tally, size_t domain) {
+    return (uint32_t)tally_counts(tally, domain);
+}
+
+/* With the ghosts. */
+static inline int64_t tally_all_in(const struct tally *tally, size_t domain) {
+    uint64_t counts = tally_counts(tally, domain);
+    return (int64_t)((uint32_t)counts + (counts >> TALLY_GHOST_SHIFT));
 }
 
 static inline int64_t tally_standing(const struct tally *tally, const struct node *node) {
-    return (uint32_t)tally_counts(tally, node);
+    return tally_standing_in(tally, tally->topology->domains[node->index]);
 }
 
 static inline int64_t tally_with_ghosts(const struct tally *tally, const struct node *node) {
-    uint64_t counts = tally_counts(tally, node);
-    return (int64_t)((uint32_t)counts + (counts >> TALLY_GHOST_SHIFT));
+    return tally_all_in(tally, tally->topology->domains[node->index]);
 }
 
 /* The next domain that has a pod or a ghost, or 0 after the last. `*position` starts at 0. */

@@ -14,8 +14,8 @@ enum {
 static const char *const move_keys[] = {"reason", "to", "except", "accept", "independent"};
 
 static struct node *node_in(lua_State *state, int list, size_t index) {
-    lua_rawgeti(state, list, (lua_Integer)index + 1);
-    struct view view = view_at(state, -1);
+    bool is_view = lua_rawgeti(state, list, (lua_Integer)index + 1) == LUA_TLIGHTUSERDATA;
+    struct view view = view_of(is_view ? lua_touserdata(state, -1) : NULL);
     lua_pop(state, 1);
     return view.kind == VIEW_NODE ? (struct node *)view.target : NULL;
 }

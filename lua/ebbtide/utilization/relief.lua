@@ -58,29 +58,39 @@ function relief.pods(gauge, node, limits)
   end
 end
 
----Nodes only fill, so one that was too full for a pod is too full for any that uses as much.
+---Nodes only fill, so one that was too full for a pod is too full for any that uses as much. One that had
+---room has it for any that uses no more, until it gains a pod.
 ---@param gauge ebbtide.Gauge
 ---@param limits table<string, number>
----@return fun(node: ebbtide.Node, pod: ebbtide.Pod, uses: table<string, number>): boolean
+---@return fun(node: ebbtide.Node, pod: ebbtide.Pod, uses: number[]): boolean is_full
+---@return fun(node: ebbtide.Node) note_gain
 local function fullness_test(gauge, limits)
-  local resources, too_much = gauge.resources, {}
-  for _, resource in ipairs(resources) do
-    too_much[resource] = {}
+  local resources, too_much, little = gauge.resources, {}, {}
+  for at = 1, #resources do
+    too_much[at], little[at] = {}, {}
   end
-  return function(node, pod, uses)
+  local function is_full(node, pod, uses)
     for at = 1, #resources do
-      if uses[resources[at]] >= (too_much[resources[at]][node] or math.huge) then
+      local most = too_much[at][node]
+      if most and uses[at] >= most then
         return true
       end
     end
     for at = 1, #resources do
-      local resource = resources[at]
-      if uses[resource] > 0 and gauge:excess(node, resource, limits, pod) > 0 then
-        too_much[resource][node] = uses[resource]
-        return true
+      if uses[at] > (little[at][node] or 0) then
+        local known = gauge:excess(node, resources[at], limits, pod) > 0 and too_much or little
+        known[at][node] = uses[at]
+        if known == too_much then
+          return true
+        end
       end
     end
     return false
+  end
+  return is_full, function(node)
+    for at = 1, #resources do
+      little[at][node] = nil
+    end
   end
 end
 
@@ -90,13 +100,13 @@ end
 ---@param keep_apart (fun(pod: ebbtide.Pod): (fun(node: ebbtide.Node): boolean, string?))?
 ---@return fun(pod: ebbtide.Pod, reason: string) # moves a pod to one of the nodes, if it can
 function relief.mover(gauge, nodes, limits, keep_apart)
-  local is_full, by_size = fullness_test(gauge, limits), {}
+  local by_size, is_full, note_gain = {}, fullness_test(gauge, limits)
   return function(pod, reason)
     local uses, size, full, objector = {}, by_size, {}, nil
-    for _, resource in ipairs(gauge.resources) do
+    for at, resource in ipairs(gauge.resources) do
       local amount = gauge.meter.uses(pod, resource)
       size[amount] = size[amount] or {}
-      uses[resource], size = amount, size[amount]
+      uses[at], size = amount, size[amount]
     end
     local stays_apart = keep_apart and keep_apart(pod)
     local function accept(node)
@@ -115,6 +125,7 @@ function relief.mover(gauge, nodes, limits, keep_apart)
     local destination = gauge.plan:move(pod, { to = size.nodes or nodes, accept = accept, reason = reason })
     if destination then
       gauge.meter.note(pod, destination)
+      note_gain(destination)
     elseif next(full) then
       -- The objector stays, to say why the next pod of this size is held.
       size.nodes = lists.filter(size.nodes or nodes, function(node)
