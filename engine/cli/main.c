@@ -84,6 +84,8 @@ int main(int argc, char **argv) {
      * each forecast over 5,000 nodes would ask the kernel for its memory anew. */
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
+    /* Each forecast would have malloc merge the small blocks that Lua has freed since the last. */
+    mallopt(M_MXFAST, 0);
     occupy_closed_streams();
     survive_broken_pipes();
     /* If whoever started us ignores it, no child's exit status could be read. */

@@ -126,8 +126,9 @@ struct landing landing_judge(struct placement *model, struct forecast *forecast)
 /* How many nodes the scheduler scores, or 0 if all. */
 size_t landing_sample(const struct placement *model, const struct forecast *forecast);
 /* Sets `steered` on the unhelpful nodes that would win or tie, and judges the result. If that would take more
- * than LANDING_MOST_TAINTS, `taints` says how many at least, and the odds are 0. */
-struct landing landing_steer(struct placement *model, struct forecast *forecast);
+ * than LANDING_MOST_TAINTS, `taints` says how many at least, and the odds are 0. `best` is that of the
+ * landing without them. */
+struct landing landing_steer(struct placement *model, struct forecast *forecast, const struct node *best);
 void landing_unsteer(struct forecast *forecast);
 bool landing_can_steer(const struct candidate *candidate);
 

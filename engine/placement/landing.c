@@ -194,9 +194,24 @@ static void gather(struct ring *ring, const struct forecast *forecast, size_t be
     free(taken);
 }
 
-static double sampled_odds(struct placement *model, struct forecast *forecast, size_t sample) {
+/* Whether every sample surely has a node above this total: it spans at least one of the stretches whole. */
+static bool is_outdone(const struct placement *model, const struct forecast *forecast, int helper,
+                       size_t sample) {
+    size_t nodes = model->cluster->nodes.count, stretches = 2 * nodes / (sample - 2) + 1;
+    if (stretches > BITS_PER_WORD)
+        return false;
+    uint64_t open = UINT64_MAX >> (BITS_PER_WORD - stretches);
+    RANKING_EACH (total, &forecast->ranking, total > helper && open)
+        BITS_EACH (index, forecast->words, level_word(forecast, total, at))
+            open &= ~(UINT64_C(1) << model->walks[0][index] * stretches / nodes);
+    return !open;
+}
+
+static double sampled_odds(struct placement *model, struct forecast *forecast, int helper, size_t sample) {
     if (!model->walks[0])
         find_walks(model);
+    if (is_outdone(model, forecast, helper, sample))
+        return 0;
     struct ring ring = {.items = memory_resize(NULL, forecast->count, sizeof *ring.items),
                         .length = forecast->count,
                         .sample = sample};
@@ -252,16 +267,16 @@ struct landing landing_judge(struct placement *model, struct forecast *forecast)
                               .rival = find_rival(forecast),
                               .sample = landing_sample(model, forecast)};
     if (landing.best && landing.rival && landing.sample)
-        landing.odds = sampled_odds(model, forecast, landing.sample);
+        landing.odds = sampled_odds(model, forecast, forecast->ranking.totals[best], landing.sample);
     else if (landing.best)
         landing.odds = (double)winners.helpful / winners.nodes;
     return landing;
 }
 
-/* Steers the unhelpful nodes that are as good as the helpful one at this place. Returns how many are steered
+/* Steers the unhelpful nodes that are as good as this helpful one, or SIZE_MAX. Returns how many are steered
  * in all. */
-static size_t steer_above(const struct forecast *forecast, size_t place) {
-    size_t helper = find_helper(forecast, place), words = forecast->words;
+static size_t steer_above(const struct forecast *forecast, size_t helper) {
+    size_t words = forecast->words;
     int least = helper < SIZE_MAX ? forecast->ranking.totals[helper] : 0;
     BITS_EACH (index, helper < SIZE_MAX ? words : 0,
                level_word(forecast, least, at) & forecast->undecided[at])
@@ -278,7 +293,7 @@ static size_t steer_above(const struct forecast *forecast, size_t place) {
 }
 
 /* A taint changes what the others are worth, so it takes a few rounds. */
-struct landing landing_steer(struct placement *model, struct forecast *forecast) {
+struct landing landing_steer(struct placement *model, struct forecast *forecast, const struct node *best) {
     size_t sample = sample_size(model), taints = 0;
     const size_t places[] = {1, SAMPLED_HELPERS * forecast->count / sample + 1, SIZE_MAX};
     struct landing landing = {0};
@@ -286,7 +301,8 @@ struct landing landing_steer(struct placement *model, struct forecast *forecast)
          i++) {
         size_t before = taints;
         for (size_t round = 0; round < RESCORINGS; round++) {
-            size_t steered = steer_above(forecast, places[i]);
+            size_t steered = steer_above(forecast, i + round == 0 && best ? best->index
+                                                                          : find_helper(forecast, places[i]));
             if (steered > LANDING_MOST_TAINTS)
                 return (struct landing){.taints = steered};
             if (steered == taints)

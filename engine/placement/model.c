@@ -63,13 +63,15 @@ struct amounts model_scored_requests(const struct value *spec, const struct valu
 }
 
 static void add_weight(struct placement *model, struct node_state *state, const struct pod *pod, int sign) {
-    if (model->weighed_pod != pod) {
-        amounts_clear(&model->weight);
-        model->weight = model_scored_requests(pod->spec, value_get(pod->object, "status"));
-        model->weighed_pod = pod;
+    struct pod_state *known = &model->pods[pod->index];
+    if (!known->weight) {
+        struct amounts scored = model_scored_requests(pod->spec, value_get(pod->object, "status"));
+        LIST_PUSH(&model->weights, (struct share){scored.cpu, scored.memory});
+        known->weight = (uint32_t)model->weights.count;
+        amounts_clear(&scored);
     }
-    amounts_add(&state->scored, &(struct amounts){.cpu = model->weight.cpu, .memory = model->weight.memory},
-                sign);
+    const struct share *weight = &model->weights.items[known->weight - 1];
+    amounts_add(&state->scored, &(struct amounts){.cpu = weight->cpu, .memory = weight->memory}, sign);
 }
 
 void model_weigh(struct placement *model, const struct node *node) {
@@ -229,7 +231,7 @@ void model_close(struct placement *model) {
         amounts_clear(&model->nodes[i].standing);
         amounts_clear(&model->nodes[i].held);
     }
-    amounts_clear(&model->weight);
+    free(model->weights.items);
     free(model->journal.items);
     free(model->touched.items);
     free(model->awaiting);

@@ -41,6 +41,7 @@ struct node_state {
 struct pod_state {
     struct placement_spot spot;
     uint32_t memberships; /* the position, from 1, of the first */
+    uint32_t weight;      /* the position, from 1, among the weights; or 0 if it is not known yet */
     struct footprint *footprint;
 };
 
@@ -114,8 +115,9 @@ struct placement {
     bool terms_indexed, images_indexed, attachments_indexed;
     /* By node, its step in an order in which the scheduler may visit them. The second is NULL if the same. */
     uint32_t *walks[2];
-    const struct pod *weighed_pod; /* the last, since one pod is tried on many nodes */
-    struct amounts weight;
+    struct {
+        LIST_OF(struct share);
+    } weights; /* what pods count for in scores */
 };
 
 /* The fields of a spec that choose nodes. */
@@ -167,6 +169,8 @@ struct candidate {
     struct node_terms terms;
     struct node_class *class;
     struct amounts requests;
+    struct share scored; /* what it counts for in scores, once it has `been_weighed` */
+    bool been_weighed;
     const char *unknown, *pinned_node;
     bool lenient, meets_old_pod, migrates, may_preempt;
     bool beside;      /* the old pod is held */

@@ -117,9 +117,13 @@ static struct share scored_requests(struct placement *model, const struct candid
 }
 
 struct size *sizes_of(struct placement *model, const struct candidate *candidate) {
+    if (!candidate->been_weighed) {
+        ((struct candidate *)candidate)->scored = scored_requests(model, candidate);
+        ((struct candidate *)candidate)->been_weighed = true;
+    }
     note_changes(model);
     struct size *size = find_size(model, (struct share){candidate->requests.cpu, candidate->requests.memory},
-                                  scored_requests(model, candidate));
+                                  candidate->scored);
     if (model->changed.count - size->seen > model->cluster->nodes.count) {
         memset(size->known, 0, size->ranking.words * sizeof *size->known);
         size->seen = model->changed.count;

@@ -278,7 +278,7 @@ static struct refusal judge_landing(struct search *search, struct forecast *fore
     course->needs_webhook = gates && !course->exact && alone.odds < LANDING_LIKELY;
     if (!gates && alone.odds < (planner->policy.steers ? 1 : LANDING_LIKELY) && !forecast->preempts &&
         landing_can_steer(search->candidate))
-        steered = landing_steer(planner->model, forecast);
+        steered = landing_steer(planner->model, forecast, alone.best);
     bool steers = planner->policy.steers && steered.odds >= LANDING_LIKELY && steered.odds > alone.odds;
     if (!steers && !course->exact && alone.odds < LANDING_LIKELY &&
         (decision->entry->settings.balances || course->needs_webhook))

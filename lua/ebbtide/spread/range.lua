@@ -1,5 +1,8 @@
 -- The domains that like pods can use. It follows the layout's changes, so that a move costs no look at each.
 
+---Groups, each followed by how many of its pods bar a domain, which is at least 1.
+---@alias ebbtide.Bars any[]
+
 ---@class ebbtide.Range
 ---@field layout ebbtide.Layout
 ---@field domains ebbtide.Domain[]
@@ -81,7 +84,10 @@ end
 ---@param change ebbtide.Change
 function Range:follow(change)
   local domain, nodes = change.domain, self.nodes
-  self.total, self.first_least = self.total + change.after - change.before, nil
+  self.total = self.total + change.after - change.before
+  if domain == self.first_least or change.after <= self.least then
+    self.first_least = nil
+  end
   self:add(change.before, -1)
   self:add(change.after, 1)
   if self.with_count[self.least] == 0 then
@@ -116,15 +122,28 @@ function Range:level()
   return self.lack > 0 and self.lack >= self.surplus and self.floor or self.ceiling
 end
 
+---@param bars ebbtide.Bars
+---@param domain ebbtide.Domain
+---@param first integer in `bars`
+---@return boolean
+local function is_barred(bars, domain, first)
+  for at = first, #bars, 2 do
+    if (bars[at].counts[domain] or 0) >= bars[at + 1] then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param range ebbtide.Range
 ---@param limit number
----@param is_barred (fun(domain: ebbtide.Domain): any)?
+---@param bars ebbtide.Bars?
 ---@return ebbtide.Domain?
-local function find_emptiest(range, limit, is_barred)
+local function find_emptiest(range, limit, bars)
   local domains, best = range.domains, nil
   for index = 1, #domains do
     local domain = domains[index]
-    if domain.count < limit and not (is_barred and is_barred(domain)) then
+    if domain.count < limit and not (bars and is_barred(bars, domain, 1)) then
       if domain.count == range.least then
         return domain
       end
@@ -135,15 +154,15 @@ local function find_emptiest(range, limit, is_barred)
 end
 
 ---@param limit number
----@param is_barred fun(domain: ebbtide.Domain): any
+---@param bars ebbtide.Bars
 ---@return ebbtide.Domain? # the first with the fewest pods, if that is below the limit
-function Range:emptiest(limit, is_barred)
+function Range:emptiest(limit, bars)
   if self.least >= limit or #self.domains == 0 then
     return nil
   end
   self.first_least = self.first_least or find_emptiest(self, limit)
-  if is_barred(self.first_least) then
-    return find_emptiest(self, limit, is_barred)
+  if is_barred(bars, self.first_least, 1) then
+    return find_emptiest(self, limit, bars)
   end
   return self.first_least
 end
@@ -163,17 +182,21 @@ function Range:nodes_below(limit)
   return self.nodes
 end
 
----Those of the last `nodes_below` that are in a domain where the group has been, and that `is_barred`.
----@param group ebbtide.Group?
----@param is_barred fun(domain: ebbtide.Domain): any
----@return ebbtide.Node[]
-function Range:barred_nodes(group, is_barred)
-  local nodes, count, domains = {}, 0, group and group.domains or {}
-  for index = 1, #domains do
-    local domain = domains[index]
-    if domain.count < self.limit and self.rank[domain] and is_barred(domain) then
-      for at = 1, #domain.nodes do
-        nodes[count + 1], count = domain.nodes[at], count + 1
+---@param bars ebbtide.Bars
+---@return ebbtide.Node[]? # those of the last `nodes_below` that are barred, each once
+function Range:barred_nodes(bars)
+  local limit, rank, nodes = self.limit, self.rank, nil
+  for at = 1, #bars, 2 do
+    local domains, counts, bar = bars[at].domains, bars[at].counts, bars[at + 1]
+    for index = 1, #domains do
+      local domain = domains[index]
+      if
+        domain.count < limit
+        and counts[domain] >= bar
+        and rank[domain]
+        and not is_barred(bars, domain, at + 2)
+      then
+        nodes = table.move(domain.nodes, 1, #domain.nodes, nodes and #nodes + 1 or 1, nodes or {})
       end
     end
   end

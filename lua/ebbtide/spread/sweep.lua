@@ -4,8 +4,10 @@ local lists = require("ebbtide.lists")
 
 local sweep = {}
 
--- For one domain in one pass. A refusal costs a look at every node.
+-- For one domain in one pass. Each refusal costs a forecast.
 local most_refusals = 6
+
+local no_bars, no_nodes = {}, {}
 
 ---@class ebbtide.Sweep
 ---@field layout ebbtide.Layout
@@ -66,32 +68,27 @@ end
 ---@param closeness integer that it must stay below
 ---@return boolean tried, ebbtide.Domain? to, string? held_by
 function Sweep:move(pod, range, limit, closeness)
-  local layout, group = self.layout, self.layout.group_of[pod]
-  local function is_barred(domain)
-    return group and layout:closeness(pod, domain) >= closeness
+  local layout, group, bars = self.layout, self.layout.group_of[pod], no_bars
+  if group then
+    bars = { group, closeness - 1 + group.counts[layout.domain_of[pod]] }
   end
-  local least = range:emptiest(limit, is_barred)
+  local least = range:emptiest(limit, bars)
   if not least then
     return false
-  end
-  self.stuck[pod] = self.stuck[pod] or not layout.plan:can_move(pod) or nil
-  if self.stuck[pod] and self.strict then
-    return false
-  elseif self.stuck[pod] then
-    return true, layout:move(pod, {}, least)
-  end
-  local nodes, replicas = range:nodes_below(limit), layout.replicas_of[pod]
-  local barred = range:barred_nodes(group, is_barred)
-  if replicas and layout.workloads > 1 then
-    local function is_taken(domain)
-      return (replicas.counts[domain] or 0) > 0 or is_barred(domain)
+  elseif self.stuck[pod] or not layout.plan:can_move(pod) then
+    self.stuck[pod] = true
+    if self.strict then
+      return false
     end
-    local taken = range:barred_nodes(replicas, function(domain)
-      return replicas.counts[domain] > 0 and not is_barred(domain)
-    end)
-    local least_clear = #taken > 0 and range:emptiest(limit, is_taken)
-    local to = least_clear
-      and layout:move(pod, nodes, least_clear, table.move(barred, 1, #barred, #taken + 1, taken))
+    return true, layout:move(pod, no_nodes, least)
+  end
+  local nodes, replicas = range:nodes_below(limit), layout.workloads > 1 and layout.replicas_of[pod]
+  local barred = range:barred_nodes(bars)
+  if replicas then
+    local more_bars = { replicas, 1, table.unpack(bars) }
+    local taken = range:barred_nodes(more_bars)
+    local least_clear = taken and #taken > #(barred or no_nodes) and range:emptiest(limit, more_bars)
+    local to = least_clear and layout:move(pod, nodes, least_clear, taken)
     if to then
       return true, to
     end
@@ -145,16 +142,17 @@ end
 
 ---The fullest domain gives first, so that none gives more than it must.
 function Sweep:level()
-  local layout, most, tried = self.layout, 0, {}
-  for _, domain in ipairs(self.homes) do
-    most, tried[domain] = math.max(most, domain.count), 0
+  local homes, domain_of, skipped, most, tried = self.homes, self.layout.domain_of, self.skipped, 0, {}
+  for at, domain in ipairs(homes) do
+    most, tried[at] = math.max(most, domain.count), 0
   end
   for count = most, 2, -1 do
-    for _, domain in ipairs(self.homes) do
-      while domain.count == count and tried[domain] < #domain.pods do
-        tried[domain] = tried[domain] + 1
-        local pod = domain.pods[tried[domain]]
-        if layout.domain_of[pod] == domain then
+    for at = 1, #homes do
+      local domain = homes[at]
+      while domain.count == count and tried[at] < #domain.pods and not skipped[domain] do
+        tried[at] = tried[at] + 1
+        local pod = domain.pods[tried[at]]
+        if domain_of[pod] == domain then
           self:try(pod, false)
         end
       end
