@@ -75,6 +75,7 @@ void forecast_apply_taints(struct forecast *forecast) {
 
 void forecast_exclude(struct forecast *forecast, const struct node *node) {
     bits_put(forecast->feasible, node->index, false);
+    ranking_remove(&forecast->ranking, node->index);
     forecast->count--;
 }
 
@@ -91,7 +92,7 @@ struct forecast forecast_make(struct placement *model, const struct candidate *c
     forecast.count = bits_count(forecast.feasible, forecast.words);
     if (forecast.count == 0)
         return forecast;
-    forecast.ranking = ranking_copy(&forecast.size->ranking);
+    forecast.ranking = ranking_copy(&forecast.size->ranking, forecast.feasible);
     add_scores(model, candidate, &forecast);
     return forecast;
 }
@@ -130,7 +131,7 @@ struct node *forecast_best_place(struct placement *model, const struct pod *pod,
         candidate->unknown && !lenient ? (struct forecast){0} : forecast_make(model, candidate);
     struct node *best = NULL;
     RANKING_EACH (total, &forecast.ranking, !best)
-        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at] & forecast.feasible[at])
+        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at])
             best = !best && forecast.nodes[index]->alive ? forecast.nodes[index] : best;
     forecast_clear(&forecast);
     candidate_free(candidate);

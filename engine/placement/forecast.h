@@ -31,7 +31,7 @@ struct forecast {
     /* Sets of nodes, in one block. The caller sets `helpful`, or leaves a node `undecided` for `helps`. A
      * node that is `steered` gets a steering taint, and one that is `lowered` has been scored with one. */
     uint64_t *feasible, *helpful, *undecided, *steered, *lowered;
-    struct ranking ranking;       /* it may have other nodes too */
+    struct ranking ranking;       /* of the feasible nodes */
     int16_t *awards[SCORE_COUNT]; /* by node: what a plugin has added to its size's total; or NULL */
     const struct soft_taints *soft;
     struct size *size;

@@ -163,7 +163,7 @@ static uint32_t position_of(const struct stride *strides, uint32_t step) {
 
 /* A word of the set of the feasible nodes with this total. */
 static inline uint64_t level_word(const struct forecast *forecast, int total, size_t at) {
-    return ranking_set(&forecast->ranking, total)[at] & forecast->feasible[at];
+    return ranking_set(&forecast->ranking, total)[at];
 }
 
 /* Most totals have none of the nodes that are sought, and this tells so without a branch for each word. */
@@ -203,7 +203,7 @@ static bool is_outdone(const struct placement *model, const struct forecast *for
     uint64_t open = UINT64_MAX >> (BITS_PER_WORD - stretches);
     RANKING_EACH (total, &forecast->ranking, total > helper && open)
         BITS_EACH (index, forecast->words, level_word(forecast, total, at))
-            open &= ~(UINT64_C(1) << model->walks[0][index] * stretches / nodes);
+            open &= ~(UINT64_C(1) << model->walks[0][index] * (uint32_t)stretches / (uint32_t)nodes);
     return !open;
 }
 
@@ -288,7 +288,7 @@ static size_t steer_above(const struct forecast *forecast, size_t helper) {
             steered[at] |= set[at];
     }
     for (size_t at = 0; at < words; at++)
-        steered[at] &= forecast->feasible[at] & ~forecast->helpful[at];
+        steered[at] &= ~forecast->helpful[at];
     return bits_count(steered, words);
 }
 

@@ -6,27 +6,35 @@ enum {
     SPARE_LEVELS = 32 /* of a copy, whose nodes are about to be moved */
 };
 
-static size_t block_size(size_t words) {
-    return words * BITS_PER_WORD + RANKING_BEST_TOTAL + 1;
-}
-
 struct ranking ranking_new(size_t nodes) {
     size_t words = bits_words(nodes);
-    int16_t *block = memory_zeroed(block_size(words), sizeof *block);
+    int16_t *block = memory_zeroed(words * BITS_PER_WORD + RANKING_BEST_TOTAL + 1, sizeof *block);
     return (struct ranking){words, block, (uint16_t *)block + words * BITS_PER_WORD, .top = -1,
                             .bottom = RANKING_BEST_TOTAL + 1};
 }
 
-struct ranking ranking_copy(const struct ranking *ranking) {
-    struct ranking copy = *ranking;
-    size_t size = block_size(ranking->words);
-    copy.totals =
-        memcpy(memory_resize(NULL, size, sizeof *copy.totals), ranking->totals, size * sizeof *copy.totals);
-    copy.levels = (uint16_t *)copy.totals + copy.words * BITS_PER_WORD;
-    copy.sets.capacity = copy.sets.count + SPARE_LEVELS * copy.words;
+/* For the set that follows the last. */
+static void keep_level(struct ranking *ranking, int total) {
+    ranking->sets.count += ranking->words;
+    ranking->levels[total] = ++ranking->level_count;
+    ranking->top = total > ranking->top ? total : ranking->top;
+    ranking->bottom = total < ranking->bottom ? total : ranking->bottom;
+}
+
+struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes) {
+    size_t words = ranking->words;
+    struct ranking copy = ranking_new(words * BITS_PER_WORD - 1);
+    memcpy(copy.totals, ranking->totals, words * BITS_PER_WORD * sizeof *copy.totals);
+    copy.sets.capacity = ranking->sets.count + SPARE_LEVELS * words;
     copy.sets.items = memory_resize(NULL, copy.sets.capacity, sizeof *copy.sets.items);
-    if (copy.sets.count > 0)
-        memcpy(copy.sets.items, ranking->sets.items, copy.sets.count * sizeof *copy.sets.items);
+    RANKING_EACH (total, ranking, true) {
+        const uint64_t *restrict from = ranking_set(ranking, total);
+        uint64_t *restrict to = copy.sets.items + copy.sets.count, any = 0;
+        for (size_t at = 0; at < words; at++)
+            any |= to[at] = from[at] & nodes[at];
+        if (any)
+            keep_level(&copy, total);
+    }
     return copy;
 }
 
@@ -37,12 +45,8 @@ void ranking_clear(struct ranking *ranking) {
 }
 
 void ranking_add_level(struct ranking *ranking, int total) {
-    size_t start = ranking->sets.count;
-    ranking->sets.count += ranking->words;
-    ranking->sets.items = memory_reserve(ranking->sets.items, &ranking->sets.capacity, ranking->sets.count,
-                                         sizeof *ranking->sets.items);
-    memset(ranking->sets.items + start, 0, ranking->words * sizeof *ranking->sets.items);
-    ranking->levels[total] = (uint16_t)(ranking->sets.count / ranking->words);
-    ranking->top = total > ranking->top ? total : ranking->top;
-    ranking->bottom = total < ranking->bottom ? total : ranking->bottom;
+    ranking->sets.items = memory_reserve(ranking->sets.items, &ranking->sets.capacity,
+                                         ranking->sets.count + ranking->words, sizeof *ranking->sets.items);
+    memset(ranking->sets.items + ranking->sets.count, 0, ranking->words * sizeof *ranking->sets.items);
+    keep_level(ranking, total);
 }

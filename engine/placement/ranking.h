@@ -13,16 +13,18 @@ enum {
 /* All zeroes is one of no nodes. */
 struct ranking {
     size_t words;     /* of a set */
-    int16_t *totals;  /* by node; a node that is in no set has 0 */
+    int16_t *totals;  /* by node; of one that is in no set it means nothing */
     uint16_t *levels; /* by total: which of the sets has its nodes, from 1. It is in the block of `totals`. */
     struct {
         LIST_OF(uint64_t);
     } sets;
+    uint16_t level_count;
     int top, bottom; /* no other total has a set */
 };
 
 struct ranking ranking_new(size_t nodes);
-struct ranking ranking_copy(const struct ranking *ranking);
+/* With only this set of its nodes. */
+struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes);
 void ranking_clear(struct ranking *ranking);
 
 /* For ranking_put(). */
@@ -34,10 +36,14 @@ static inline uint64_t *ranking_set(const struct ranking *ranking, int total) {
                                   : NULL;
 }
 
+static inline void ranking_remove(struct ranking *ranking, size_t node) {
+    uint64_t *set = ranking_set(ranking, ranking->totals[node]);
+    if (set)
+        bits_put(set, node, false);
+}
+
 static inline void ranking_put(struct ranking *ranking, size_t node, int total) {
-    uint64_t *before = ranking_set(ranking, ranking->totals[node]);
-    if (before)
-        bits_put(before, node, false);
+    ranking_remove(ranking, node);
     if (!ranking->levels[total])
         ranking_add_level(ranking, total);
     bits_put(ranking->sets.items + (ranking->levels[total] - 1) * ranking->words, node, true);

@@ -312,7 +312,7 @@ static struct node *likeliest_place(struct search *search) {
     struct forecast forecast = course_forecast(planner, decision->pod, search->candidate);
     struct chance best = {decision->course.expected, .total = -1};
     RANKING_EACH (total, &forecast.ranking, best.total < 0)
-        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at] & forecast.feasible[at])
+        BITS_EACH (index, forecast.words, ranking_set(&forecast.ranking, total)[at])
             if (best.total < 0 || forecast.nodes[index] == decision->course.expected)
                 best = forecast_chance(&forecast, index);
     forecast_clear(&forecast);

@@ -11,6 +11,7 @@ local Terrain = require("ebbtide.spread.terrain")
 ---@field pods ebbtide.Pod[]
 ---@field counts table<ebbtide.Domain, integer>
 ---@field domains ebbtide.Domain[] the keys of `counts`
+---@field bars ebbtide.Bars? against every domain that has any of them
 
 ---Once another is made, it serves only for its `objection`.
 ---@class ebbtide.Layout
@@ -27,8 +28,13 @@ local Terrain = require("ebbtide.spread.terrain")
 ---@field crowding integer of the groups, against the start
 ---@field unevenness integer of the counts, against the start
 ---@field changes ebbtide.Change[]
+---@field last_reason table the pods of a domain are tried in a row, and share theirs
 local Layout = {}
 Layout.__index = Layout
+
+-- One table serves every move, since garbage is dear beside the tables of a large layout.
+---@type ebbtide.Move
+local move = {}
 
 ---@param group ebbtide.Group
 ---@param domain ebbtide.Domain
@@ -92,6 +98,7 @@ function Layout.new(plan, how)
   local layout = { plan = plan, key = how.topology_key, apart = how.apart, crowding = 0, unevenness = 0 }
   layout.terrain = Terrain.cleared(plan, how.topology_key)
   layout.domains, layout.pods, layout.domain_of, layout.changes = layout.terrain.domains, {}, {}, {}
+  layout.last_reason = {}
   setmetatable(layout, Layout)
   layout:add_pods(how.pods or plan.pods)
   return layout
@@ -153,8 +160,13 @@ function Layout:reason(pod, least)
   if group and self:closeness(pod, least) < 0 then
     return ("%s has %d pods %s"):format(from.name, group.counts[from], self:describe(group))
   end
-  local counts = ("%s has %d of the pods and another has %d"):format(from.name, from.count, least.count)
-  return from.count > least.count + 1 and counts or counts .. "; the move makes way for another"
+  local last = self.last_reason
+  if last.from ~= from or last.most ~= from.count or last.least ~= least.count then
+    local counts = ("%s has %d of the pods and another has %d"):format(from.name, from.count, least.count)
+    last.from, last.most, last.least = from, from.count, least.count
+    last.text = from.count > least.count + 1 and counts or counts .. "; the move makes way for another"
+  end
+  return last.text
 end
 
 ---@param pod ebbtide.Pod
@@ -163,7 +175,8 @@ end
 ---@param except ebbtide.Node[]? some of the nodes, which are not offered after all
 ---@return ebbtide.Domain? to, string? held_by
 function Layout:move(pod, nodes, least, except)
-  local node, _, by = self.plan:move(pod, { to = nodes, except = except, reason = self:reason(pod, least) })
+  move.to, move.except, move.reason = nodes, except, self:reason(pod, least)
+  local node, _, by = self.plan:move(pod, move)
   local to = self.terrain.domain_of[node]
   if to then
     self:place(pod, to)

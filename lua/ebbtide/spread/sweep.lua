@@ -85,7 +85,8 @@ function Sweep:move(pod, range, limit, closeness)
   local nodes, replicas = range:nodes_below(limit), layout.workloads > 1 and layout.replicas_of[pod]
   local barred = range:barred_nodes(bars)
   if replicas then
-    local more_bars = { replicas, 1, table.unpack(bars) }
+    replicas.bars = replicas.bars or { replicas, 1 }
+    local more_bars = group and { replicas, 1, table.unpack(bars) } or replicas.bars
     local taken = range:barred_nodes(more_bars)
     local least_clear = taken and #taken > #(barred or no_nodes) and range:emptiest(limit, more_bars)
     local to = least_clear and layout:move(pod, nodes, least_clear, taken)
