@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    SPARE_LEVELS = 32 /* of a copy, whose nodes are about to be moved */
+    WORDS_IN_CACHE_LINE = 8,
+    SPARE_LEVELS = 32, /* of a copy, whose nodes are about to be moved */
 };
 
 struct ranking ranking_new(size_t nodes) {
@@ -27,6 +28,8 @@ struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes
     memcpy(copy.totals, ranking->totals, words * BITS_PER_WORD * sizeof *copy.totals);
     copy.sets.capacity = ranking->sets.count + SPARE_LEVELS * words;
     copy.sets.items = memory_resize(NULL, copy.sets.capacity, sizeof *copy.sets.items);
+    for (size_t at = 0; at < ranking->sets.count; at += WORDS_IN_CACHE_LINE)
+        __builtin_prefetch(ranking->sets.items + at);
     RANKING_EACH (total, ranking, true) {
         const uint64_t *restrict from = ranking_set(ranking, total);
         uint64_t *restrict to = copy.sets.items + copy.sets.count, any = 0;

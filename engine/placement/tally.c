@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    DENSE_DOMAINS_PER_POD = 4
+    DENSE_DOMAINS_PER_POD = 4,
+    MOST_DOMAINS_WITH_SETS = 64,
 };
 
 static const int64_t half = (int64_t)1 << 32;
@@ -33,6 +34,12 @@ const struct topology *topology_of(struct placement *model, const char *key) {
     for (size_t i = 0; i < nodes->count; i++)
         LIST_PUSH(&topology->nodes[topology->domains[i]], nodes->items[i].data);
     map_clear(&numbers, NULL);
+    if (topology->domain_count > MOST_DOMAINS_WITH_SETS)
+        return topology;
+    topology->words = bits_words(model->cluster->nodes.count);
+    topology->sets = memory_zeroed((topology->domain_count + 1) * topology->words, sizeof *topology->sets);
+    for (size_t i = 0; i < model->cluster->nodes.count; i++)
+        bits_put(topology->sets + topology->domains[i] * topology->words, i, true);
     return topology;
 }
 
@@ -42,10 +49,15 @@ void topology_free(void *data) {
         free(topology->nodes[i].items);
     free(topology->nodes);
     free(topology->domains);
+    free(topology->sets);
     free(topology);
 }
 
 void topology_remove(const struct topology *topology, size_t domain, uint64_t *nodes) {
+    for (size_t at = 0; at < topology->words; at++)
+        nodes[at] &= ~topology->sets[domain * topology->words + at];
+    if (topology->sets)
+        return;
     LIST_EACH (node, &topology->nodes[domain])
         if ((*node)->object)
             bits_put(nodes, (*node)->index, false);

@@ -14,6 +14,8 @@ struct topology {
     uint32_t *domains; /* by node: from 1, or 0 without the label */
     uint32_t domain_count;
     struct node_list *nodes; /* by domain */
+    uint64_t *sets;          /* the same as sets of so many words, if there are few domains; or NULL and 0 */
+    size_t words;
 };
 
 /* How many domains hold `count` pods. */

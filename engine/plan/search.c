@@ -64,17 +64,27 @@ static bool helps(void *search, struct node *node) {
     return may_help(search, node) && search_wants(search, node);
 }
 
-bool search_mark_helpful(struct search *search, struct forecast *forecast) {
+/* The caller frees it. */
+static uint64_t *list_nodes(const struct search *search) {
     struct script_target *target = search->target;
+    uint64_t *listed = memory_zeroed(bits_words(search->planner->cluster->node_map.count), sizeof *listed);
+    if (target->mark)
+        target->mark(target, listed);
+    for (size_t i = 0; i < target->count && !target->mark; i++) {
+        const struct node *node = target->node_at(target, i);
+        if (node)
+            bits_put(listed, node->index, true);
+    }
+    return listed;
+}
+
+bool search_mark_helpful(struct search *search, struct forecast *forecast) {
+    uint64_t *listed = search->target->members ? NULL : list_nodes(search);
     for (size_t at = 0; at < forecast->words; at++) {
         forecast->helpful[at] = 0;
-        forecast->undecided[at] = target->members ? forecast->feasible[at] : 0;
+        forecast->undecided[at] = forecast->feasible[at] & (listed ? listed[at] : UINT64_MAX);
     }
-    for (size_t i = 0; i < target->count && !target->members; i++) {
-        const struct node *node = target->node_at(target, i);
-        if (forecast_has(forecast, node))
-            bits_put(forecast->undecided, node->index, true);
-    }
+    free(listed);
     search->picky = candidate_may_not_start(search->candidate);
     forecast->helps = helps;
     forecast->context = search;

@@ -1,5 +1,7 @@
 #include "script/view_target.h"
 
+#include "base/bits.h"
+
 /* The stack of plan:move(). */
 enum {
     HOW = 3,
@@ -11,24 +13,52 @@ enum {
     LAST_WORD, /* what `accept` last said, or its error */
 };
 
+enum {
+    ITEMS_ON_STACK = 8 /* within LUA_MINSTACK, with the above */
+};
+
 static const char *const move_keys[] = {"reason", "to", "except", "accept", "independent"};
 
-static struct node *node_in(lua_State *state, int list, size_t index) {
+/* Leaves the item on the stack. */
+static struct node *push_node_in(lua_State *state, int list, size_t index) {
     bool is_view = lua_rawgeti(state, list, (lua_Integer)index + 1) == LUA_TLIGHTUSERDATA;
     struct view view = view_of(is_view ? lua_touserdata(state, -1) : NULL);
-    lua_pop(state, 1);
     return view.kind == VIEW_NODE ? (struct node *)view.target : NULL;
+}
+
+/* Adds a list's nodes to a set, and tells whether it has only nodes. `nodes` is NULL for a table. */
+static bool mark_list(lua_State *state, int list, const struct node_list *nodes, size_t count,
+                      uint64_t *set) {
+    int top = lua_gettop(state);
+    bool sound = true;
+    for (size_t i = 0; i < count && sound; i++) {
+        const struct node *node = nodes ? nodes->items[i] : push_node_in(state, list, i);
+        if ((sound = node != NULL))
+            bits_put(set, node->index, true);
+        if (i % ITEMS_ON_STACK == ITEMS_ON_STACK - 1)
+            lua_settop(state, top);
+    }
+    lua_settop(state, top);
+    return sound;
 }
 
 static struct node *node_at(struct script_target *public, size_t index) {
     struct view_target *target = (struct view_target *)public;
-    struct node *node = target->nodes ? target->nodes->items[index] : node_in(target->state, TO, index);
+    struct node *node = target->nodes ? target->nodes->items[index] : push_node_in(target->state, TO, index);
+    lua_settop(target->state, LAST_WORD);
     public->failed = public->failed || !node;
-    return node;
+    return node && target->excepted && bits_has(target->excepted, node->index) ? NULL : node;
 }
 
-static struct node *remaining_node_at(struct script_target *public, size_t index) {
-    return ((struct view_target *)public)->remaining.items[index];
+static size_t words_for_nodes(lua_State *state) {
+    return bits_words(sandbox_of(state)->setting.cluster->node_map.count);
+}
+
+static void mark(struct script_target *public, uint64_t *set) {
+    struct view_target *target = (struct view_target *)public;
+    public->failed = !mark_list(target->state, TO, target->nodes, public->count, set) || public->failed;
+    for (size_t at = 0, words = target->excepted ? words_for_nodes(target->state) : 0; at < words; at++)
+        set[at] &= ~target->excepted[at];
 }
 
 static bool is_under_ceiling(struct script_target *public, struct node *node, const char **why) {
@@ -110,32 +140,18 @@ static void leave_out(struct view_target *target) {
     size_t count = lua_isnil(state, EXCEPT) ? 0 : count_nodes(state, EXCEPT, &nodes);
     if (count == 0)
         return;
-    bool *excepted = memory_zeroed(sandbox_of(state)->setting.cluster->node_map.count, sizeof *excepted);
-    for (size_t i = 0; i < count; i++) {
-        const struct node *node = nodes ? nodes->items[i] : node_in(state, EXCEPT, i);
-        if (!node) {
-            free(excepted);
-            luaL_error(state, "a move's except must hold only nodes");
-            return;
-        }
-        excepted[node->index] = true;
-    }
-    struct node_list *remaining = &target->remaining;
-    remaining->items = memory_resize(NULL, target->public.count + 1, sizeof(struct node *));
-    for (size_t i = 0; i < target->public.count; i++) {
-        struct node *node = node_at(&target->public, i);
-        if (node && !excepted[node->index])
-            remaining->items[remaining->count++] = node;
-    }
-    free(excepted);
+    target->excepted = memory_zeroed(words_for_nodes(state), sizeof *target->excepted);
     target->public.members = NULL;
-    target->public.count = remaining->count;
-    target->public.node_at = remaining_node_at;
+    if (mark_list(state, EXCEPT, nodes, count, target->excepted))
+        return;
+    free(target->excepted);
+    luaL_error(state, "a move's except must hold only nodes");
 }
 
 struct view_target view_target_read(lua_State *state, const struct script_plan *plan, const struct pod *pod) {
     unpack_move(state);
     struct view_target target = {.public = {.node_at = node_at,
+                                            .mark = mark,
                                             .accepts = lua_isnil(state, ACCEPT) ? NULL : accepts,
                                             .independent = lua_toboolean(state, INDEPENDENT)},
                                  .state = state,

@@ -9,14 +9,14 @@ struct view_target {
     lua_State *state;
     const char *reason;            /* or NULL */
     const struct node_list *nodes; /* NULL if `to` is a table */
-    struct node_list remaining;    /* of `to`, if there is an `except` */
+    uint64_t *excepted;            /* a set of nodes, or NULL */
     struct view_ceiling ceiling;
     struct tally_trial trial; /* of the ceiling's tally, if `accept` has one */
     int status;               /* of the last call of `accept` */
 };
 
 /* Reads the third argument, and can raise. The target lasts while the stack stays as this leaves it, with any
- * error of `accept` on top. The caller frees the `items` of `remaining`. */
+ * error of `accept` on top. The caller frees `excepted`. */
 struct view_target view_target_read(lua_State *state, const struct script_plan *plan, const struct pod *pod);
 
 #endif
