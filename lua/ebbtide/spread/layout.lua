@@ -11,7 +11,7 @@ local Terrain = require("ebbtide.spread.terrain")
 ---@field pods ebbtide.Pod[]
 ---@field counts table<ebbtide.Domain, integer>
 ---@field domains ebbtide.Domain[] the keys of `counts`
----@field bars ebbtide.Bars? against every domain that has any of them
+---@field nodes table<integer, ebbtide.Node[]>? what `nodes_with` has found since a pod last moved
 
 ---Once another is made, it serves only for its `objection`.
 ---@class ebbtide.Layout
@@ -43,7 +43,7 @@ local function add_to(group, domain, step)
   if not group.counts[domain] then
     table.insert(group.domains, domain)
   end
-  group.counts[domain] = (group.counts[domain] or 0) + step
+  group.counts[domain], group.nodes = (group.counts[domain] or 0) + step, nil
 end
 
 ---@param value_of fun(pod: ebbtide.Pod): string?
@@ -123,6 +123,21 @@ end
 ---@return string # what follows the word "pods"
 function Layout:describe(group)
   return self.apart == true and "of " .. group.value or ("with %s=%s"):format(self.apart, group.value)
+end
+
+---@param group ebbtide.Group
+---@param fewest integer at least 1
+---@return ebbtide.Node[] # of the domains that have so many of its pods
+function Layout.nodes_with(group, fewest)
+  group.nodes = group.nodes or {}
+  if not group.nodes[fewest] then
+    local nodes = {}
+    for _, domain in ipairs(group.domains) do
+      table.move(domain.nodes, 1, group.counts[domain] >= fewest and #domain.nodes or 0, #nodes + 1, nodes)
+    end
+    group.nodes[fewest] = nodes
+  end
+  return group.nodes[fewest]
 end
 
 ---Below 0 if the move would part the pod from its group, and above 0 if it would bring them closer.

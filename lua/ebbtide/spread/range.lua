@@ -1,8 +1,5 @@
 -- The domains that like pods can use. It follows the layout's changes, so that a move costs no look at each.
 
----Groups, each followed by how many of its pods bar a domain, which is at least 1.
----@alias ebbtide.Bars any[]
-
 ---@class ebbtide.Range
 ---@field layout ebbtide.Layout
 ---@field domains ebbtide.Domain[]
@@ -122,28 +119,24 @@ function Range:level()
   return self.lack > 0 and self.lack >= self.surplus and self.floor or self.ceiling
 end
 
----@param bars ebbtide.Bars
 ---@param domain ebbtide.Domain
----@param first integer in `bars`
----@return boolean
-local function is_barred(bars, domain, first)
-  for at = first, #bars, 2 do
-    if (bars[at].counts[domain] or 0) >= bars[at + 1] then
-      return true
-    end
-  end
-  return false
+---@param group ebbtide.Group?
+---@param bar integer? so many of the group bar a domain
+---@param replicas ebbtide.Group? any one of them does
+---@return boolean?
+local function is_barred(domain, group, bar, replicas)
+  return group and (group.counts[domain] or 0) >= bar or replicas and (replicas.counts[domain] or 0) > 0
 end
 
 ---@param range ebbtide.Range
 ---@param limit number
----@param bars ebbtide.Bars?
+---@param ... any as for `is_barred`
 ---@return ebbtide.Domain?
-local function find_emptiest(range, limit, bars)
+local function find_emptiest(range, limit, ...)
   local domains, best = range.domains, nil
   for index = 1, #domains do
     local domain = domains[index]
-    if domain.count < limit and not (bars and is_barred(bars, domain, 1)) then
+    if domain.count < limit and not is_barred(domain, ...) then
       if domain.count == range.least then
         return domain
       end
@@ -154,17 +147,40 @@ local function find_emptiest(range, limit, bars)
 end
 
 ---@param limit number
----@param bars ebbtide.Bars
----@return ebbtide.Domain? # the first with the fewest pods, if that is below the limit
-function Range:emptiest(limit, bars)
+---@param group ebbtide.Group?
+---@param bar integer?
+---@param replicas ebbtide.Group?
+---@return ebbtide.Domain? # the first with the fewest pods that is not barred, if that is below the limit
+function Range:emptiest(limit, group, bar, replicas)
   if self.least >= limit or #self.domains == 0 then
     return nil
   end
   self.first_least = self.first_least or find_emptiest(self, limit)
-  if is_barred(bars, self.first_least, 1) then
-    return find_emptiest(self, limit, bars)
+  if is_barred(self.first_least, group, bar, replicas) then
+    return find_emptiest(self, limit, group, bar, replicas)
   end
   return self.first_least
+end
+
+---@param replicas ebbtide.Group
+---@param limit number
+---@param group ebbtide.Group?
+---@param bar integer?
+---@return boolean # whether one of them is in a domain that is below the limit, and not barred anyway
+function Range:meets(replicas, limit, group, bar)
+  local domains = replicas.domains
+  for index = #domains, 1, -1 do
+    local domain = domains[index]
+    if
+      domain.count < limit
+      and replicas.counts[domain] > 0
+      and self.rank[domain]
+      and not is_barred(domain, group, bar)
+    then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param limit number
@@ -180,27 +196,6 @@ function Range:nodes_below(limit)
     self.limit, self.nodes = limit, nodes
   end
   return self.nodes
-end
-
----@param bars ebbtide.Bars
----@return ebbtide.Node[]? # those of the last `nodes_below` that are barred, each once
-function Range:barred_nodes(bars)
-  local limit, rank, nodes = self.limit, self.rank, nil
-  for at = 1, #bars, 2 do
-    local domains, counts, bar = bars[at].domains, bars[at].counts, bars[at + 1]
-    for index = 1, #domains do
-      local domain = domains[index]
-      if
-        domain.count < limit
-        and counts[domain] >= bar
-        and rank[domain]
-        and not is_barred(bars, domain, at + 2)
-      then
-        nodes = table.move(domain.nodes, 1, #domain.nodes, nodes and #nodes + 1 or 1, nodes or {})
-      end
-    end
-  end
-  return nodes
 end
 
 return Range

@@ -7,7 +7,7 @@ local sweep = {}
 -- For one domain in one pass. Each refusal costs a forecast.
 local most_refusals = 6
 
-local no_bars, no_nodes = {}, {}
+local no_nodes = {}
 
 ---@class ebbtide.Sweep
 ---@field layout ebbtide.Layout
@@ -68,11 +68,9 @@ end
 ---@param closeness integer that it must stay below
 ---@return boolean tried, ebbtide.Domain? to, string? held_by
 function Sweep:move(pod, range, limit, closeness)
-  local layout, group, bars = self.layout, self.layout.group_of[pod], no_bars
-  if group then
-    bars = { group, closeness - 1 + group.counts[layout.domain_of[pod]] }
-  end
-  local least = range:emptiest(limit, bars)
+  local layout, group = self.layout, self.layout.group_of[pod]
+  local bar = group and closeness - 1 + group.counts[layout.domain_of[pod]]
+  local least = range:emptiest(limit, group, bar)
   if not least then
     return false
   elseif self.stuck[pod] or not layout.plan:can_move(pod) then
@@ -82,14 +80,16 @@ function Sweep:move(pod, range, limit, closeness)
     end
     return true, layout:move(pod, no_nodes, least)
   end
-  local nodes, replicas = range:nodes_below(limit), layout.workloads > 1 and layout.replicas_of[pod]
-  local barred = range:barred_nodes(bars)
-  if replicas then
-    replicas.bars = replicas.bars or { replicas, 1 }
-    local more_bars = group and { replicas, 1, table.unpack(bars) } or replicas.bars
-    local taken = range:barred_nodes(more_bars)
-    local least_clear = taken and #taken > #(barred or no_nodes) and range:emptiest(limit, more_bars)
-    local to = least_clear and layout:move(pod, nodes, least_clear, taken)
+  local nodes, barred = range:nodes_below(limit), group and layout.nodes_with(group, bar)
+  local replicas = layout.workloads > 1 and layout.replicas_of[pod]
+  local least_clear = replicas
+    and range:meets(replicas, limit, group, bar)
+    and range:emptiest(limit, group, bar, replicas)
+  if least_clear then
+    local taken = layout.nodes_with(replicas, 1)
+    local except = barred and table.move(taken, 1, #taken, #barred + 1, table.move(barred, 1, #barred, 1, {}))
+      or taken
+    local to = layout:move(pod, nodes, least_clear, except)
     if to then
       return true, to
     end
