@@ -33,7 +33,6 @@ int view_plan_move(lua_State *state) {
     struct pod *pod = view_plan_check_pod(state, 2);
     struct view_target target = view_target_read(state, plan, pod);
     struct script_ruling ruling = plan->move(plan, pod, target.reason, &target.public);
-    free(target.excepted);
     watchdog_extend(&sandbox_of(state)->watch, (double)ruling.nodes_searched * seconds_for_a_node);
     sandbox_charge(state, ruling.bytes_kept);
     if (target.status != LUA_OK)

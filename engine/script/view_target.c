@@ -2,6 +2,8 @@
 
 #include "base/bits.h"
 
+#include <string.h>
+
 /* The stack of plan:move(). */
 enum {
     HOW = 3,
@@ -140,12 +142,30 @@ static void leave_out(struct view_target *target) {
     size_t count = lua_isnil(state, EXCEPT) ? 0 : count_nodes(state, EXCEPT, &nodes);
     if (count == 0)
         return;
-    target->excepted = memory_zeroed(words_for_nodes(state), sizeof *target->excepted);
+    size_t bytes = words_for_nodes(state) * sizeof *target->excepted;
+    target->excepted = memset(lua_newuserdatauv(state, bytes, 0), 0, bytes);
+    if (!mark_list(state, EXCEPT, nodes, count, target->excepted))
+        luaL_error(state, "a move's except must hold only nodes");
+    lua_replace(state, EXCEPT);
     target->public.members = NULL;
-    if (mark_list(state, EXCEPT, nodes, count, target->excepted))
-        return;
-    free(target->excepted);
-    luaL_error(state, "a move's except must hold only nodes");
+}
+
+/* Without prediction the search goes by positions in the list, so there it must have no gaps. */
+static void close_gaps(struct view_target *target) {
+    lua_State *state = target->state;
+    lua_Integer count = 0;
+    lua_newtable(state);
+    lua_replace(state, LAST_WORD);
+    for (size_t i = 0; i < target->public.count; i++) {
+        const struct node *node = node_at(&target->public, i);
+        if (!node)
+            continue;
+        view_push(state, VIEW_NODE, node);
+        lua_rawseti(state, LAST_WORD, ++count);
+    }
+    lua_copy(state, LAST_WORD, TO);
+    target->nodes = NULL;
+    target->public.count = (size_t)count;
 }
 
 struct view_target view_target_read(lua_State *state, const struct script_plan *plan, const struct pod *pod) {
@@ -168,5 +188,7 @@ struct view_target view_target_read(lua_State *state, const struct script_plan *
         target.public.foresees = true;
     }
     leave_out(&target);
+    if (target.excepted && plan->lenient)
+        close_gaps(&target);
     return target;
 }

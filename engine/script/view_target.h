@@ -16,7 +16,7 @@ struct view_target {
 };
 
 /* Reads the third argument, and can raise. The target lasts while the stack stays as this leaves it, with any
- * error of `accept` on top. The caller frees `excepted`. */
+ * error of `accept` on top. */
 struct view_target view_target_read(lua_State *state, const struct script_plan *plan, const struct pod *pod);
 
 #endif
