@@ -97,6 +97,13 @@ struct forecast forecast_make(struct placement *model, const struct candidate *c
     return forecast;
 }
 
+bool forecast_has_place(struct placement *model, const struct candidate *candidate) {
+    LIST_EACH (node, &model->cluster->nodes)
+        if (placement_may_take(candidate, *node) && !placement_filter_as_is(model, candidate, *node).plugin)
+            return true;
+    return false;
+}
+
 struct forecast forecast_of(struct placement *model, const struct node_list *nodes, struct size *size) {
     struct forecast forecast = open_forecast(model, size);
     forecast.ranking = ranking_new(model->cluster->nodes.count);

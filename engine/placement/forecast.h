@@ -89,6 +89,8 @@ int forecast_score(const struct forecast *forecast, const struct node *node, enu
 
 /* Filters and scores every node. */
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate);
+/* Whether that would find any node feasible. */
+bool forecast_has_place(struct placement *model, const struct candidate *candidate);
 /* For a candidate that no node takes as it is: the nodes, all as likely, on which the scheduler would make
  * room. There are none if that could cost any pod but a placeholder. */
 struct forecast forecast_preempt(struct placement *model, const struct candidate *candidate);

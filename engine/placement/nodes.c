@@ -198,6 +198,10 @@ struct placement_refusal nodes_admit(const struct candidate *candidate, const st
     return refusals[nodes_match(candidate->terms, node) ? ALLOWED : UNMATCHED];
 }
 
+bool placement_may_take(const struct candidate *candidate, const struct node *node) {
+    return candidate->pinned_node || verdict_on(candidate->class, node) == ALLOWED;
+}
+
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node) {
     uint8_t verdict = verdict_on(candidate->class, node);
     if (verdict < TAINTED)

@@ -94,6 +94,9 @@ struct placement_refusal placement_filter(struct placement *model, const struct 
 struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
                                                 struct node *node);
 
+/* False only if that refuses for a cordon, a taint, a selector or node affinity. It spares the words. */
+bool placement_may_take(const struct candidate *candidate, const struct node *node);
+
 /* Refusals, counted by reason. All zeroes is none. */
 struct placement_refusals {
     LIST_OF(struct counted_refusal);

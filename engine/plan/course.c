@@ -118,8 +118,8 @@ static struct node *best_of_places(struct search *search, size_t enough) {
     for (size_t i = 0; i < target->count && places.count < enough; i++) {
         size_t position = (start + i) % target->count;
         struct node *node = target->node_at(target, position);
-        if (!search_allows(search, node) || filter_for_reserving(search, node).plugin ||
-            !search_wants(search, node))
+        if (!search_allows(search, node) || !placement_may_take(search->candidate, node) ||
+            filter_for_reserving(search, node).plugin || !search_wants(search, node))
             continue;
         LIST_PUSH(&places, node);
         planner->next_node = position;
@@ -160,6 +160,12 @@ struct forecast course_forecast(struct planner *planner, const struct pod *pod,
 static struct node *place_of_placeholder(struct search *search) {
     struct placement *model = search->planner->model;
     if (!forecast_may_preempt(model, search->candidate))
+        return NULL;
+    size_t mark = placement_mark(model);
+    placement_put(model, search->decision->pod, candidate_first_spot(search->candidate));
+    bool fits = forecast_has_place(model, search->candidate);
+    placement_undo(model, mark);
+    if (fits)
         return NULL;
     struct forecast forecast = course_forecast(search->planner, search->decision->pod, search->candidate);
     struct node *best = forecast.preempts && search_mark_helpful(search, &forecast)

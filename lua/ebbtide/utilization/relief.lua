@@ -1,6 +1,5 @@
 -- Which pods an overloaded node gives up, and where there is room for them.
 ---@diagnostic disable: invisible (this file is a part of the gauge)
-local lists = require("ebbtide.lists")
 
 local relief = {}
 
@@ -94,6 +93,20 @@ local function fullness_test(gauge, limits)
   end
 end
 
+---@param nodes ebbtide.Node[]
+---@param unwanted table<ebbtide.Node, boolean>
+---@return ebbtide.Node[]
+local function without(nodes, unwanted)
+  local kept, count = {}, 0
+  for index = 1, #nodes do
+    local node = nodes[index]
+    if not unwanted[node] then
+      kept[count + 1], count = node, count + 1
+    end
+  end
+  return kept
+end
+
 ---@param gauge ebbtide.Gauge
 ---@param nodes ebbtide.Node[]
 ---@param limits table<string, number> that no node may pass
@@ -102,7 +115,7 @@ end
 function relief.mover(gauge, nodes, limits, keep_apart)
   local by_size, is_full, note_gain = {}, fullness_test(gauge, limits)
   return function(pod, reason)
-    local uses, size, full, objector = {}, by_size, {}, nil
+    local uses, size, full, objector = {}, by_size, nil, nil
     for at, resource in ipairs(gauge.resources) do
       local amount = gauge.meter.uses(pod, resource)
       size[amount] = size[amount] or {}
@@ -116,6 +129,7 @@ function relief.mover(gauge, nodes, limits, keep_apart)
         end
         return true
       elseif objector and objector ~= node then
+        full = full or {}
         full[node] = true
         return false
       end
@@ -126,11 +140,9 @@ function relief.mover(gauge, nodes, limits, keep_apart)
     if destination then
       gauge.meter.note(pod, destination)
       note_gain(destination)
-    elseif next(full) then
+    elseif full then
       -- The objector stays, to say why the next pod of this size is held.
-      size.nodes = lists.filter(size.nodes or nodes, function(node)
-        return not full[node]
-      end)
+      size.nodes = without(size.nodes or nodes, full)
     end
   end
 end
