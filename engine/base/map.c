@@ -56,6 +56,14 @@ void **map_place_address(struct map *map, const void *address) {
     return place(map, NULL, (uintptr_t)address);
 }
 
+/* No search passes its slot, since nothing was inserted after it. */
+void map_take_back(struct map *map, const void *address) {
+    if (map->count == 0 || map->items[map->count - 1].identity != (uintptr_t)address)
+        return;
+    *find_slot(map, NULL, (uintptr_t)address) = 0;
+    map->count--;
+}
+
 int64_t *map_counter(struct map *map, const char *key) {
     void **place = map_place(map, key);
     return *place = *place ? *place : memory_zeroed(1, sizeof(int64_t));

@@ -28,6 +28,9 @@ void *map_get_address(const struct map *map, const void *address);
 void **map_place(struct map *map, const char *key);
 void **map_place_address(struct map *map, const void *address);
 
+/* Takes back the last insertion, if it was of this address. */
+void map_take_back(struct map *map, const void *address);
+
 /* For a map of counts, which start at 0. Clear it with free(). */
 int64_t *map_counter(struct map *map, const char *key);
 

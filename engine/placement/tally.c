@@ -135,6 +135,9 @@ void tally_change(struct tally *tally, const struct node *node, bool ghost, int 
         tally->dense[domain] = after;
     else
         *map_place_address(&tally->sparse, domain_of(tally, node)) = (void *)(uintptr_t)after;
+    /* Most pods are only tried on a node, and a tally must not grow with each. */
+    if (after == 0)
+        map_take_back(&tally->sparse, domain_of(tally, node));
     tally->touched |= (uint64_t)1 << domain % 64;
     *(ghost ? &tally->ghosts : &tally->standing) += sign;
     if (!ghost && tally->eligible) {

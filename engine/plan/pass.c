@@ -219,6 +219,7 @@ static void run_entry(struct planner *planner, struct entry *entry) {
         LIST_PUSH(&planner->observed, planner->accepted.items[i]);
     admission_roll_back(planner, before);
     fit_roll_back(planner, searches);
+    map_clear(&entry->holds, NULL);
 }
 
 static void run_entries(struct planner *planner, bool balancing) {
