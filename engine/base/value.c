@@ -250,6 +250,11 @@ const struct value *value_get(const struct value *object, const char *key) {
     return value_type(member) == VALUE_NULL ? NULL : member;
 }
 
+void value_prefetch_members(const struct value *value) {
+    for (size_t i = 0, count = value ? value_child_count(value) : 0; i < count && i < MOST_SCANNED_KEYS; i++)
+        __builtin_prefetch(value_child(value, i));
+}
+
 const char *value_get_text(const struct value *object, const char *key) {
     return value_text_or(value_get(object, key), "");
 }

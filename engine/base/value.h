@@ -112,4 +112,7 @@ const struct value *value_find(const struct value *array, const char *key, const
     for (const struct value *item##_all = (container), *item = NULL; item##_all; item##_all = NULL)          \
         for (size_t item##_index = 0; ((item) = value_at(item##_all, item##_index)); item##_index++)
 
+/* A hint that they are about to be read. */
+void value_prefetch_members(const struct value *value);
+
 #endif

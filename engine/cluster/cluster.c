@@ -74,6 +74,20 @@ struct budget_selection cluster_budgets(struct cluster *cluster, const struct po
     return budget_shelf_select(home->budgets, pod->labels);
 }
 
+void pod_list_prefetch(const struct pod_list *pods, size_t index) {
+    if (index + 6 >= pods->count)
+        return;
+    const struct pod *far = pods->items[index + 6], *near = pods->items[index + 4],
+                     *next = pods->items[index + 2];
+    const void *parts[] = {
+        far,          &far->requests, &far->ready,      near->object, near->spec, near->annotations,
+        near->labels, near->owner,    near->controller, near->node};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        __builtin_prefetch(parts[i]);
+    value_prefetch_members(next->object);
+    value_prefetch_members(next->spec);
+}
+
 bool pod_is_available(const struct pod *pod) {
     return pod->ready && !pod->terminating;
 }

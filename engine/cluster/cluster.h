@@ -92,6 +92,10 @@ void cluster_free(struct cluster *cluster);
  * of no use afterwards. NULL if it names a node that the cluster has not heard of. */
 struct pod *cluster_add_pod(struct cluster *cluster, const struct value *object);
 
+/* For a loop that hands the pods to rules, and is at this one. Most of a rule's time is spent waiting for
+ * memory, so this has the processor fetch what rules read of the next few. */
+void pod_list_prefetch(const struct pod_list *pods, size_t index);
+
 struct pod *cluster_pod(const struct cluster *cluster, const char *namespace, const char *name);
 /* The same by "NAMESPACE/POD", which may be NULL. */
 struct pod *cluster_pod_at(const struct cluster *cluster, const char *path);

@@ -169,6 +169,7 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
     } proposals = {0};
     for (size_t i = 0; i < planner->cluster->pods.count && !planner->dropping; i++) {
         struct pod *pod = planner->cluster->pods.items[i];
+        pod_list_prefetch(&planner->cluster->pods, i);
         if (!is_open_to(planner, entry, pod))
             continue;
         struct verdict verdict = entry_judge(entry, pod);
@@ -181,8 +182,14 @@ static void run_evict_entry(struct planner *planner, struct entry *entry) {
         loops_notice(planner, entry, proposals.items[i].pod);
     if (proposals.count > 0)
         qsort(proposals.items, proposals.count, sizeof *proposals.items, compare_proposals);
-    for (size_t i = 0; i < proposals.count && !planner->dropping && !abridgement_skips(planner, entry); i++)
+    struct pod_list pods = {0};
+    LIST_EACH (proposal, &proposals)
+        LIST_PUSH(&pods, proposal->pod);
+    for (size_t i = 0; i < proposals.count && !planner->dropping && !abridgement_skips(planner, entry); i++) {
+        pod_list_prefetch(&pods, i);
         admission_propose(planner, entry, proposals.items[i].pod, proposals.items[i].verdict);
+    }
+    free(pods.items);
     free(proposals.items);
 }
 

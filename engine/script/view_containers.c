@@ -94,6 +94,7 @@ static size_t count_pods(const void *list) {
 }
 
 static void push_pod(lua_State *state, const void *list, size_t index) {
+    pod_list_prefetch(list, index);
     view_push(state, VIEW_POD, ((const struct pod_list *)list)->items[index]);
 }
 
