@@ -176,23 +176,40 @@ static void assign(struct company *company, const struct member *member) {
     take_wave(company, member, wave);
 }
 
-static uint8_t *mark_named(const struct cluster *cluster, const struct value *names) {
-    uint8_t *named = memory_zeroed(cluster->node_map.count, sizeof *named);
+static void mark_named(const struct cluster *cluster, const struct value *names,
+                       const struct forecast *forecast, uint64_t *set) {
     VALUE_EACH (name, names) {
         const struct node *node = map_get(&cluster->node_map, value_text(name));
-        if (node)
-            named[node->index] = true;
+        if (forecast_has(forecast, node))
+            bits_put(set, node->index, true);
     }
-    return named;
 }
 
 /* The state keeps only the destination of another run's move. */
-static bool helps_move(const struct planner *planner, const struct move *move, const uint8_t *listed,
-                       const struct node *node) {
+static void mark_move(const struct planner *planner, const struct move *move, struct forecast *forecast) {
     bool own = move >= planner->moves.items && move < planner->moves.items + planner->moves.count;
-    if (move->exact || (move->destination && !own))
-        return text_equal(node->name, move->destination);
-    return move->helpful ? listed[node->index] : !move->destination || !text_equal(node->name, move->node);
+    bool aimed = move->exact || (move->destination && !own);
+    if (!aimed && move->helpful) {
+        mark_named(planner->cluster, move->helpful, forecast, forecast->helpful);
+        return;
+    }
+    FORECAST_EACH (chance, forecast)
+        bits_put(forecast->helpful, chance.node->index,
+                 aimed ? text_equal(chance.node->name, move->destination)
+                       : !move->destination || !text_equal(chance.node->name, move->node));
+}
+
+static void mark_course(const struct cluster *cluster, const struct course *course,
+                        struct forecast *forecast) {
+    if (forecast->count == 0)
+        return;
+    if (course->exact)
+        bits_put(forecast->helpful, course->expected->index, true);
+    else
+        node_set_read(course->helps, forecast->helpful);
+    for (size_t at = 0; at < forecast->words; at++)
+        forecast->helpful[at] &= forecast->feasible[at];
+    mark_named(cluster, course->taints, forecast, forecast->steered);
 }
 
 static bool join(struct company *company, const struct member *member) {
@@ -201,22 +218,15 @@ static bool join(struct company *company, const struct member *member) {
     if (!member->candidate || (course ? !course->helps : member->move->alone))
         return false;
     struct forecast forecast = course_forecast(planner, member->pod, member->candidate);
-    uint8_t *listed = mark_named(planner->cluster, course ? course->taints : member->move->helpful);
-    BITS_EACH (index, forecast.words, forecast.feasible[at]) {
-        const struct node *node = forecast.nodes[index];
-        bits_put(forecast.helpful, index,
-                 !course         ? helps_move(planner, member->move, listed, node)
-                 : course->exact ? node == course->expected
-                                 : node_set_has(course->helps, node));
-        if (course && listed[index])
-            bits_put(forecast.steered, index, true);
-    }
+    if (course)
+        mark_course(planner->cluster, course, &forecast);
+    else
+        mark_move(planner, member->move, &forecast);
     bool joins = leeway_add(
         company->leeway,
         &(struct leeway_move){member->candidate, &forecast, course ? course->expected : NULL,
                               is_exact(member), .steered = course && course->taints,
                               .independent = !course || course->independent || member->decision->promised});
-    free(listed);
     forecast_clear(&forecast);
     return joins;
 }

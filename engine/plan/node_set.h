@@ -5,9 +5,10 @@
 #include "placement/forecast.h"
 #include "plan/planner.h"
 
-/* The forecast's helpful nodes. It lasts as long as the planner, like the array of names. */
-const char *node_set_of_helpful(struct planner *planner, const struct forecast *forecast);
-bool node_set_has(const char *set, const struct node *node);
-const struct value *node_set_names(struct planner *planner, const char *set);
+/* The forecast's helpful nodes. Like the array of names, it is a reference in the planner's pool. */
+const struct value *node_set_of_helpful(struct planner *planner, const struct forecast *forecast);
+/* Adds them to a set of base/bits.h. */
+void node_set_read(const struct value *set, uint64_t *nodes);
+const struct value *node_set_names(struct planner *planner, const struct value *set);
 
 #endif

@@ -222,8 +222,12 @@ static void run_entry(struct planner *planner, struct entry *entry) {
     if (!entry->settings.observes)
         return;
     waves_assign(planner);
-    for (size_t i = before.decisions; i < planner->accepted.count; i++)
-        LIST_PUSH(&planner->observed, planner->accepted.items[i]);
+    for (size_t i = before.decisions; i < planner->accepted.count; i++) {
+        struct decision *decision = &planner->accepted.items[i];
+        value_release(planner->pool, decision->course.helps);
+        decision->course.helps = NULL;
+        LIST_PUSH(&planner->observed, *decision);
+    }
     admission_roll_back(planner, before);
     fit_roll_back(planner, searches);
     map_clear(&entry->holds, NULL);

@@ -25,7 +25,7 @@ struct refusal {
 /* Where a replacement goes. */
 struct course {
     struct placement_spot spot;           /* of the pod, once it is accepted */
-    const char *helps;                    /* a plan/node_set.h, where landings are predicted */
+    const struct value *helps;            /* a plan/node_set.h, where landings are predicted */
     bool independent;                     /* as in struct script_target */
     struct node *expected, *destination;  /* the second only where landings are predicted */
     const struct value *helpful, *taints; /* names of nodes, or NULL */
