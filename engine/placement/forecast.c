@@ -53,7 +53,11 @@ int forecast_score(const struct forecast *forecast, const struct node *node, enu
 
 static void score_taints(struct forecast *forecast, size_t index, int taints, int most) {
     int lost = taints == most ? SCORE_FULL : SCORE_FULL * taints / most;
-    scores_award(forecast, index, SCORE_TAINTS, -lost * (SCORE_UNTAINTED / SCORE_FULL));
+    int16_t *award = &scores_awards(forecast, SCORE_TAINTS)[index],
+            points = (int16_t)(-lost * (SCORE_UNTAINTED / SCORE_FULL));
+    if (points != *award)
+        ranking_put(&forecast->ranking, index, forecast->ranking.totals[index] + points - *award);
+    *award = points;
 }
 
 void forecast_apply_taints(struct forecast *forecast) {

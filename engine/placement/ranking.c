@@ -41,6 +41,20 @@ struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes
     return copy;
 }
 
+void ranking_renew(struct ranking *ranking, const uint64_t *nodes) {
+    memset(ranking->levels, 0, (RANKING_BEST_TOTAL + 1) * sizeof *ranking->levels);
+    ranking->sets.count = ranking->level_count = 0;
+    ranking->top = -1;
+    ranking->bottom = RANKING_BEST_TOTAL + 1;
+    BITS_EACH (node, ranking->words, nodes[at]) {
+        int total = ranking->totals[node];
+        if (!ranking->levels[total])
+            ranking_add_level(ranking, total);
+        ranking->sets.items[(ranking->levels[total] - 1) * ranking->words + at] |= UINT64_C(1)
+                                                                                   << node % BITS_PER_WORD;
+    }
+}
+
 void ranking_clear(struct ranking *ranking) {
     free(ranking->totals);
     free(ranking->sets.items);

@@ -25,6 +25,8 @@ struct ranking {
 struct ranking ranking_new(size_t nodes);
 /* With only this set of its nodes. */
 struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes);
+/* Ranks this set of nodes afresh, after their `totals` were changed directly. */
+void ranking_renew(struct ranking *ranking, const uint64_t *nodes);
 void ranking_clear(struct ranking *ranking);
 
 /* For ranking_put(). */

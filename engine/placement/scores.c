@@ -21,6 +21,12 @@ struct scoring {
     struct forecast *forecast;
 };
 
+/* The ranking is left for scores_add() to mend, since most nodes get points. */
+static inline void award(struct forecast *forecast, size_t index, enum score_plugin plugin, int points) {
+    scores_awards(forecast, plugin)[index] = (int16_t)points;
+    forecast->ranking.totals[index] = (int16_t)(forecast->ranking.totals[index] + points);
+}
+
 struct range {
     int64_t least, most;
 };
@@ -61,8 +67,8 @@ static void score_node_affinity(const struct scoring *scoring) {
     int64_t most = range_of(forecast, forecast->feasible, raw).most;
     BITS_EACH (index, most > 0 ? forecast->words : 0, forecast->feasible[at])
         if (raw[index] > 0)
-            scores_award(forecast, index, SCORE_NODE_AFFINITY,
-                         AFFINITY_WEIGHT * (int)(SCORE_FULL * raw[index] / most));
+            award(forecast, index, SCORE_NODE_AFFINITY,
+                  AFFINITY_WEIGHT * (int)(SCORE_FULL * raw[index] / most));
 }
 
 static void add_pull(const struct forecast *forecast, const struct pull *pull, int64_t *raw) {
@@ -82,7 +88,7 @@ static void score_pod_affinity(const struct scoring *scoring) {
     struct range range = range_of(forecast, forecast->feasible, raw);
     BITS_EACH (index, range.most > range.least ? forecast->words : 0, forecast->feasible[at]) {
         double share = (double)(raw[index] - range.least) / (double)(range.most - range.least);
-        scores_award(forecast, index, SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int)(SCORE_FULL * share));
+        award(forecast, index, SCORE_POD_AFFINITY, AFFINITY_WEIGHT * (int)(SCORE_FULL * share));
     }
     free(raw);
     free(pulls.items);
@@ -147,11 +153,10 @@ static void score_spreads(const struct scoring *scoring, const struct spread_lis
     }
     struct range range = range_of(forecast, scored, raw);
     BITS_EACH (index, words, scored[at])
-        scores_award(forecast, index, SCORE_SPREAD,
-                     AFFINITY_WEIGHT *
-                         (int)(range.most > 0
-                                   ? SCORE_FULL * (range.most + range.least - raw[index]) / range.most
-                                   : SCORE_FULL));
+        award(forecast, index, SCORE_SPREAD,
+              AFFINITY_WEIGHT * (int)(range.most > 0
+                                          ? SCORE_FULL * (range.most + range.least - raw[index]) / range.most
+                                          : SCORE_FULL));
     for (size_t i = 0; i < spreads->count; i++)
         free(costs[i]);
     free(raw);
@@ -215,9 +220,9 @@ static void score_images(const struct scoring *scoring) {
     const struct forecast *forecast = scoring->forecast;
     BITS_EACH (index, bytes ? forecast->words : 0, forecast->feasible[at])
         if (bytes[index] > LEAST_IMAGE_BYTES)
-            scores_award(scoring->forecast, index, SCORE_IMAGES,
-                         (int)(SCORE_FULL * (fmin(bytes[index], most) - LEAST_IMAGE_BYTES) /
-                               (most - LEAST_IMAGE_BYTES)));
+            award(scoring->forecast, index, SCORE_IMAGES,
+                  (int)(SCORE_FULL * (fmin(bytes[index], most) - LEAST_IMAGE_BYTES) /
+                        (most - LEAST_IMAGE_BYTES)));
     free(bytes);
 }
 
@@ -227,4 +232,7 @@ void scores_add(struct placement *model, const struct candidate *candidate, stru
     score_pod_affinity(&scoring);
     score_spread(&scoring);
     score_images(&scoring);
+    if (forecast->awards[SCORE_NODE_AFFINITY] || forecast->awards[SCORE_POD_AFFINITY] ||
+        forecast->awards[SCORE_SPREAD] || forecast->awards[SCORE_IMAGES])
+        ranking_renew(&forecast->ranking, forecast->feasible);
 }
