@@ -56,8 +56,8 @@ def snapshot(folder: Path, shape: shapes.Shape, pods: int, suffix: str = ".json"
     return ["--snapshot", path]
 
 
-def written(path: Path, *entries: dict[str, object]) -> Command:
-    path.write_text(json.dumps(objects.policy(*entries, steer=True)))
+def written(path: Path, *entries: dict[str, object], steer: bool = True) -> Command:
+    path.write_text(json.dumps(objects.policy(*entries, steer=steer)))
     return ["--policy", path]
 
 
@@ -71,6 +71,9 @@ def cases(folder: Path) -> Iterator[tuple[str, shapes.Shape, int, str, str, Comm
     def alone(rule: str) -> tuple[str, Command]:
         return f"`{rule}`", written(folder / f"{rule}.json", entry_for(rule))
 
+    def unsteered(rule: str) -> tuple[str, Command]:
+        return f"`{rule}`, without steering", written(folder / f"{rule}.json", entry_for(rule), steer=False)
+
     for rule in json.loads(output([EBBTIDE, "rules", "-o", "json"])):
         if rule["kind"] != "protect":
             yield "Usual", shapes.usual, PODS, ".json", *alone(rule["name"])
@@ -78,11 +81,15 @@ def cases(folder: Path) -> Iterator[tuple[str, shapes.Shape, int, str, str, Comm
         yield "Usual", shapes.usual, PODS, ".json", f"Profile `{profile}`", ["--profile", profile]
     eight: tuple[str, Command] = (EIGHT, ["--policy", POLICIES / f"{EIGHT}.yaml"])
     yield "Usual", shapes.usual, PODS, ".json", *eight
+    yield "Usual", shapes.usual, PODS, ".json", *unsteered("low-node-utilization")
+    for rule in ("duplicates", "even-spread", "low-node-utilization", "topology-spread"):
+        yield "With ReplicaSets", shapes.with_replica_sets, PODS, ".json", *alone(rule)
     yield "Usual, as YAML", shapes.usual, 600, ".yaml", *eight
     yield "One namespace", shapes.one_namespace, PODS, ".json", *eight
     yield "One workload", shapes.one_workload, 1000, ".json", *eight
     for rule in ("duplicates", "even-spread", "topology-spread"):
         yield "One workload", shapes.one_workload, 1000, ".json", *alone(rule)
+    yield "Half empty", shapes.half_empty, 500, ".json", *unsteered("duplicates")
 
 
 def main() -> None:

@@ -19,6 +19,32 @@ def usual(pods: int) -> Objects:
     yield from Cluster(pods // PODS_ON_A_NODE, pods).objects()
 
 
+def with_replica_sets(pods: int) -> Objects:
+    """The scheduler then spreads each pod by default, and that score is relative to the feasible nodes."""
+    owners: dict[str, dict[str, Any]] = {}
+    for item in usual(pods):
+        meta = item["metadata"]
+        for owner in meta.get("ownerReferences", ()):
+            if owner["kind"] != "ReplicaSet":
+                continue
+            name = {"name": owner["name"], "namespace": meta["namespace"], "uid": owner["uid"]}
+            spec = {"replicas": 0, "selector": {"matchLabels": meta["labels"]}}
+            made = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": name, "spec": spec}
+            owners.setdefault(owner["uid"], made)["spec"]["replicas"] += 1
+        yield item
+    yield from owners.values()
+
+
+def half_empty(pods: int) -> Objects:
+    """One ReplicaSet whose pods prefer to be apart, on half of the nodes."""
+    names = [f"n{index}" for index in range(pods // 10)]
+    term = {"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": HOST}
+    wishes = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": term}]}
+    yield from map(objects.node, names)
+    owner = objects.replica_set("web", replicas=pods, affinity={"podAntiAffinity": wishes})
+    yield from objects.with_pods(owner, names[::2])
+
+
 def one_namespace(pods: int) -> Objects:
     for item in usual(pods):
         if "namespace" in item["metadata"]:

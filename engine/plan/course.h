@@ -5,7 +5,7 @@
 #include "placement/forecast.h"
 #include "plan/planner.h"
 
-/* Each takes a look at every node. Past this many evictions, one that may land anywhere gets none. */
+/* Each may take a look at every node. Past this many evictions, one that may land anywhere gets none. */
 enum {
     COURSE_MOST_FORECASTS = 2000
 };

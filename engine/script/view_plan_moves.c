@@ -10,7 +10,8 @@
 /* In the registry. */
 static const char vetoes_key;
 
-/* A move looks at every node, so a rule that moves many pods in a large cluster earns the time for that. */
+/* A move may look at every node, so a rule that moves many pods in a large cluster earns the time for that.
+ */
 static const double seconds_for_a_node = 10e-6;
 
 enum {

@@ -198,6 +198,58 @@ describe("plan:move", function()
     assert.equal({}, run(refuse:format("first") .. "plan:move(P.a)").held)
   end)
 
+  for _, predict in ipairs({ true, false }) do
+    it(("leaves out the nodes of except, with predict: %s"):format(predict), function()
+      local cluster = { lopsided, node({ name = "n3" }), node({ name = "n4" }) }
+      local body = [[is("n3", plan:move(P.a, { except = { N.n2, N.n4, N.n2 } }))
+        is("n4", plan:move(P.b, { to = { N.n3, N.n4 }, except = { N.n2, N.n3 } }))
+        is("nil", (plan:move(P.c, { to = { N.n2 }, except = cluster.nodes })))
+        is("n2", plan:move(P.c, { to = { N.n2 }, except = {} }))]]
+      holds(body, cluster, { steer = true, entry = { predict = predict } })
+    end)
+  end
+
+  describe("with tally:at_most", function()
+    local cluster = {
+      node({ name = "n1", labels = { [zone_key] = "x" } }),
+      node({ name = "n2", labels = { [zone_key] = "y" } }),
+      { on("a", "n1"), on("b", "n1"), on("c", "n1") },
+    }
+    for name, accept in pairs({
+      ["counts the pod where it would come"] = "plan:tally(plan.pods):at_most(1, 'full')",
+      ["counts by a label"] = "plan:tally(plan.pods, 'topology.kubernetes.io/zone'):at_most(1, 'full')",
+      ["sums a resource"] = "plan:tally(plan.pods, nil, 'cpu'):at_most(1.5, 'full')",
+    }) do
+      it(name, function()
+        local body = [[local accept = %s
+          is("n2", plan:move(P.a, { accept = accept }))
+          is("nil, full, landing", plan:move(P.b, { accept = accept }))
+          is("false, full", accept(N.n1))
+          is("true", accept(N.n2))]]
+        holds(body:format(accept), cluster, { steer = true })
+      end)
+    end
+
+    it("does not count a pod that the tally lacks", function()
+      holds([[is("n2", plan:move(P.a, { accept = plan:tally({ P.b }):at_most(0) }))]], cluster)
+    end)
+
+    it("reports nothing without a reason", function()
+      local result = run("plan:move(P.a, { accept = plan:tally(plan.pods):at_most(0) })", cluster)
+      assert.evicts_exactly(result, {})
+      assert.equal({}, result.held)
+    end)
+
+    it("still meets the vetoes of earlier entries, with the move made", function()
+      local result = run(
+        [[plan:veto(function(pod, _, to) return plan:node_of(pod) == to and "mine" end)]],
+        cluster,
+        { later = "plan:move(P.a, { accept = plan:tally(plan.pods):at_most(1) })" }
+      )
+      assert.held(result, "a", { reason = "it would undo the work of mine: mine" })
+    end)
+  end)
+
   it("moves a pod once, and none that the entry does not match", function()
     local result = run(
       [[plan:move(P.a)
@@ -651,6 +703,12 @@ describe("a balance rule is dropped with all its moves", function()
     { "plan:move(P.b, { to = N.n2 })", "to must be a list of nodes, not a node" },
     { "plan:move(P.b, { to = { 'n2' } })", "to must hold only nodes" },
     { "plan:move(P.b, { to = { n2 = N.n2 } })", "to must be a list of nodes" },
+    { "plan:move(P.b, { except = N.n2 })", "except must be a list of nodes, not a node" },
+    { "plan:move(P.b, { except = { N.n2, 'n3' } })", "except must hold only nodes" },
+    { "plan:move(P.b, { except = { [N.n2] = true } })", "except must be a list of nodes" },
+    { "plan:tally({}).at_most(1)", "call this with a colon" },
+    { "plan:tally({}):at_most('1')", "number expected" },
+    { "plan:tally({}):at_most(1, 2)", "string expected" },
     { "plan:move(P.b, { accept = function() error('inside') end })", "inside" },
     { "plan:move(P.b, { accept = function() plan:move(P.c) end })", "cannot be changed inside" },
     { "plan:suppose({}, function() plan:attempt(print) end)", "cannot be changed inside" },

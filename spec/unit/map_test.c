@@ -49,11 +49,31 @@ static void addresses_are_keys_whatever_they_point_at(void **state) {
     map_clear(&map, NULL);
 }
 
+static void only_the_last_insertion_can_be_taken_back(void **state) {
+    (void)state;
+    struct map map = {0};
+    char kept[MANY], passing[MANY];
+    map_take_back(&map, NULL);
+    for (size_t i = 0; i < MANY; i++) {
+        *map_place_address(&map, &kept[i]) = &kept[i];
+        *map_place_address(&map, &passing[i]) = &passing[i];
+        map_take_back(&map, &kept[i]);
+        map_take_back(&map, &passing[i]);
+    }
+    assert_int_equal(map.count, MANY);
+    for (size_t i = 0; i < MANY; i++) {
+        assert_ptr_equal(map_get_address(&map, &kept[i]), &kept[i]);
+        assert_null(map_get_address(&map, &passing[i]));
+    }
+    map_clear(&map, NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_map_holds_nothing),
         cmocka_unit_test(keys_are_copied_and_keep_their_order_as_the_map_grows),
         cmocka_unit_test(addresses_are_keys_whatever_they_point_at),
+        cmocka_unit_test(only_the_last_insertion_can_be_taken_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 -- Moves that bring topology spread constraints nearer to holding, by the moves that each still needs.
 
--- For one constraint in one pass. A refusal costs a look at every node.
+-- For one constraint in one pass. Each refusal costs a forecast.
 local most_refusals = 50
 
 ---@class ebbtide.Skews
