@@ -1,9 +1,8 @@
 /* The scheduler's filters as a whole, and their words. */
 #include "base/text.h"
-#include "placement/sizes.h"
+#include "placement/model.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MOST_REASONS = 6
@@ -119,34 +118,21 @@ struct placement_refusal placement_filter_as_is(struct placement *model, const s
     return refusal;
 }
 
-/* Whether anything can refuse it but the node's own terms, its room, and the pods that stand in its domain.
- */
-static bool is_intricate(const struct candidate *candidate) {
-    const struct footprint *footprint = candidate->footprint;
-    return candidate->pinned_node || candidate->migrates || candidate->everywhere.plugin ||
-           candidate->claims.count + candidate->exclusive_users.count + candidate->requests.other_count > 0 ||
-           footprint->ports.count + footprint->disks.count + footprint->attachments.count > 0;
-}
-
-void filter_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
-                     uint64_t *feasible) {
-    const struct node_list *nodes = &model->cluster->nodes;
-    size_t words = bits_words(nodes->count);
-    memcpy(feasible, nodes_allowed(model, candidate), words * sizeof *feasible);
-    for (size_t i = 0; i < nodes->count && candidate->pinned_node; i++)
-        bits_put(feasible, i, text_equal(candidate->pinned_node, nodes->items[i]->name));
-    BITS_EACH (index, words, feasible[at] & ~size->known[at])
-        sizes_judge(model, size, nodes->items[index]);
-    for (size_t at = 0; at < words; at++)
-        feasible[at] &= size->roomy[at];
-    bool intricate = is_intricate(candidate);
-    BITS_EACH (index, words, feasible[at] & (intricate ? UINT64_MAX : model->awaiting[at]))
-        if (placement_filter_as_is(model, candidate, nodes->items[index]).plugin)
-            bits_put(feasible, index, false);
-    if (intricate)
-        return;
-    spread_narrow(model, candidate, feasible);
-    affinity_narrow(model, candidate, feasible);
+struct placement_refusal placement_filter_start(struct placement *model, const struct candidate *candidate,
+                                                const struct node *node) {
+    if (!node->alive)
+        return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
+    const char *claim = candidate_held_claim(model, candidate, node);
+    if (claim)
+        return (struct placement_refusal){
+            "kubelet", "cannot attach, while another pod holds it, the ReadWriteOnce claim",
+            .subject = claim};
+    const char *key = candidate_skews(model, candidate, node);
+    if (key)
+        return (struct placement_refusal){
+            "PodTopologySpread", "would break, once the old pod has gone, the topology spread constraint on",
+            .subject = key};
+    return (struct placement_refusal){0};
 }
 
 static void write_amount(FILE *out, const char *resource, int64_t count) {

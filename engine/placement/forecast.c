@@ -2,6 +2,7 @@
  * against are looked at one by one. */
 #include "placement/forecast.h"
 
+#include "base/text.h"
 #include "placement/scores.h"
 #include "placement/sizes.h"
 
@@ -90,9 +91,40 @@ static void add_scores(struct placement *model, const struct candidate *candidat
     scores_add(model, candidate, forecast);
 }
 
+/* Whether anything can refuse it but the node's own terms, its room, and the pods that stand in its domain.
+ */
+static bool is_intricate(const struct candidate *candidate) {
+    const struct footprint *footprint = candidate->footprint;
+    return candidate->pinned_node || candidate->migrates || candidate->everywhere.plugin ||
+           candidate->claims.count + candidate->exclusive_users.count + candidate->requests.other_count > 0 ||
+           footprint->ports.count + footprint->disks.count + footprint->attachments.count > 0;
+}
+
+/* The nodes that pass placement_filter_as_is(), which the size then knows. */
+static void find_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
+                          uint64_t *feasible) {
+    const struct node_list *nodes = &model->cluster->nodes;
+    size_t words = bits_words(nodes->count);
+    memcpy(feasible, nodes_allowed(model, candidate), words * sizeof *feasible);
+    for (size_t i = 0; i < nodes->count && candidate->pinned_node; i++)
+        bits_put(feasible, i, text_equal(candidate->pinned_node, nodes->items[i]->name));
+    BITS_EACH (index, words, feasible[at] & ~size->known[at])
+        sizes_judge(model, size, nodes->items[index]);
+    for (size_t at = 0; at < words; at++)
+        feasible[at] &= size->roomy[at];
+    bool intricate = is_intricate(candidate);
+    BITS_EACH (index, words, feasible[at] & (intricate ? UINT64_MAX : model->awaiting[at]))
+        if (placement_filter_as_is(model, candidate, nodes->items[index]).plugin)
+            bits_put(feasible, index, false);
+    if (intricate)
+        return;
+    spread_narrow(model, candidate, feasible);
+    affinity_narrow(model, candidate, feasible);
+}
+
 struct forecast forecast_make(struct placement *model, const struct candidate *candidate) {
     struct forecast forecast = open_forecast(model, sizes_of(model, candidate));
-    filter_feasible(model, candidate, forecast.size, forecast.feasible);
+    find_feasible(model, candidate, forecast.size, forecast.feasible);
     forecast.count = bits_count(forecast.feasible, forecast.words);
     if (forecast.count == 0)
         return forecast;

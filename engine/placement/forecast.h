@@ -39,7 +39,7 @@ struct forecast {
     /* Asked once about each undecided node that a landing depends on. It must leave the model as it was. */
     bool (*helps)(void *context, struct node *node);
     void *context;
-    struct stride *strides[2]; /* landing.c makes them */
+    struct stride *strides[2]; /* sample.c makes them */
 };
 
 void forecast_clear(struct forecast *forecast);
@@ -129,7 +129,7 @@ struct landing landing_judge(struct placement *model, struct forecast *forecast)
 size_t landing_sample(const struct placement *model, const struct forecast *forecast);
 /* Sets `steered` on the unhelpful nodes that would win or tie, and judges the result. If that would take more
  * than LANDING_MOST_TAINTS, `taints` says how many at least, and the odds are 0. `best` is that of the
- * landing without them. */
+ * landing without them, and not NULL. */
 struct landing landing_steer(struct placement *model, struct forecast *forecast, const struct node *best);
 void landing_unsteer(struct forecast *forecast);
 bool landing_can_steer(const struct candidate *candidate);

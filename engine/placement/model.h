@@ -230,6 +230,10 @@ bool candidate_has_device(struct placement *model, const struct candidate *candi
 const char *intricacy_of_spec(const struct value *spec);
 struct placement_refusal intricacy_refusal(const struct candidate *candidate, const struct value *spec);
 
+/* filter.c */
+/* Whether the node has the CPU, the memory and a place for one more pod. */
+bool filter_has_room(const struct placement *model, struct share requests, const struct node *node);
+
 /* nodes.c */
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);

@@ -97,6 +97,10 @@ struct placement_refusal placement_filter_as_is(struct placement *model, const s
 /* False only if that refuses for a cordon, a taint, a selector or node affinity. It spares the words. */
 bool placement_may_take(const struct candidate *candidate, const struct node *node);
 
+/* Whether a pod that the scheduler put there would start, and leave its spreads as they should be. */
+struct placement_refusal placement_filter_start(struct placement *model, const struct candidate *candidate,
+                                                const struct node *node);
+
 /* Refusals, counted by reason. All zeroes is none. */
 struct placement_refusals {
     LIST_OF(struct counted_refusal);

@@ -21,12 +21,6 @@ struct size *sizes_of(struct placement *model, const struct candidate *candidate
 void sizes_judge(struct placement *model, struct size *size, const struct node *node);
 void sizes_close(struct placement *model);
 
-/* filter.c */
-bool filter_has_room(const struct placement *model, struct share requests, const struct node *node);
-/* Finds the nodes that pass placement_filter_as_is(), and makes them known. */
-void filter_feasible(struct placement *model, const struct candidate *candidate, struct size *size,
-                     uint64_t *feasible);
-
 /* forecast.c: one of these nodes alone, each with the total that the size gives it, or without a size 0. */
 struct forecast forecast_of(struct placement *model, const struct node_list *nodes, struct size *size);
 

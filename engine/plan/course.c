@@ -17,27 +17,10 @@ struct candidate *course_candidate(struct planner *planner, const struct decisio
         planner->model, decision->pod, !decision->entry->settings.predicts);
 }
 
-struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
-                                             const struct node *node) {
-    if (!node->alive)
-        return (struct placement_refusal){"kubelet", "is not Ready", .lasting = true};
-    const char *claim = candidate_held_claim(planner->model, candidate, node);
-    if (claim)
-        return (struct placement_refusal){
-            "kubelet", "cannot attach, while another pod holds it, the ReadWriteOnce claim",
-            .subject = claim};
-    const char *key = candidate_skews(planner->model, candidate, node);
-    if (key)
-        return (struct placement_refusal){
-            "PodTopologySpread", "would break, once the old pod has gone, the topology spread constraint on",
-            .subject = key};
-    return (struct placement_refusal){0};
-}
-
 struct placement_refusal course_filter(struct planner *planner, const struct candidate *candidate,
                                        struct node *node) {
     struct placement_refusal refusal = placement_filter_as_is(planner->model, candidate, node);
-    return refusal.plugin ? refusal : course_filter_start(planner, candidate, node);
+    return refusal.plugin ? refusal : placement_filter_start(planner->model, candidate, node);
 }
 
 struct refusal course_refuse_fit(struct planner *planner, const char *lead,

@@ -30,10 +30,7 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
 struct forecast course_forecast(struct planner *planner, const struct pod *pod,
                                 const struct candidate *candidate);
 
-/* Whether a pod that the scheduler put there would start, and leave its spreads as they should be. */
-struct placement_refusal course_filter_start(const struct planner *planner, const struct candidate *candidate,
-                                             const struct node *node);
-/* The scheduler's filters, and then that. */
+/* The scheduler's filters, and then placement_filter_start(). */
 struct placement_refusal course_filter(struct planner *planner, const struct candidate *candidate,
                                        struct node *node);
 /* Leaves the refusals empty. */

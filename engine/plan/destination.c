@@ -15,7 +15,7 @@ static struct landing judge(struct planner *planner, const struct pod *pod, cons
     LIST_EACH (node, nodes)
         if (forecast_has(&forecast, *node))
             bits_put(forecast.helpful, (*node)->index,
-                     !course_filter_start(planner, candidate, *node).plugin);
+                     !placement_filter_start(planner->model, candidate, *node).plugin);
     struct landing landing = landing_judge(planner->model, &forecast);
     forecast_clear(&forecast);
     return landing;

@@ -103,7 +103,7 @@ static struct node *first_by_preemption(struct planner *planner, const struct ca
     struct forecast forecast = forecast_preempt(planner->model, candidate);
     struct node *node = NULL;
     FORECAST_EACH (chance, &forecast)
-        if (!node && !course_filter_start(planner, candidate, chance.node).plugin)
+        if (!node && !placement_filter_start(planner->model, candidate, chance.node).plugin)
             node = chance.node;
     forecast_clear(&forecast);
     return node;

@@ -1,7 +1,6 @@
 #include "plan/loose.h"
 
 #include "placement/leeway.h"
-#include "plan/course.h"
 
 #include <limits.h>
 
@@ -91,7 +90,8 @@ bool loose_sketch(struct search *search) {
         if (!best)
             return false;
         if (search->target->members[best->index] && search_allows(search, best) &&
-            !course_filter_start(planner, search->candidate, best).plugin && search_wants(search, best)) {
+            !placement_filter_start(planner->model, search->candidate, best).plugin &&
+            search_wants(search, best)) {
             let_loose(search, best);
             return search->decision->course.sketched = true;
         }

@@ -1,7 +1,6 @@
 #include "plan/search.h"
 
 #include "cluster/selector.h"
-#include "plan/course.h"
 
 static inline bool allows(const struct search *search, const struct node *node) {
     const struct decision *decision = search->decision;
@@ -57,7 +56,7 @@ bool search_wants(struct search *search, struct node *node) {
 static inline bool may_help(const struct search *search, const struct node *node) {
     const uint8_t *members = search->target->members;
     return (!members || members[node->index]) && node->alive && allows(search, node) &&
-           !(search->picky && course_filter_start(search->planner, search->candidate, node).plugin);
+           !(search->picky && placement_filter_start(search->planner->model, search->candidate, node).plugin);
 }
 
 static bool helps(void *search, struct node *node) {

@@ -85,7 +85,7 @@ function Sweep:move(pod, range, limit, closeness)
   local least_clear = replicas
     and range:meets(replicas, limit, group, bar)
     and range:emptiest(limit, group, bar, replicas)
-  if least_clear then
+  if replicas and least_clear then
     local taken = layout.nodes_with(replicas, 1)
     local except = barred and table.move(taken, 1, #taken, #barred + 1, table.move(barred, 1, #barred, 1, {}))
       or taken
