@@ -128,7 +128,7 @@ struct forecast forecast_make(struct placement *model, const struct candidate *c
     forecast.count = bits_count(forecast.feasible, forecast.words);
     if (forecast.count == 0)
         return forecast;
-    forecast.ranking = ranking_copy(&forecast.size->ranking, forecast.feasible);
+    ranking_copy(&forecast.ranking, &forecast.size->ranking, forecast.feasible);
     add_scores(model, candidate, &forecast);
     return forecast;
 }
@@ -142,7 +142,7 @@ bool forecast_has_place(struct placement *model, const struct candidate *candida
 
 struct forecast forecast_of(struct placement *model, const struct node_list *nodes, struct size *size) {
     struct forecast forecast = open_forecast(model, size);
-    forecast.ranking = ranking_new(model->cluster->nodes.count);
+    ranking_open(&forecast.ranking, model->cluster->nodes.count);
     LIST_EACH (each, nodes) {
         size_t index = (*each)->index;
         if (size && !bits_has(size->known, index))

@@ -52,7 +52,7 @@ struct chance {
 };
 
 static inline bool forecast_has(const struct forecast *forecast, const struct node *node) {
-    return node && node->object && forecast->count > 0 && bits_has(forecast->feasible, node->index);
+    return node->object && forecast->count > 0 && bits_has(forecast->feasible, node->index);
 }
 
 static inline struct chance forecast_chance(const struct forecast *forecast, size_t index) {

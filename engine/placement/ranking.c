@@ -7,11 +7,11 @@ enum {
     SPARE_LEVELS = 32, /* of a copy, whose nodes are about to be moved */
 };
 
-struct ranking ranking_new(size_t nodes) {
+void ranking_open(struct ranking *ranking, size_t nodes) {
     size_t words = bits_words(nodes);
     int16_t *block = memory_zeroed(words * BITS_PER_WORD + RANKING_BEST_TOTAL + 1, sizeof *block);
-    return (struct ranking){words, block, (uint16_t *)block + words * BITS_PER_WORD, .top = -1,
-                            .bottom = RANKING_BEST_TOTAL + 1};
+    *ranking = (struct ranking){words, block, (uint16_t *)block + words * BITS_PER_WORD, .top = -1,
+                                .bottom = RANKING_BEST_TOTAL + 1};
 }
 
 /* For the set that follows the last. */
@@ -22,23 +22,22 @@ static void keep_level(struct ranking *ranking, int total) {
     ranking->bottom = total < ranking->bottom ? total : ranking->bottom;
 }
 
-struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes) {
+void ranking_copy(struct ranking *copy, const struct ranking *ranking, const uint64_t *nodes) {
     size_t words = ranking->words;
-    struct ranking copy = ranking_new(words * BITS_PER_WORD - 1);
-    memcpy(copy.totals, ranking->totals, words * BITS_PER_WORD * sizeof *copy.totals);
-    copy.sets.capacity = ranking->sets.count + SPARE_LEVELS * words;
-    copy.sets.items = memory_resize(NULL, copy.sets.capacity, sizeof *copy.sets.items);
+    ranking_open(copy, words * BITS_PER_WORD - 1);
+    memcpy(copy->totals, ranking->totals, words * BITS_PER_WORD * sizeof *copy->totals);
+    copy->sets.capacity = ranking->sets.count + SPARE_LEVELS * words;
+    copy->sets.items = memory_resize(NULL, copy->sets.capacity, sizeof *copy->sets.items);
     for (size_t at = 0; at < ranking->sets.count; at += WORDS_IN_CACHE_LINE)
         __builtin_prefetch(ranking->sets.items + at);
     RANKING_EACH (total, ranking, true) {
         const uint64_t *restrict from = ranking_set(ranking, total);
-        uint64_t *restrict to = copy.sets.items + copy.sets.count, any = 0;
+        uint64_t *restrict to = copy->sets.items + copy->sets.count, any = 0;
         for (size_t at = 0; at < words; at++)
             any |= to[at] = from[at] & nodes[at];
         if (any)
-            keep_level(&copy, total);
+            keep_level(copy, total);
     }
-    return copy;
 }
 
 void ranking_renew(struct ranking *ranking, const uint64_t *nodes) {

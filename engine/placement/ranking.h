@@ -22,9 +22,9 @@ struct ranking {
     int top, bottom; /* no other total has a set */
 };
 
-struct ranking ranking_new(size_t nodes);
-/* With only this set of its nodes. */
-struct ranking ranking_copy(const struct ranking *ranking, const uint64_t *nodes);
+/* Both fill in one that is all zeroes. The second takes only this set of the nodes. */
+void ranking_open(struct ranking *ranking, size_t nodes);
+void ranking_copy(struct ranking *copy, const struct ranking *ranking, const uint64_t *nodes);
 /* Ranks this set of nodes afresh, after their `totals` were changed directly. */
 void ranking_renew(struct ranking *ranking, const uint64_t *nodes);
 void ranking_clear(struct ranking *ranking);

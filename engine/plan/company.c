@@ -180,7 +180,7 @@ static void mark_named(const struct cluster *cluster, const struct value *names,
                        const struct forecast *forecast, uint64_t *set) {
     VALUE_EACH (name, names) {
         const struct node *node = map_get(&cluster->node_map, value_text(name));
-        if (forecast_has(forecast, node))
+        if (node && forecast_has(forecast, node))
             bits_put(set, node->index, true);
     }
 }

@@ -123,8 +123,10 @@ static void unpack_move(lua_State *state) {
 /* Sets `nodes` unless the list is a table. */
 static size_t count_nodes(lua_State *state, int list, const struct node_list **nodes) {
     const char *key = move_keys[list - REASON];
-    if (view_at(state, list).kind == VIEW_NODE_LIST)
-        return (*nodes = view_at(state, list).target)->count;
+    struct view view = view_at(state, list);
+    *nodes = view.kind == VIEW_NODE_LIST ? view.target : NULL;
+    if (*nodes)
+        return (*nodes)->count;
     if (!lua_istable(state, list))
         luaL_error(state, "a move's %s must be a list of nodes, not %s", key, view_type_name(state, list));
     size_t count = lua_rawlen(state, list);
