@@ -75,17 +75,25 @@ struct budget_selection cluster_budgets(struct cluster *cluster, const struct po
 }
 
 void pod_list_prefetch(const struct pod_list *pods, size_t index) {
-    if (index + 6 >= pods->count)
+    const size_t step = 2; /* each of the three stages has the time of so many pods */
+    if (index + 3 * step >= pods->count)
         return;
-    const struct pod *far = pods->items[index + 6], *near = pods->items[index + 4],
-                     *next = pods->items[index + 2];
-    const void *parts[] = {
-        far,          &far->requests, &far->ready,      near->object, near->spec, near->annotations,
-        near->labels, near->owner,    near->controller, near->node};
+    const struct pod *far = pods->items[index + 3 * step], *middle = pods->items[index + 2 * step],
+                     *near = pods->items[index + step];
+    const void *parts[] = {far,
+                           &far->requests,
+                           &far->ready,
+                           middle->object,
+                           middle->spec,
+                           middle->annotations,
+                           middle->labels,
+                           middle->owner,
+                           middle->controller,
+                           middle->node};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         __builtin_prefetch(parts[i]);
-    value_prefetch_members(next->object);
-    value_prefetch_members(next->spec);
+    value_prefetch_members(near->object);
+    value_prefetch_members(near->spec);
 }
 
 bool pod_is_available(const struct pod *pod) {

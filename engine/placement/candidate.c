@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_LIGHT_PARTS = 16
+};
+
 bool candidate_has_device(struct placement *model, const struct candidate *candidate, const char *resource) {
     const struct value *mappings =
         VALUE_PATH(candidate->pod->object, "status", "extendedResourceClaimStatus", "requestMappings");
@@ -178,6 +182,13 @@ void candidate_free(struct candidate *candidate) {
     free(candidate->exclusive_users.items);
     free(candidate->holders.items);
     free(candidate);
+}
+
+bool candidate_is_light(const struct candidate *candidate) {
+    return candidate->requests.other_count + candidate->spreads.count + candidate->lingerers.count +
+               candidate->attracting.count + candidate->repelling.count + candidate->repelled_by.count +
+               candidate->claims.count + candidate->exclusive_users.count + candidate->holders.count <=
+           MOST_LIGHT_PARTS;
 }
 
 const char *candidate_unknown(const struct candidate *candidate) {

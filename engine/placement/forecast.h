@@ -84,7 +84,7 @@ static inline bool forecast_helps(const struct forecast *forecast, size_t index)
     return bits_has(forecast->helpful, index);
 }
 
-/* Weighted. The two for resources are known only until the model makes another forecast. */
+/* Weighted. The two for resources need `size`, which may be gone once the model makes another forecast. */
 int forecast_score(const struct forecast *forecast, const struct node *node, enum score_plugin plugin);
 
 /* Filters and scores every node. */

@@ -5,7 +5,7 @@
 #include "base/bits.h"
 #include "placement/spread.h"
 
-/* `counts_itself` has a bit for each. The API server allows two for each key. */
+/* Of one pod, as `counts_itself` has a bit for each. The API server allows two for each key. */
 enum {
     MOST_SPREADS = 64
 };
@@ -101,7 +101,10 @@ struct placement {
     } intakes;
     struct {
         LIST_OF(uint32_t);
-    } touched, changed; /* indexes of nodes; the second has every change of a load so far */
+    } touched; /* the indexes of such nodes */
+    /* A ring with a place for each node, of the indexes of those whose load has changed. */
+    uint32_t *changed;
+    size_t changes; /* so far */
     struct {
         LIST_OF(struct size);
     } sizes;
@@ -238,7 +241,7 @@ bool filter_has_room(const struct placement *model, struct share requests, const
 struct node_terms nodes_terms(const struct value *spec);
 struct node_class *nodes_class(struct placement *model, struct node_terms terms);
 void nodes_free_class(void *data);
-/* The set of those that the next lets pass. */
+/* The set of those that nodes_filter() lets pass. */
 const uint64_t *nodes_allowed(struct placement *model, const struct candidate *candidate);
 struct placement_refusal nodes_filter(const struct candidate *candidate, const struct node *node);
 /* What the kubelet asks of a pod that no scheduler has seen. */
@@ -275,14 +278,14 @@ int64_t spread_count(const struct placement *model, const struct spread *spread,
                      const struct lingerer_list *lingerers, const struct node *node);
 struct placement_refusal spread_filter(const struct placement *model, const struct candidate *candidate,
                                        const struct node *node);
-/* Takes the nodes that the last refuses out of the set. */
+/* Takes the nodes that spread_filter() refuses out of the set. */
 void spread_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes);
 void spread_free_ground(void *data);
 
 /* affinity.c */
 void affinity_prepare(struct placement *model, struct candidate *candidate);
 struct placement_refusal affinity_filter(const struct candidate *candidate, const struct node *node);
-/* Takes the nodes that the last refuses out of the set. */
+/* Takes the nodes that affinity_filter() refuses out of the set. */
 void affinity_narrow(const struct placement *model, const struct candidate *candidate, uint64_t *nodes);
 /* Whether the candidate has no required terms, and no placed pod's term keeps it from any domain. */
 bool affinity_is_idle(const struct candidate *candidate);

@@ -21,7 +21,7 @@ struct node_class {
     bool minds_cordons;
     size_t listed; /* the cluster's `closings` at that time, plus 1 */
     uint64_t *allowed;
-    struct soft_taints soft; /* made on first use, like the last */
+    struct soft_taints soft; /* made on first use */
     struct node_list usable; /* those that are allowed and alive */
 };
 

@@ -52,6 +52,8 @@ struct candidate *candidate_new_beside(struct placement *model, const struct pod
 /* A reference, in the snapshot's pool, to the pod's object with the labels and spec of its replacement. */
 const struct value *candidate_replacement(struct placement *model, const struct pod *pod);
 void candidate_free(struct candidate *candidate);
+/* False if it takes much memory, as when the terms of many other pods match it. */
+bool candidate_is_light(const struct candidate *candidate);
 /* Why the model cannot tell where it would land, or NULL. */
 const char *candidate_unknown(const struct candidate *candidate);
 /* Whether the replacement is scheduled while the old pod still terminates. */
@@ -94,7 +96,7 @@ struct placement_refusal placement_filter(struct placement *model, const struct 
 struct placement_refusal placement_filter_as_is(struct placement *model, const struct candidate *candidate,
                                                 struct node *node);
 
-/* False only if that refuses for a cordon, a taint, a selector or node affinity. It spares the words. */
+/* False if a cordon, a taint, a selector or node affinity refuses it. It is quicker than finding why. */
 bool placement_may_take(const struct candidate *candidate, const struct node *node);
 
 /* Whether a pod that the scheduler put there would start, and leave its spreads as they should be. */

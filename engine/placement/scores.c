@@ -15,6 +15,10 @@ enum {
     MOST_IMAGE_BYTES = 1000 << 20,
 };
 
+_Static_assert(SCORE_COUNT == 7 &&
+                   SCORE_UNTAINTED + (3 * AFFINITY_WEIGHT + 3) * SCORE_FULL <= RANKING_BEST_TOTAL,
+               "a ranking must have a level for the best total");
+
 struct scoring {
     struct placement *model;
     const struct candidate *candidate;

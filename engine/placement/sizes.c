@@ -70,7 +70,7 @@ static void note_changes(struct placement *model) {
         struct node_state *state = &model->nodes[*index];
         struct load load = load_of(state);
         if (memcmp(&load, &state->judged, sizeof load) != 0)
-            LIST_PUSH(&model->changed, *index);
+            model->changed[model->changes++ % model->cluster->nodes.count] = *index;
         state->judged = load;
         state->touched = false;
     }
@@ -96,9 +96,13 @@ static struct size *find_size(struct placement *model, struct share requests, st
     size_t nodes = model->cluster->nodes.count, words = bits_words(nodes);
     uint64_t *block = memory_zeroed(2 * words * sizeof *block + nodes, 1);
     clear_size(size);
-    *size = (struct size){
-        requests,          scored, model->changed.count, block, block + words, (uint8_t *)(block + 2 * words),
-        ranking_new(nodes)};
+    *size = (struct size){.requests = requests,
+                          .scored = scored,
+                          .seen = model->changes,
+                          .known = block,
+                          .roomy = block + words,
+                          .fits = (uint8_t *)(block + 2 * words)};
+    ranking_open(&size->ranking, nodes);
     return size;
 }
 
@@ -117,19 +121,22 @@ static struct share scored_requests(struct placement *model, const struct candid
 }
 
 struct size *sizes_of(struct placement *model, const struct candidate *candidate) {
-    if (!candidate->been_weighed) {
-        ((struct candidate *)candidate)->scored = scored_requests(model, candidate);
-        ((struct candidate *)candidate)->been_weighed = true;
-    }
+    struct candidate *cache = (struct candidate *)candidate; /* most candidates are never scored */
+    if (!candidate->been_weighed)
+        cache->scored = scored_requests(model, candidate);
+    cache->been_weighed = true;
+    size_t nodes = model->cluster->nodes.count;
+    if (!model->changed)
+        model->changed = memory_zeroed(nodes + 1, sizeof *model->changed);
     note_changes(model);
     struct size *size = find_size(model, (struct share){candidate->requests.cpu, candidate->requests.memory},
                                   candidate->scored);
-    if (model->changed.count - size->seen > model->cluster->nodes.count) {
+    if (model->changes - size->seen > nodes) {
         memset(size->known, 0, size->ranking.words * sizeof *size->known);
-        size->seen = model->changed.count;
+        size->seen = model->changes;
     }
-    while (size->seen < model->changed.count)
-        bits_put(size->known, model->changed.items[size->seen++], false);
+    while (size->seen < model->changes)
+        bits_put(size->known, model->changed[size->seen++ % nodes], false);
     return size;
 }
 
@@ -137,5 +144,5 @@ void sizes_close(struct placement *model) {
     LIST_EACH (size, &model->sizes)
         clear_size(size);
     free(model->sizes.items);
-    free(model->changed.items);
+    free(model->changed);
 }

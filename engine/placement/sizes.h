@@ -8,8 +8,8 @@
 
 struct size {
     struct share requests, scored;
-    size_t seen;            /* of the model's `changed` */
-    uint64_t *known;        /* the nodes of which the rest is true; it has the block of the next two */
+    size_t seen;            /* of the model's `changes` */
+    uint64_t *known;        /* the nodes of which the rest is true; its block holds `roomy` and `fits` too */
     uint64_t *roomy;        /* those with the CPU, the memory and a place for it */
     uint8_t *fits;          /* by node: the score of NodeResourcesFit */
     struct ranking ranking; /* by that, the balance, and the full score for taints */

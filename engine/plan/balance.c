@@ -122,6 +122,7 @@ static struct script_ruling rule_on_move(struct script_plan *plan, struct pod *p
     uint8_t *searched = &((struct balance *)plan)->searched[pod->index];
     decision.retried = *searched;
     decision.refusal = admission_check(planner, &decision, ADMISSION_PLACE);
+    decision.retried = false; /* order.c may search again, after the rule has returned */
     size_t nodes = decision.course.searched && !*searched ? planner->cluster->nodes.count : 0;
     *searched |= decision.course.searched;
     if (!decision.refusal.by && loops_notice(planner, decision.entry, pod)) {

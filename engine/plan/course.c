@@ -335,20 +335,20 @@ static struct refusal predict(struct search *search) {
                                                  : explain_lack_of_places(search);
 }
 
-/* The entry keeps it. NULL for a first try, and for a surge. */
-static struct candidate *kept_candidate(struct planner *planner, const struct decision *decision) {
+/* A rule that has tried a pod twice is likely to try it again, so its entry keeps the candidate. */
+static void put_away(const struct decision *decision, struct candidate *candidate) {
     struct map *kept = &decision->entry->candidates;
-    if (!decision->retried || decision->surge.chosen || !decision->entry->passed_guards)
-        return NULL;
-    struct candidate *candidate = map_get_address(kept, decision->pod);
-    if (candidate || kept->count >= MOST_KEPT_CANDIDATES)
-        return candidate;
-    return *map_place_address(kept, decision->pod) = course_candidate(planner, decision);
+    if (decision->retried && !decision->surge.chosen && kept->count < MOST_KEPT_CANDIDATES &&
+        candidate_is_light(candidate))
+        *map_place_address(kept, decision->pod) = candidate;
+    else
+        candidate_free(candidate);
 }
 
 struct refusal course_find(struct planner *planner, struct decision *decision, struct script_target *target) {
     const struct entry *entry = decision->entry;
-    struct candidate *kept = kept_candidate(planner, decision);
+    struct candidate *kept =
+        decision->surge.chosen ? NULL : map_get_address(&entry->candidates, decision->pod);
     struct search search = {planner, decision, target,
                             .candidate = kept ? kept : course_candidate(planner, decision)};
     decision->course.searched = true;
@@ -365,7 +365,8 @@ struct refusal course_find(struct planner *planner, struct decision *decision, s
     if (entry->settings.predicts && !refusal.by && !decision->course.destination)
         decision->course.destination = aims ? decision->course.expected : likeliest_place(&search);
     free(search.refusals.items);
-    candidate_free(kept ? NULL : search.candidate);
+    if (!kept)
+        put_away(decision, search.candidate);
     return target->failed ? (struct refusal){.by = "landing"} : refusal;
 }
 

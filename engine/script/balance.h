@@ -9,7 +9,7 @@ struct script_target {
     size_t count;
     const uint8_t *members; /* by node, whether it is one of them; or NULL */
     struct node *(*node_at)(struct script_target *target, size_t index); /* NULL for one that is left out */
-    /* Adds them all to a set of base/bits.h, sooner than the last would. It may be NULL. */
+    /* Adds them all to a set of base/bits.h, faster than by `node_at`. It may be NULL. */
     void (*mark)(struct script_target *target, uint64_t *set);
     /* Asked with the pod standing on the node, unless it is NULL. It may say why not, until its next call. */
     bool (*accepts)(struct script_target *target, struct node *node, const char **why);

@@ -61,8 +61,8 @@ static const struct view_field tally_fields[] = {
      "How many stand in the node's domain, or how much of the tally's resource they request.",
      .method = count},
     {"at_most", "fun(self, most: number, reason: string?): fun(node: ebbtide.Node): boolean, string?",
-     "An `accept` for the nodes whose `count` is at most that once the pod has come. It gives the reason for "
-     "the rest.",
+     "An `accept` that takes a node if its `count`, with the pod there, is at most `most`. It refuses others "
+     "with `reason`.",
      .method = at_most},
     {0},
 };

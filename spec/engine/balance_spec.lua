@@ -35,10 +35,12 @@ end
 
 local lopsided = { on("a", "n1"), on("b", "n1"), on("c", "n1"), node({ name = "n2" }) }
 
----`policy` may hold more keys for the rule's entry under `entry`, and a second rule's body under `later`.
+---`policy` may hold more keys for the rule's entry under `entry`, a second rule's body under `later`, and
+---`files`.
 local function run(body, cluster, policy)
   policy = policy or {}
-  local entry, files = policy.entry or {}, { ["mine.lua"] = template:format(body) }
+  local entry, files = policy.entry or {}, policy.files or {}
+  files["mine.lua"], policy.files = template:format(body), nil
   entry.use = "mine.lua"
   policy.rules = policy.rules or {}
   table.insert(policy.rules, 1, entry)
@@ -248,6 +250,22 @@ describe("plan:move", function()
       )
       assert.held(result, "a", { reason = "it would undo the work of mine: mine" })
     end)
+  end)
+
+  it("asks a guard that counts evictions again, though it let the pod go before", function()
+    local guard =
+      [[return { protect = function(pod, _, cluster) return cluster:evictions(pod.node) > 0 and "one only" end }]]
+    local body =
+      [[is("true", plan:can_move(P.b)) plan:move(P.a) is("false, one only, once", plan:can_move(P.b))]]
+    holds(body, lopsided, { rules = { { use = "once.lua" } }, files = { ["once.lua"] = guard } })
+  end)
+
+  it("sees the moves made since, when a pod is tried again and again", function()
+    local cluster = { on("a", "n1", { cpu = 3 }), on("b", "n2", { cpu = 3 }), node({ name = "n3" }) }
+    local body = [[for _ = 1, 3 do is("fit", select(3, plan:move(P.a, { to = { N.n2 } }))) end
+      is("n3", plan:move(P.b))
+      is("n2", plan:move(P.a, { to = { N.n2 } }))]]
+    holds(body, cluster, { steer = true })
   end)
 
   it("moves a pod once, and none that the entry does not match", function()

@@ -38,6 +38,21 @@ describe("even-spread", function()
     end)
   end
 
+  it(
+    "moves pods that a guard releases once another has gone, also among too many to solve exactly",
+    function()
+      local guard = [[return { protect = function(pod, _, cluster)
+      return pod.name ~= "a699" and cluster:evictions(pod.node) == 0 and "another goes first"
+    end }]]
+      local result = plan({
+        policy = { steer = true, rules = { { use = "first.lua" }, { use = "even-spread" } } },
+        files = { ["first.lua"] = guard },
+        cluster = shards({ ("a"):rep(700), ("b"):rep(690) }),
+      })
+      assert.layout(result, { 695, 695 })
+    end
+  )
+
   it("never brings shard mates together", function()
     local result = spread(shards({ "cab", "ab", "c" }), { apart = "shard" })
     assert.evicts_exactly(result, { "a0" })

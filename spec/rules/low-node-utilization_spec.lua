@@ -34,6 +34,12 @@ describe("low-node-utilization", function()
     assert.held(result, "a-2", { reason = "b would be at 60% of its cpu, above 50%" })
   end)
 
+  it("sends no more to a node that had room for the last pod of that size", function()
+    local result = relieve(limits, busy("a", 3, 3, 3), busy("b"))
+    assert.evicts_exactly(result, { "a-1" })
+    assert.held(result, "a-2", { reason = "b would be at 60% of its cpu, above 50%" })
+  end)
+
   it("takes a node at a threshold as underused, and one at a target as not overloaded", function()
     local with = { thresholds = { cpu = 20 }, target_thresholds = { cpu = 55 } }
     assert.evicts_exactly(relieve(with, busy("a", "500m", 5), busy("b", 2)), {})

@@ -9,7 +9,7 @@
 enum {
     SEEDS = 4,
     STEPS = 400,
-    NODES = 260,     /* so many that the scheduler scores only a sample */
+    NODES = 255,     /* so many that the scheduler scores only a sample */
     WORKLOADS = 500, /* of more sizes than the model keeps */
     ZONES = 3,
 };
@@ -72,14 +72,21 @@ static void add(struct scene *scene, const char *kind, char *text) {
     free(text);
 }
 
-/* The zones take turns, so the scheduler visits the nodes in the order of their names. */
+/* The number of the node that was created after so many. It is its own inverse, and zones still alternate. */
+static int created_at_step(int step) {
+    int round = step / ZONES;
+    return (round % 2 ? NODES / ZONES - 1 - round : round) * ZONES + step % ZONES;
+}
+
+/* The zones take turns, so the scheduler visits the nodes in the order of their names or their creation. */
 static void add_node(struct scene *scene, int number) {
     add(scene, "v1/Node",
         text_format(
-            "{'metadata':{'name':'n%03d','labels':{" HOST ":'n%03d'," ZONE ":'z%d','%s':'r%d'}},"
+            "{'metadata':{'name':'n%03d','creationTimestamp':'2%03d-01-01T00:00:00Z',"
+            "'labels':{" HOST ":'n%03d'," ZONE ":'z%d','%s':'r%d'}},"
             "'spec':{'taints':[%s]},'status':{'allocatable':{'cpu':'%zu','memory':'16Gi','pods':'9'}}}",
-            number, number, number % ZONES, number % 17 ? "rack" : "shelf", number % 70,
-            taints[below(scene, COUNT_OF(taints))], 2 + 2 * below(scene, 3)));
+            number, created_at_step(number), number, number % ZONES, number % 17 ? "rack" : "shelf",
+            number % 70, taints[below(scene, COUNT_OF(taints))], 2 + 2 * below(scene, 3)));
 }
 
 static void add_workload(struct scene *scene, int number) {
@@ -88,7 +95,7 @@ static void add_workload(struct scene *scene, int number) {
     size_t millicores = below(scene, 4) ? below(scene, 1500) : 500;
     for (size_t replica = below(scene, 3) + 1; replica > 0; replica--) {
         bool waits = below(scene, 60) == 0;
-        size_t node = below(scene, NODES);
+        size_t node = below(scene, NODES + 3); /* the snapshot lacks the last few */
         add(scene, "v1/Pod",
             text_format(
                 "{'metadata':{'name':'w%d-%zu','labels':{'team':'%s'}},'spec':{'%s':'n%03zu','containers':"
@@ -190,11 +197,24 @@ static void after_any_moves_a_forecast_is_that_of_a_new_model(void **state) {
     each_step(*state, compare_with_new_model);
 }
 
-static double odds_of_every_sample(const struct forecast *forecast, size_t sample) {
+static bool look_up(void *helps, struct node *node) {
+    return ((bool *)helps)[node->index];
+}
+
+/* It leaves the forecast as undecided as it was. */
+static struct chance decided(const struct forecast *forecast, struct chance chance) {
+    chance.helpful = look_up(forecast->context, chance.node);
+    return chance;
+}
+
+static double odds_of_every_sample(const struct forecast *forecast, size_t sample, bool by_creation) {
     struct chance chances[NODES];
     size_t count = 0;
-    FORECAST_EACH (chance, forecast)
-        chances[count++] = chance;
+    for (int step = 0; step < NODES; step++) {
+        size_t index = (size_t)(by_creation ? created_at_step(step) : step);
+        if (bits_has(forecast->feasible, index))
+            chances[count++] = decided(forecast, forecast_chance(forecast, index));
+    }
     double sum = 0;
     for (size_t start = 0; start < count; start++) {
         int best = -1, winners = 0, helpful = 0;
@@ -214,11 +234,16 @@ static double odds_of_every_sample(const struct forecast *forecast, size_t sampl
 
 static void assert_counted_in_full(const struct forecast *forecast, struct landing landing) {
     struct chance best[2] = {{.total = -1}, {.total = -1}};
-    FORECAST_EACH (chance, forecast)
+    FORECAST_EACH (chance, forecast) {
+        chance = decided(forecast, chance);
         best[chance.helpful] = chance.total > best[chance.helpful].total ? chance : best[chance.helpful];
+        assert_false(chance.helpful && chance.steered);
+    }
+    double odds = fmin(odds_of_every_sample(forecast, landing.sample, false),
+                       odds_of_every_sample(forecast, landing.sample, true));
     assert_ptr_equal(landing.best, best[true].node);
     assert_ptr_equal(landing.rival, best[false].node);
-    assert_true(fabs(landing.odds - odds_of_every_sample(forecast, landing.sample)) < 1e-9);
+    assert_true(fabs(landing.odds - odds) < 1e-9);
     assert_ranked_by_totals(forecast);
 }
 
@@ -226,8 +251,14 @@ static void compare_with_full_count(struct scene *scene, const struct pod *pod) 
     struct candidate *candidate = candidate_new(scene->model, pod, false);
     struct forecast forecast = forecast_make(scene->model, candidate);
     size_t percent = below(scene, 2) ? below(scene, 100) : 2;
-    FORECAST_EACH (chance, &forecast)
-        bits_put(forecast.helpful, chance.node->index, below(scene, 100) < percent);
+    bool helps[NODES] = {0}, lazy = below(scene, 2);
+    forecast.helps = look_up;
+    forecast.context = helps;
+    FORECAST_EACH (chance, &forecast) {
+        helps[chance.node->index] = below(scene, 100) < percent;
+        bits_put(lazy ? forecast.undecided : forecast.helpful, chance.node->index,
+                 lazy || helps[chance.node->index]);
+    }
     struct landing alone = landing_judge(scene->model, &forecast);
     assert_counted_in_full(&forecast, alone);
     if (alone.best) {

@@ -13,7 +13,6 @@ local no_nodes = {}
 ---@field layout ebbtide.Layout
 ---@field homes ebbtide.Domain[] those that have pods to give, in order
 ---@field ranges table<ebbtide.Node[]|ebbtide.Pod, ebbtide.Range> by the nodes that pods can use, and by pod
----@field stuck table<ebbtide.Pod, boolean> those that may not leave, which more moves do not change
 ---@field strict boolean whether moves go only below the level, and are not reported if they are guarded
 ---@field refusals table<ebbtide.Domain, integer>
 ---@field tried table<ebbtide.Pod, boolean>
@@ -73,8 +72,7 @@ function Sweep:move(pod, range, limit, closeness)
   local least = range:emptiest(limit, group, bar)
   if not least then
     return false
-  elseif self.stuck[pod] or not layout.plan:can_move(pod) then
-    self.stuck[pod] = true
+  elseif not layout.plan:can_move(pod) then
     if self.strict then
       return false
     end
@@ -87,9 +85,11 @@ function Sweep:move(pod, range, limit, closeness)
     and range:emptiest(limit, group, bar, replicas)
   if replicas and least_clear then
     local taken = layout.nodes_with(replicas, 1)
-    local except = barred and table.move(taken, 1, #taken, #barred + 1, table.move(barred, 1, #barred, 1, {}))
-      or taken
-    local to = layout:move(pod, nodes, least_clear, except)
+    if barred then
+      taken = table.move(taken, 1, #taken, 1, {})
+      table.move(barred, 1, #barred, #taken + 1, taken)
+    end
+    local to = layout:move(pod, nodes, least_clear, taken)
     if to then
       return true, to
     end
@@ -106,8 +106,6 @@ function Sweep:try(pod, parting)
     if not self.tried[pod] then
       self.skipped[from] = self.skipped[from] or pod
     end
-    return false
-  elseif self.strict and self.stuck[pod] then
     return false
   end
   local range = self:range(pod)
@@ -172,12 +170,12 @@ end
 
 ---@param layout ebbtide.Layout
 function sweep.run(layout)
-  local ranges, stuck, homes = {}, {}, in_order(layout.terrain.visited)
+  local ranges, homes = {}, in_order(layout.terrain.visited)
   for _, domain in ipairs(layout.workloads > 0 and homes or {}) do
     sort_by_crowding(layout, domain)
   end
   local function pass(strict)
-    local state = { layout = layout, homes = homes, ranges = ranges, stuck = stuck, strict = strict }
+    local state = { layout = layout, homes = homes, ranges = ranges, strict = strict }
     state.refusals, state.tried, state.skipped = {}, {}, {}
     setmetatable(state, Sweep)
     local before = #layout.changes

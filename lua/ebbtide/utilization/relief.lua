@@ -77,11 +77,11 @@ local function fullness_test(gauge, limits)
     end
     for at = 1, #resources do
       if uses[at] > (little[at][node] or 0) then
-        local known = gauge:excess(node, resources[at], limits, pod) > 0 and too_much or little
-        known[at][node] = uses[at]
-        if known == too_much then
+        if gauge:excess(node, resources[at], limits, pod) > 0 then
+          too_much[at][node] = uses[at]
           return true
         end
+        little[at][node] = uses[at]
       end
     end
     return false
