@@ -1,6 +1,15 @@
 /* Counts that follow the plan's moves: a rule's own tallies, and topology spread constraints. */
 #include "script/view_plan.h"
 
+/* Every count would be 0, so the cluster would look even and any node would do. */
+static void check_domains(lua_State *state, const struct tally *tally) {
+    if (tally->topology->domain_count == 0)
+        luaL_error(state,
+                   "no node has the label \"%s\"; a tally takes a label's whole name, such as "
+                   "\"topology.kubernetes.io/zone\"",
+                   tally->topology->key);
+}
+
 static int count(lua_State *state) {
     struct view view = view_at(state, 1);
     if (view.kind != VIEW_TALLY && view.kind != VIEW_CONSTRAINT)
@@ -8,15 +17,10 @@ static int count(lua_State *state) {
     const struct tally *tally =
         view.kind == VIEW_TALLY ? view.target : ((const struct spread *)view.target)->tally;
     const struct node *node = view_plan_check_node(state, 2);
-    /* Every sum would be 0, and the cluster would look even. */
-    if (tally->sums && tally->topology->domain_count == 0)
-        return luaL_error(state,
-                          "no node has the label \"%s\"; a tally takes a label's whole name, such as "
-                          "\"topology.kubernetes.io/zone\"",
-                          tally->topology->key);
-    if (tally->sums)
+    if (tally->sums) {
+        check_domains(state, tally);
         view_push_number(state, tally_weight(tally, node));
-    else
+    } else
         lua_pushinteger(state, tally_standing(tally, node));
     return 1;
 }
@@ -36,10 +40,16 @@ static int is_at_most(lua_State *state) {
 }
 
 static int at_most(lua_State *state) {
-    if (view_at(state, 1).kind != VIEW_TALLY)
+    struct view view = view_at(state, 1);
+    if (view.kind != VIEW_TALLY)
         return luaL_error(state, "call this with a colon, as in tally:at_most(2)");
+    if (lua_type(state, 2) == LUA_TSTRING)
+        return luaL_error(state, "at_most takes a number; ebbtide.quantity makes one of a string");
     luaL_checktype(state, 2, LUA_TNUMBER);
     luaL_argexpected(state, lua_isnoneornil(state, 3) || lua_type(state, 3) == LUA_TSTRING, 3, "string");
+    const struct tally *tally = view.target;
+    if (tally->topology->key)
+        check_domains(state, tally);
     lua_settop(state, 3);
     lua_pushcclosure(state, is_at_most, 3);
     return 1;

@@ -69,6 +69,10 @@ static bool is_under_ceiling(struct script_target *public, struct node *node, co
     return (double)tally_trial_count(&target->trial, node) <= target->ceiling.most;
 }
 
+static int refuse_uncalled(lua_State *state) {
+    return luaL_error(state, "accept returned at_most's function; call it, as in tally:at_most(2)(node)");
+}
+
 static bool accepts(struct script_target *public, struct node *node, const char **why) {
     struct view_target *target = (struct view_target *)public;
     lua_State *state = target->state;
@@ -77,6 +81,10 @@ static bool accepts(struct script_target *public, struct node *node, const char 
     lua_pushvalue(state, ACCEPT);
     view_push(state, VIEW_NODE, node);
     target->status = lua_pcall(state, 1, 2, 0);
+    if (target->status == LUA_OK && view_tally_ceiling(state, LAST_WORD + 1).tally) {
+        lua_pushcfunction(state, refuse_uncalled);
+        target->status = lua_pcall(state, 0, 0, 0);
+    }
     public->failed = target->status != LUA_OK;
     bool accepted = !public->failed && lua_toboolean(state, -2);
     lua_replace(state, LAST_WORD);
