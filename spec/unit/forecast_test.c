@@ -254,8 +254,11 @@ static void compare_with_full_count(struct scene *scene, const struct pod *pod) 
     bool helps[NODES] = {0}, lazy = below(scene, 2);
     forecast.helps = look_up;
     forecast.context = helps;
+    int ceiling = RANKING_BEST_TOTAL; /* at times the best few do not help */
+    if (forecast.count > 0 && below(scene, 2))
+        ceiling = forecast.ranking.top - (int)below(scene, 4);
     FORECAST_EACH (chance, &forecast) {
-        helps[chance.node->index] = below(scene, 100) < percent;
+        helps[chance.node->index] = below(scene, 100) < percent && chance.total <= ceiling;
         bits_put(lazy ? forecast.undecided : forecast.helpful, chance.node->index,
                  lazy || helps[chance.node->index]);
     }
