@@ -3,7 +3,7 @@
 
 /* Every count would be 0, so the cluster would look even and any node would do. */
 static void check_domains(lua_State *state, const struct tally *tally) {
-    if (tally->topology->domain_count == 0)
+    if (tally->topology->key && tally->topology->domain_count == 0)
         luaL_error(state,
                    "no node has the label \"%s\"; a tally takes a label's whole name, such as "
                    "\"topology.kubernetes.io/zone\"",
@@ -47,9 +47,7 @@ static int at_most(lua_State *state) {
         return luaL_error(state, "at_most takes a number; ebbtide.quantity makes one of a string");
     luaL_checktype(state, 2, LUA_TNUMBER);
     luaL_argexpected(state, lua_isnoneornil(state, 3) || lua_type(state, 3) == LUA_TSTRING, 3, "string");
-    const struct tally *tally = view.target;
-    if (tally->topology->key)
-        check_domains(state, tally);
+    check_domains(state, view.target);
     lua_settop(state, 3);
     lua_pushcclosure(state, is_at_most, 3);
     return 1;
